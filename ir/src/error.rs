@@ -1,0 +1,20 @@
+//! What is wrong with some IR, and where.
+
+/// A fault in a module or in the text of one. Whoever holds the text turns offsets into lines and columns.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{cause}")]
+pub struct Error {
+    pub cause: String,
+    /// The byte offset of the fault in the text. It is 0 for IR that was built in memory.
+    pub text_offset: u32,
+    /// The embedder's position for the instruction at fault. Zero means none.
+    pub position: u32,
+    /// Another place that explains this one, such as an operand's definition.
+    pub note: Option<(u32, String)>,
+}
+
+impl Error {
+    pub fn at(text_offset: u32, cause: impl Into<String>) -> Error {
+        Error { cause: cause.into(), text_offset, position: 0, note: None }
+    }
+}

@@ -1,0 +1,23 @@
+//! Sedge's intermediate representation: SSA with block parameters. `docs/ir.md` defines it.
+
+#![forbid(unsafe_code)]
+
+mod data;
+mod error;
+mod function;
+mod inst;
+mod module;
+mod ops;
+mod signature;
+mod types;
+
+pub mod graph;
+
+pub use data::*;
+pub use error::*;
+pub use function::*;
+pub use inst::*;
+pub use module::*;
+pub use ops::*;
+pub use signature::*;
+pub use types::*;

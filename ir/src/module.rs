@@ -1,0 +1,101 @@
+//! A module: named functions and data, and the signatures that they use.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+
+use crate::{Data, Function, Signature};
+
+/// A function or data that has an address.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Symbol(u32);
+entity_impl!(Symbol, "symbol");
+
+/// An interned signature. Two in one module are equal exactly if their signatures are.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Sig(u32);
+entity_impl!(Sig, "sig");
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub symbols: PrimaryMap<Symbol, SymbolData>,
+    /// Functions of no arguments that run in this order before `main`.
+    pub constructors: Vec<Symbol>,
+    /// Functions of no arguments that run in this order when the program exits.
+    pub destructors: Vec<Symbol>,
+    signatures: PrimaryMap<Sig, Signature>,
+    interned: FxHashMap<Signature, Sig>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SymbolData {
+    pub name: Box<str>,
+    pub linkage: Linkage,
+    pub kind: SymbolKind,
+    /// The byte offset of the declaration in the text that it was read from, for errors.
+    pub text_offset: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linkage {
+    /// Seen only inside the module.
+    Local,
+    Global,
+    /// A definition that a linker may replace, or an import that is null if nothing defines it.
+    Weak,
+}
+
+#[derive(Clone, Debug)]
+pub enum SymbolKind {
+    /// An import if it has no body.
+    Function { signature: Sig, body: Option<Box<Function>> },
+    /// An import if it has no contents.
+    Data(Option<Data>),
+    /// Another name for a place in a defined symbol that is not itself an alias.
+    Alias { target: Symbol, offset: i32 },
+}
+
+impl SymbolData {
+    pub fn is_import(&self) -> bool {
+        matches!(self.kind, SymbolKind::Function { body: None, .. } | SymbolKind::Data(None))
+    }
+}
+
+/// A function that a module defines.
+#[derive(Clone, Copy, Debug)]
+pub struct Definition<'m> {
+    pub symbol: Symbol,
+    pub name: &'m str,
+    pub signature: &'m Signature,
+    pub body: &'m Function,
+}
+
+impl Module {
+    pub fn intern(&mut self, signature: &Signature) -> Sig {
+        if let Some(&known) = self.interned.get(signature) {
+            return known;
+        }
+        let sig = self.signatures.push(signature.clone());
+        self.interned.insert(signature.clone(), sig);
+        sig
+    }
+
+    pub fn signature(&self, sig: Sig) -> &Signature {
+        &self.signatures[sig]
+    }
+
+    pub fn signature_count(&self) -> usize {
+        self.signatures.len()
+    }
+
+    pub fn definition(&self, symbol: Symbol) -> Option<Definition<'_>> {
+        let SymbolData { name, kind: SymbolKind::Function { signature, body }, .. } = &self.symbols[symbol]
+        else {
+            return None;
+        };
+        Some(Definition { symbol, name, signature: self.signature(*signature), body: body.as_deref()? })
+    }
+
+    pub fn definitions(&self) -> impl Iterator<Item = Definition<'_>> {
+        self.symbols.keys().filter_map(|symbol| self.definition(symbol))
+    }
+}

@@ -1,0 +1,3 @@
+//! Instruction tables and their encoders, one folder for each instruction set.
+
+#![forbid(unsafe_code)]

@@ -1,0 +1,110 @@
+//! What the back end is asked for, and what it gives back.
+
+use sedge_ir::{Align, Block, Origin, Symbol};
+
+/// Where the code will run, which decides how it traps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Environment {
+    /// In this process. A trap calls [`Callee::TrapHandler`], and prologues compare the stack pointer
+    /// with the word at this offset from the thread pointer, where zero means no limit.
+    Jit { stack_limit_offset: i32 },
+    /// In an object file. A trap is the target's trap instruction, and the stack is not checked.
+    Object,
+}
+
+/// A function's machine code, followed by its constants and jump tables. It is position-independent.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Code {
+    pub bytes: Vec<u8>,
+    /// Where the instructions end and the constants begin.
+    pub text_size: u32,
+    pub align: Align,
+    pub relocations: Vec<Relocation>,
+    /// For each block that an indirect jump can reach, its address as an offset in `bytes`.
+    /// The address of any other block is that of the function.
+    pub block_addresses: Vec<(Block, u32)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    pub offset: u32,
+    pub kind: RelocationKind,
+    pub target: Callee,
+    pub addend: i32,
+}
+
+/// In ELF's terms: S is the target's address, A the addend and P the field's own address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RelocationKind {
+    /// S + A - P in 32 bits. Used only for symbols that the module defines.
+    Relative32,
+    /// The same in a call or a jump, where a stub may stand in for a distant target.
+    Call32,
+    /// The same, with S the address of a word that holds the target's address.
+    Indirect32,
+}
+
+/// Something outside a function that its code refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Callee {
+    Symbol(Symbol),
+    /// A function of the C library.
+    Library(LibraryFunction),
+    /// A routine that Sedge supplies as IR, to be compiled and linked with the module.
+    Routine(Routine),
+    /// `extern "C" fn(code: u32, position: u32) -> !`, with the code from `TrapCode::to_bits`.
+    TrapHandler,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LibraryFunction {
+    Memcpy,
+    Memmove,
+    Memset,
+    Floor,
+    FloorF,
+    Ceil,
+    CeilF,
+    Trunc,
+    TruncF,
+    Rint,
+    RintF,
+    Fma,
+    FmaF,
+}
+
+impl LibraryFunction {
+    pub const fn name(self) -> &'static str {
+        match self {
+            LibraryFunction::Memcpy => "memcpy",
+            LibraryFunction::Memmove => "memmove",
+            LibraryFunction::Memset => "memset",
+            LibraryFunction::Floor => "floor",
+            LibraryFunction::FloorF => "floorf",
+            LibraryFunction::Ceil => "ceil",
+            LibraryFunction::CeilF => "ceilf",
+            LibraryFunction::Trunc => "trunc",
+            LibraryFunction::TruncF => "truncf",
+            LibraryFunction::Rint => "rint",
+            LibraryFunction::RintF => "rintf",
+            LibraryFunction::Fma => "fma",
+            LibraryFunction::FmaF => "fmaf",
+        }
+    }
+}
+
+/// An operation too large to expand in place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Routine {
+    /// The unsigned quotient of two integers of this width.
+    Divide { bits: u16 },
+}
+
+/// Valid IR that a target cannot compile.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{cause}")]
+pub struct Unsupported {
+    /// The instruction at fault, if it is one instruction.
+    pub origin: Option<Origin>,
+    pub cause: String,
+}

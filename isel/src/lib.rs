@@ -1,0 +1,8 @@
+//! Sedge's back end: from one IR function to machine code. `docs/architecture.md` describes the passes.
+
+#![forbid(unsafe_code)]
+
+mod code;
+pub mod mir;
+
+pub use code::*;

@@ -1,0 +1,1 @@
+//! A JIT engine.

@@ -1,0 +1,1 @@
+//! Executable memory, linking and traps.
