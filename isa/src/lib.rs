@@ -1,3 +1,5 @@
 //! Instruction tables and their encoders, one folder for each instruction set.
 
 #![forbid(unsafe_code)]
+
+pub mod x86_64;

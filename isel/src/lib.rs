@@ -4,5 +4,6 @@
 
 mod code;
 pub mod mir;
+pub mod x86_64;
 
 pub use code::*;

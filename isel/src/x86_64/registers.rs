@@ -1,0 +1,100 @@
+//! The x86-64 register file as the allocator sees it, and the roles that System V gives its registers.
+//!
+//! Units 0 to 15 are the general registers by their numbers, and 16 to 31 are xmm0 to xmm15.
+
+use sedge_ir::Align;
+use sedge_isa::x86_64::Reg;
+
+use crate::mir::{ClassInfo, ClobberSet, FrameNeeds, PReg, RegClass, RegSet, RegisterFile};
+
+pub const RAX: PReg = PReg(Reg::RAX.0);
+pub const RCX: PReg = PReg(Reg::RCX.0);
+pub const RDX: PReg = PReg(Reg::RDX.0);
+pub const RBX: PReg = PReg(Reg::RBX.0);
+pub const RBP: PReg = PReg(Reg::RBP.0);
+pub const RSI: PReg = PReg(Reg::RSI.0);
+pub const RDI: PReg = PReg(Reg::RDI.0);
+pub const R8: PReg = PReg(Reg::R8.0);
+pub const R9: PReg = PReg(Reg::R9.0);
+pub const R10: PReg = PReg(Reg::R10.0);
+pub const R11: PReg = PReg(Reg::R11.0);
+pub const R12: PReg = PReg(Reg::R12.0);
+pub const R13: PReg = PReg(Reg::R13.0);
+pub const R14: PReg = PReg(Reg::R14.0);
+pub const R15: PReg = PReg(Reg::R15.0);
+
+const PER_KIND: u8 = 16;
+
+pub const fn xmm(number: u8) -> PReg {
+    PReg(PER_KIND + number)
+}
+
+pub const fn is_xmm(reg: PReg) -> bool {
+    reg.0 >= PER_KIND
+}
+
+/// The register as the encoder names it.
+pub const fn encoding(reg: PReg) -> Reg {
+    Reg(reg.0 % PER_KIND)
+}
+
+pub const GENERAL: RegClass = RegClass(0);
+/// A scalar in the low 8 bytes of an xmm register. Its other bytes are unspecified.
+pub const FLOAT: RegClass = RegClass(1);
+pub const VECTOR: RegClass = RegClass(2);
+
+pub const GENERAL_ARGUMENTS: [PReg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
+pub const XMM_ARGUMENTS: [PReg; 8] = first_xmms();
+pub const GENERAL_RESULTS: [PReg; 3] = [RAX, RDX, RCX];
+pub const XMM_RESULTS: [PReg; 4] = first_xmms();
+
+/// What a call destroys.
+pub const CALL_CLOBBERS: ClobberSet = ClobberSet(1);
+
+pub const CALLEE_SAVED: RegSet = RegSet::of(&[RBX, RBP, R12, R13, R14, R15]);
+const CALLER_SAVED: RegSet =
+    RegSet::of(&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11]).union(RegSet::of(&XMMS));
+
+/// The alignment of the stack pointer at a call.
+pub const STACK_ALIGN: Align = Align::dividing(16);
+
+const XMMS: [PReg; PER_KIND as usize] = first_xmms();
+
+const fn first_xmms<const COUNT: usize>() -> [PReg; COUNT] {
+    let (mut regs, mut number) = ([xmm(0); COUNT], 0);
+    while number < COUNT {
+        regs[number] = xmm(number as u8);
+        number += 1;
+    }
+    regs
+}
+
+/// Registers that need no save come first, and among equals those with shorter encodings.
+const fn classes(general: &'static [PReg]) -> [ClassInfo; 3] {
+    [
+        ClassInfo { order: general, units: 1, spill_size: Align::dividing(8) },
+        ClassInfo { order: &XMMS, units: 1, spill_size: Align::dividing(8) },
+        ClassInfo { order: &XMMS, units: 1, spill_size: Align::dividing(16) },
+    ]
+}
+
+static WITH_RBP: RegisterFile = RegisterFile {
+    classes: &classes(&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, RBP, R14, R15, R12, R13]),
+    callee_saved: CALLEE_SAVED,
+    clobber_sets: &[RegSet::EMPTY, CALLER_SAVED],
+};
+
+static WITHOUT_RBP: RegisterFile = RegisterFile {
+    classes: &classes(&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, R14, R15, R12, R13]),
+    callee_saved: CALLEE_SAVED,
+    clobber_sets: &[RegSet::EMPTY, CALLER_SAVED],
+};
+
+/// Whether `rbp` must point at the frame, because the distance from `rsp` to the caller's is unknown.
+pub fn needs_frame_pointer(frame: &FrameNeeds) -> bool {
+    frame.is_dynamic || frame.slots.values().any(|&(_, align)| align > STACK_ALIGN)
+}
+
+pub fn register_file(frame: &FrameNeeds) -> &'static RegisterFile {
+    if needs_frame_pointer(frame) { &WITHOUT_RBP } else { &WITH_RBP }
+}
