@@ -167,6 +167,12 @@ impl Dominators {
         self.tree[b as usize].first.wrapping_sub(a.first) < a.size
     }
 
+    /// The numbers, in a preorder of the dominator tree, of the nodes that a reachable one dominates.
+    pub fn subtree(&self, node: u32) -> std::ops::Range<u32> {
+        let Subtree { first, size, .. } = self.tree[node as usize];
+        first..first + size
+    }
+
     fn find_semidominators(&mut self, predecessors: &Graph) {
         self.vertices.clear();
         self.vertices.extend(self.search.preorder.iter().zip(0..).map(|(&(_, parent), number)| Vertex {

@@ -11,6 +11,7 @@ mod ops;
 mod signature;
 mod types;
 
+pub mod builder;
 pub mod graph;
 
 pub use data::*;
