@@ -1,1 +1,18 @@
-//! Executable memory, linking and traps.
+//! What compiled code needs in order to run in this process: memory, linking, a way in, and a way out
+//! when it traps. This crate knows nothing of the IR or of the back end.
+
+mod call;
+mod free_list;
+mod heap;
+mod host;
+mod link;
+mod slot;
+mod stack;
+mod system;
+
+pub mod symbols;
+
+pub use call::{Arguments, Results, Stop, raise_address, set_fatal_handler, trap_handler_address};
+pub use link::{Contents, Image, LinkError, Linker, Place, Reach, Referent, Section};
+pub use slot::Slot;
+pub use stack::stack_limit_offset;

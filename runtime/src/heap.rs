@@ -1,0 +1,185 @@
+//! The process's executable memory. No page is ever writable and executable at one address.
+//!
+//! Small pieces of code are packed into chunks. A chunk is mapped twice, so code is written through one
+//! view and runs through the other, and adding or freeing a piece needs no system call. Code that is large
+//! or comes with data gets private pages, which are protected once and never reopened. So does all code on
+//! a system that refuses the double mapping.
+//!
+//! A forked child shares the chunks with its parent. At a fork both therefore drop their writable views,
+//! and from then on only wait for those chunks to empty.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::io;
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use crate::free_list::FreeList;
+use crate::host;
+use crate::system::{self, Mapping, Protection};
+
+const CHUNK_SIZE: usize = 256 << 10;
+const LARGEST_PACKED: usize = CHUNK_SIZE / 4;
+/// The alignment of every packed piece.
+const GRANULE: usize = 16;
+
+/// The lock is the standard library's because a forked child must release it, and only that one keeps
+/// no table of waiting threads.
+static HEAP: Mutex<Heap> = Mutex::new(Heap { regions: BTreeMap::new(), free: FreeList::new() });
+
+struct Heap {
+    /// By the address of their code.
+    regions: BTreeMap<usize, Region>,
+    /// Executable addresses in the chunks that have a writable view.
+    free: FreeList,
+}
+
+/// A chunk, or the private pages of one allocation.
+struct Region {
+    _executable: Mapping,
+    writable: Option<Mapping>,
+    code: Range<usize>,
+    allocations: usize,
+}
+
+/// What an allocation holds, in this order: code, constants, variables.
+pub struct Shape {
+    pub code: Range<usize>,
+    /// Starts a page, unless there is no data at all.
+    pub constants: Range<usize>,
+    pub size: usize,
+    pub align: usize,
+}
+
+/// Memory that is freed on drop.
+pub struct Allocation {
+    addresses: Range<usize>,
+}
+
+impl Allocation {
+    /// Finds memory, and has `fill` write it. That gets the final address, and bytes that are all zero.
+    pub fn new(shape: &Shape, fill: impl FnOnce(usize, &mut [u8])) -> io::Result<Allocation> {
+        guard_against_fork()?;
+        if shape.size == shape.code.end && shape.size <= LARGEST_PACKED && shape.align <= GRANULE {
+            let size = shape.size.max(1).next_multiple_of(GRANULE);
+            let mut heap = lock();
+            if let Some(start) = heap.take(size) {
+                let (_, region) = region_at(&mut heap.regions, start);
+                region.allocations += 1;
+                let bytes = region.writable_bytes(start..start + size).expect("free memory is writable");
+                bytes.fill(0);
+                fill(start, bytes);
+                return Ok(Allocation { addresses: start..start + size });
+            }
+        }
+        Allocation::private(shape, fill)
+    }
+
+    fn private(shape: &Shape, fill: impl FnOnce(usize, &mut [u8])) -> io::Result<Allocation> {
+        let size = shape.size.max(1);
+        let mut pages = Mapping::private(size + shape.align.saturating_sub(system::page_size()))?;
+        let start = pages.start().next_multiple_of(shape.align);
+        let addresses = |offsets: &Range<usize>| start + offsets.start..start + offsets.end;
+        // SAFETY: the pages are new and writable.
+        fill(start, unsafe { pages.bytes(start..start + size) });
+        let code = addresses(&shape.code);
+        pages.protect(code.clone(), Protection::ReadExecute)?;
+        if !shape.constants.is_empty() {
+            pages.protect(addresses(&shape.constants), Protection::Read)?;
+        }
+        lock().regions.insert(start, Region { _executable: pages, writable: None, code, allocations: 1 });
+        Ok(Allocation { addresses: start..start + size })
+    }
+
+    pub fn start(&self) -> usize {
+        self.addresses.start
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        lock().release(self.addresses.clone());
+    }
+}
+
+/// Whether an address is in our code, or just past it, as a last call's return address is.
+pub fn is_code(address: usize) -> bool {
+    lock().regions.range(..address).next_back().is_some_and(|(_, region)| address <= region.code.end)
+}
+
+impl Heap {
+    /// `None` if a chunk is needed and the system gives none.
+    fn take(&mut self, size: usize) -> Option<usize> {
+        self.free.take(size).or_else(|| {
+            let (writable, executable) = Mapping::twice(CHUNK_SIZE).ok()?;
+            let code = executable.start()..executable.start() + CHUNK_SIZE;
+            self.free.give(code.clone(), code.clone());
+            let chunk = Region { _executable: executable, writable: Some(writable), code, allocations: 0 };
+            self.regions.insert(chunk.code.start, chunk);
+            self.free.take(size)
+        })
+    }
+
+    fn release(&mut self, addresses: Range<usize>) {
+        let (start, region) = region_at(&mut self.regions, addresses.start);
+        region.allocations -= 1;
+        let (is_empty, code) = (region.allocations == 0, region.code.clone());
+        let is_open = region.writable.is_some();
+        if let Some(bytes) = region.writable_bytes(addresses.clone()) {
+            bytes.fill(host::TRAP_BYTE);
+            self.free.give(addresses, code.clone());
+        }
+        // One empty chunk stays, or a loop that defines and drops a function would map one each time.
+        let is_spare = |region: &&Region| region.allocations == 0;
+        if is_empty && (!is_open || self.regions.values().filter(is_spare).nth(1).is_some()) {
+            self.free.remove(code);
+            self.regions.remove(&start);
+        }
+    }
+
+    fn close_chunks(&mut self) {
+        self.free = FreeList::new();
+        self.regions.retain(|_, region| {
+            region.writable = None;
+            region.allocations > 0
+        });
+    }
+}
+
+impl Region {
+    /// The writable view of a piece that is being allocated or freed.
+    fn writable_bytes(&mut self, addresses: Range<usize>) -> Option<&mut [u8]> {
+        let view = self.writable.as_mut()?;
+        let start = view.start() + (addresses.start - self.code.start);
+        // SAFETY: the view is writable, and no code runs in a piece at those two times.
+        Some(unsafe { view.bytes(start..start + addresses.len()) })
+    }
+}
+
+fn region_at(regions: &mut BTreeMap<usize, Region>, address: usize) -> (usize, &mut Region) {
+    let (&start, region) = regions.range_mut(..=address).next_back().expect("the address is in a region");
+    (start, region)
+}
+
+fn lock() -> MutexGuard<'static, Heap> {
+    HEAP.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Holds the lock across each fork, so that the child gets a whole heap.
+fn guard_against_fork() -> io::Result<()> {
+    thread_local!(static HELD: Cell<Option<MutexGuard<'static, Heap>>> = const { Cell::new(None) });
+
+    extern "C" fn before() {
+        let mut heap = lock();
+        heap.close_chunks();
+        // A thread that is ending has no storage left. It forks without the lock.
+        let _ = HELD.try_with(|held| held.set(Some(heap)));
+    }
+
+    extern "C" fn after() {
+        let _ = HELD.try_with(Cell::take);
+    }
+
+    static REGISTERED: OnceLock<Result<(), io::ErrorKind>> = OnceLock::new();
+    Ok((*REGISTERED.get_or_init(|| system::around_fork(before, after).map_err(|error| error.kind())))?)
+}

@@ -1,0 +1,123 @@
+//! Everything that we ask of the operating system, which is Linux.
+
+use std::ffi::CStr;
+use std::io;
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::ptr;
+
+#[derive(Clone, Copy)]
+pub enum Protection {
+    Read = libc::PROT_READ as isize,
+    ReadWrite = (libc::PROT_READ | libc::PROT_WRITE) as isize,
+    ReadExecute = (libc::PROT_READ | libc::PROT_EXEC) as isize,
+}
+
+/// Pages of our own, which start as zeros and are unmapped on drop.
+pub struct Mapping {
+    start: usize,
+    size: usize,
+}
+
+impl Mapping {
+    /// Writable pages, of which a forked child gets a copy.
+    pub fn private(size: usize) -> io::Result<Mapping> {
+        Mapping::new(size, Protection::ReadWrite, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1)
+    }
+
+    /// A writable and an executable view of the same pages, which a forked child shares.
+    pub fn twice(size: usize) -> io::Result<(Mapping, Mapping)> {
+        // SAFETY: the name is a C string.
+        let descriptor = checked(unsafe { libc::memfd_create(c"sedge".as_ptr(), libc::MFD_CLOEXEC) })?;
+        // SAFETY: the descriptor is new, so nothing else owns it.
+        let file = std::fs::File::from(unsafe { OwnedFd::from_raw_fd(descriptor) });
+        file.set_len(size as u64)?;
+        let view = |protection| Mapping::new(size, protection, libc::MAP_SHARED, file.as_raw_fd());
+        Ok((view(Protection::ReadWrite)?, view(Protection::ReadExecute)?))
+    }
+
+    fn new(size: usize, protection: Protection, flags: i32, descriptor: i32) -> io::Result<Mapping> {
+        // SAFETY: the kernel picks the address, so no memory in use is replaced.
+        let start = unsafe { libc::mmap(ptr::null_mut(), size, protection as i32, flags, descriptor, 0) };
+        if start == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(Mapping { start: start.expose_provenance(), size })
+    }
+
+    pub fn start(&self) -> usize {
+        self.start
+    }
+
+    /// The bytes at these addresses.
+    ///
+    /// # Safety
+    /// They must be writable, and nothing else may use them while the slice lives.
+    pub unsafe fn bytes(&mut self, addresses: Range<usize>) -> &mut [u8] {
+        self.assert_holds(&addresses);
+        let start = ptr::with_exposed_provenance_mut(addresses.start);
+        // SAFETY: the range is mapped, and the caller promises the rest.
+        unsafe { std::slice::from_raw_parts_mut(start, addresses.len()) }
+    }
+
+    /// Changes the pages at these addresses, of which the first starts a page.
+    pub fn protect(&mut self, addresses: Range<usize>, protection: Protection) -> io::Result<()> {
+        self.assert_holds(&addresses);
+        let start = ptr::with_exposed_provenance_mut(addresses.start);
+        // SAFETY: the pages are ours, and `&mut self` shows that no slice of them lives.
+        checked(unsafe { libc::mprotect(start, addresses.len(), protection as i32) }).map(drop)
+    }
+
+    fn assert_holds(&self, addresses: &Range<usize>) {
+        assert!(self.start <= addresses.start && addresses.end <= self.start + self.size);
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: the pages are ours, and no slice of them outlives `self`.
+        unsafe { libc::munmap(ptr::with_exposed_provenance_mut(self.start), self.size) };
+    }
+}
+
+pub fn page_size() -> usize {
+    // SAFETY: this only reads a value.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+/// Runs `before` ahead of every fork, and `after` behind it in both processes.
+pub fn around_fork(before: extern "C" fn(), after: extern "C" fn()) -> io::Result<()> {
+    // SAFETY: the functions are safe, and stay for as long as the registration does.
+    match unsafe { libc::pthread_atfork(Some(before), Some(after), Some(after)) } {
+        0 => Ok(()),
+        code => Err(io::Error::from_raw_os_error(code)),
+    }
+}
+
+/// The addresses that this thread's stack can take up, without its guard pages.
+pub fn thread_stack() -> Option<Range<usize>> {
+    let mut attributes = MaybeUninit::uninit();
+    let (mut low, mut size) = (ptr::null_mut(), 0);
+    // SAFETY: the attributes are read and destroyed only once the first call has filled them.
+    let known = unsafe {
+        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) != 0 {
+            return None;
+        }
+        let status = libc::pthread_attr_getstack(attributes.as_ptr(), &mut low, &mut size);
+        libc::pthread_attr_destroy(attributes.as_mut_ptr());
+        status == 0
+    };
+    known.then(|| low.addr()..low.addr() + size)
+}
+
+/// A symbol of the executable, or of a library that it has loaded.
+pub fn loaded_symbol(name: &CStr) -> Option<usize> {
+    // SAFETY: the name is a C string.
+    let address = unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
+    (!address.is_null()).then(|| address.expose_provenance())
+}
+
+fn checked(result: i32) -> io::Result<i32> {
+    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
+}
