@@ -13,6 +13,7 @@ mod types;
 
 pub mod builder;
 pub mod graph;
+pub mod interpreter;
 
 pub use data::*;
 pub use error::*;

@@ -1,0 +1,166 @@
+//! Lays out variadic arguments as a target's `va_list` describes them.
+//!
+//! clang expands `va_arg` itself, so the layout must be the real one. On x86-64 and AArch64 the first
+//! arguments are in a save area for registers, and the others in an overflow area. Marking the
+//! registers as used up would not do: clang passes an `__int128` as two `i64` while registers are
+//! left, but expects it aligned to 16 if it finds it in the overflow area.
+
+use super::calls::Argument;
+use super::{Datum, Memory, Reason};
+use crate::{Align, DataLayout, Param, Passing, Type};
+
+/// The shape of a target's `va_list`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VaList {
+    /// `{ u32 gp_offset, u32 fp_offset, ptr overflow_arg_area, ptr reg_save_area }`
+    X86_64SystemV,
+    /// `{ ptr stack, ptr gr_top, ptr vr_top, i32 gr_offs, i32 vr_offs }`
+    AArch64,
+    /// A pointer to the next argument. Each takes whole words, and is naturally aligned.
+    Pointer,
+}
+
+const GENERAL_BYTES: u64 = 8;
+const VECTOR_BYTES: u64 = 16;
+const VECTOR_REGISTERS: u64 = 8;
+
+/// Where the next argument of each kind is. The save area has the general registers first.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor {
+    save_area: u64,
+    general_offset: u64,
+    vector_offset: u64,
+    overflow: u64,
+}
+
+impl VaList {
+    /// The offsets in the save area at which the general and the vector registers end.
+    fn register_ends(self) -> (u64, u64) {
+        let general_end = match self {
+            VaList::X86_64SystemV => 6 * GENERAL_BYTES,
+            VaList::AArch64 => 8 * GENERAL_BYTES,
+            VaList::Pointer => return (0, 0),
+        };
+        (general_end, general_end + VECTOR_REGISTERS * VECTOR_BYTES)
+    }
+
+    /// Puts the arguments after the `named` ones on the stack, and gives the place of the first.
+    pub(super) fn spill(
+        self,
+        named: &[Param],
+        extra: impl Iterator<Item = (Param, Argument)>,
+        memory: &mut Memory,
+    ) -> Result<Cursor, Reason> {
+        let layout = memory.layout();
+        let (general_end, vector_end) = self.register_ends();
+        let save_area = memory.push_stack(vector_end, Align::dividing(VECTOR_BYTES))?;
+        let mut cursor = Cursor { save_area, general_offset: 0, vector_offset: general_end, overflow: 0 };
+        for &param in named {
+            self.advance(&mut cursor, param, layout);
+        }
+        cursor.overflow = memory.stack_pointer();
+        let first = cursor;
+        for (param, argument) in extra {
+            let address = self.advance(&mut cursor, param, layout);
+            memory.push_stack(cursor.overflow - memory.stack_pointer(), Align::BYTE)?;
+            match argument {
+                Argument::Value(value) => memory.store(address, &value)?,
+                Argument::Struct(contents) => memory.restore(address, &contents)?,
+            }
+        }
+        Ok(first)
+    }
+
+    /// Gives the address of the next argument, and steps over it.
+    fn advance(self, cursor: &mut Cursor, param: Param, layout: DataLayout) -> u64 {
+        let (size, align) = match param.passing {
+            Passing::ByValue { size, align } => (size, align),
+            _ if let Some(offset) = self.take_registers(cursor, layout.resolve(param.ty)) => {
+                return cursor.save_area.wrapping_add(offset);
+            }
+            _ => (layout.size_of(param.ty), layout.natural_align(param.ty)),
+        };
+        let word = if self == VaList::Pointer { layout.size_of(Type::PTR).into() } else { GENERAL_BYTES };
+        let address = cursor.overflow.checked_next_multiple_of(word.max(align.bytes().into())).unwrap_or(0);
+        cursor.overflow = address.wrapping_add(u64::from(size).next_multiple_of(word));
+        address
+    }
+
+    /// Gives the offset in the save area, if the value travels in registers.
+    fn take_registers(self, cursor: &mut Cursor, ty: Type) -> Option<u64> {
+        let (general_end, vector_end) = self.register_ends();
+        let size = u64::from(ty.bytes()).next_multiple_of(GENERAL_BYTES);
+        if size > VECTOR_BYTES {
+            return None;
+        }
+        let (next, size, end) = if ty.is_float() || ty.is_vector() {
+            (&mut cursor.vector_offset, VECTOR_BYTES, vector_end)
+        } else {
+            (&mut cursor.general_offset, size, general_end)
+        };
+        if self == VaList::AArch64 {
+            // A pair starts at an even register.
+            *next = next.next_multiple_of(size);
+        }
+        let offset = *next;
+        (offset + size <= end).then(|| {
+            *next += size;
+            offset
+        })
+    }
+
+    pub(super) fn next_argument(self, list: u64, ty: Type, memory: &mut Memory) -> Result<Datum, Reason> {
+        let mut cursor = self.read(list, memory)?;
+        let address = self.advance(&mut cursor, Param::new(ty), memory.layout());
+        self.write(list, cursor, memory)?;
+        memory.load(address, ty)
+    }
+
+    pub(super) fn read(self, list: u64, memory: &Memory) -> Result<Cursor, Reason> {
+        let field = |offset, ty| memory.load(list.wrapping_add(offset), ty).map(|value| value.low_u64());
+        let (general_end, vector_end) = self.register_ends();
+        let from_end = |end: u64, offset: u64| u64::from((end as u32).wrapping_add(offset as u32));
+        Ok(match self {
+            VaList::X86_64SystemV => Cursor {
+                general_offset: field(0, Type::I32)?,
+                vector_offset: field(4, Type::I32)?,
+                overflow: field(8, Type::PTR)?,
+                save_area: field(16, Type::PTR)?,
+            },
+            VaList::AArch64 => Cursor {
+                overflow: field(0, Type::PTR)?,
+                save_area: field(8, Type::PTR)?.wrapping_sub(general_end),
+                general_offset: from_end(general_end, field(24, Type::I32)?),
+                vector_offset: from_end(vector_end, field(28, Type::I32)?),
+            },
+            VaList::Pointer => {
+                Cursor { overflow: field(0, Type::PTR)?, save_area: 0, general_offset: 0, vector_offset: 0 }
+            }
+        })
+    }
+
+    pub(super) fn write(self, list: u64, cursor: Cursor, memory: &mut Memory) -> Result<(), Reason> {
+        let Cursor { save_area, general_offset, vector_offset, overflow } = cursor;
+        let (general_end, vector_end) = self.register_ends();
+        let fields: &[(u64, Type, u64)] = match self {
+            VaList::X86_64SystemV => &[
+                (0, Type::I32, general_offset),
+                (4, Type::I32, vector_offset),
+                (8, Type::PTR, overflow),
+                (16, Type::PTR, save_area),
+            ],
+            VaList::AArch64 => &[
+                (0, Type::PTR, overflow),
+                (8, Type::PTR, save_area.wrapping_add(general_end)),
+                (16, Type::PTR, save_area.wrapping_add(vector_end)),
+                (24, Type::I32, general_offset.wrapping_sub(general_end)),
+                (28, Type::I32, vector_offset.wrapping_sub(vector_end)),
+            ],
+            VaList::Pointer => &[(0, Type::PTR, overflow)],
+        };
+        fields.iter().try_for_each(|&(offset, ty, bits)| {
+            let value = Datum::scalar(memory.layout().resolve(ty).bits(), bits.into());
+            memory.store(list.wrapping_add(offset), &value)
+        })
+    }
+}
