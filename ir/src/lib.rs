@@ -14,6 +14,8 @@ mod types;
 pub mod builder;
 pub mod graph;
 pub mod interpreter;
+pub mod text;
+pub mod verify;
 
 pub use data::*;
 pub use error::*;

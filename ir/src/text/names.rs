@@ -1,0 +1,73 @@
+//! The words of the text form, and how names and strings are spelled in it.
+
+use std::fmt::{self, Display, Write};
+
+use crate::InstData;
+
+/// A symbol's name as the text form and error messages write it: `@main`, or `@"two words"`.
+pub fn symbol_name(name: &str) -> impl Display {
+    fmt::from_fn(move |f| {
+        if !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '.' | '$')) {
+            write!(f, "@{name}")
+        } else {
+            write!(f, "@{}", quoted(name.as_bytes()))
+        }
+    })
+}
+
+/// Any bytes as a string of printable ASCII.
+pub(super) fn quoted(bytes: &[u8]) -> impl Display {
+    fmt::from_fn(move |f| {
+        f.write_char('"')?;
+        for &byte in bytes {
+            match byte {
+                b'\0' => f.write_str("\\0")?,
+                _ => write!(f, "{}", byte.escape_ascii())?,
+            }
+        }
+        f.write_char('"')
+    })
+}
+
+impl InstData {
+    /// The word that starts the instruction in the text form.
+    pub fn mnemonic(&self) -> &'static str {
+        match self {
+            InstData::Unary { op, .. } => op.name(),
+            InstData::Binary { op, .. } => op.name(),
+            InstData::Ternary { op, .. } => op.name(),
+            InstData::Overflow { op, .. } => op.name(),
+            InstData::Convert { op, .. } => op.name(),
+            InstData::Bulk { op, .. } => op.name(),
+            InstData::IntCompare { .. } => "icmp",
+            InstData::FloatCompare { .. } => "fcmp",
+            InstData::Select { .. } => "select",
+            InstData::PointerAdd { .. } => "ptradd",
+            InstData::Splat { .. } => "splat",
+            InstData::ExtractLane { .. } => "extract",
+            InstData::InsertLane { .. } => "insert",
+            InstData::Shuffle { .. } => "shuffle",
+            InstData::Reduce { .. } => "reduce",
+            InstData::Load { .. } => "load",
+            InstData::Store { .. } => "store",
+            InstData::AtomicUpdate { .. } => "atomic",
+            InstData::CompareExchange { .. } => "cmpxchg",
+            InstData::Fence { .. } => "fence",
+            InstData::Alloca { .. } => "alloca",
+            InstData::StackSave => "stack.save",
+            InstData::StackRestore { .. } => "stack.restore",
+            InstData::VaStart { .. } => "va.start",
+            InstData::VaCopy { .. } => "va.copy",
+            InstData::VaArg { .. } => "va.arg",
+            InstData::Call { .. } => "call",
+            InstData::TrapIf { .. } => "trap.if",
+            InstData::Jump { .. } => "jump",
+            InstData::Branch { .. } => "branch",
+            InstData::Switch { .. } => "switch",
+            InstData::IndirectJump { .. } => "jump.indirect",
+            InstData::Return { .. } => "ret",
+            InstData::TailCall { .. } => "tailcall",
+            InstData::Trap { .. } => "trap",
+        }
+    }
+}
