@@ -2,12 +2,25 @@
 
 use std::fmt::{self, Display, Write};
 
-use crate::InstData;
+use super::lexer::is_name_char;
+use crate::{InstData, TrapCode, Type};
+
+/// The type of a literal index or size that does not state one.
+pub(super) const INDEX_TYPE: Type = Type::I64;
+
+/// The embedder's own trap codes are written as numbers.
+pub(super) const TRAP_NAMES: [(TrapCode, &str); 4] = [
+    (TrapCode::Unreachable, "unreachable"),
+    (TrapCode::DivisionByZero, "division_by_zero"),
+    (TrapCode::IntegerOverflow, "integer_overflow"),
+    (TrapCode::StackOverflow, "stack_overflow"),
+];
 
 /// A symbol's name as the text form and error messages write it: `@main`, or `@"two words"`.
 pub fn symbol_name(name: &str) -> impl Display {
     fmt::from_fn(move |f| {
-        if !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '.' | '$')) {
+        if !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || (c.is_ascii() && is_name_char(c)))
+        {
             write!(f, "@{name}")
         } else {
             write!(f, "@{}", quoted(name.as_bytes()))
