@@ -118,6 +118,19 @@ pub struct Function {
 impl Function {
     pub const ENTRY: Block = Block(0);
 
+    /// Empties the function, and keeps its memory for the next.
+    pub fn clear(&mut self) {
+        self.values.clear();
+        self.slots.clear();
+        self.tables.clear();
+        self.masks.clear();
+        self.wide_ints.clear();
+        self.lists.clear();
+        self.insts.clear();
+        self.blocks.clear();
+        self.inst_lists.clear();
+    }
+
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
     }

@@ -14,6 +14,7 @@ mod types;
 pub mod builder;
 pub mod graph;
 pub mod interpreter;
+pub mod llvm;
 pub mod text;
 pub mod verify;
 

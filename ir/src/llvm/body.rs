@@ -1,0 +1,330 @@
+//! The function being built, with shorthands for adding constants and instructions to it.
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+
+use super::types::Ty;
+use crate::{
+    Align, BinaryOp, Block, Constant, Convention, ConvertOp, DataLayout, Function, Inst, InstData, IntCond,
+    Origin, SlotData, Symbol, Type, Value, ValueData, ValueDef,
+};
+
+const CONSTANT_CACHE_SIZE: usize = 251;
+
+pub type Values = SmallVec<[Value; 8]>;
+
+/// An LLVM value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Operand {
+    Single(Value),
+    /// A struct, an array or nothing: a run of [`Body::parts`].
+    Flattened {
+        ty: Ty,
+        start: u32,
+        end: u32,
+    },
+}
+
+impl Operand {
+    pub const VOID: Operand = Operand::Flattened { ty: Ty::Void, start: 0, end: 0 };
+}
+
+pub struct Body {
+    /// Its memory serves every function in turn. The module gets copies of just the right size.
+    pub function: Function,
+    /// `None` in an initialiser.
+    pub symbol: Option<Symbol>,
+    pub result: Ty,
+    pub convention: Convention,
+    /// Where instructions go.
+    pub block: Block,
+    /// The offset of the LLVM instruction being read.
+    pub at: u32,
+    /// Whether the block has yet to get its terminator.
+    pub is_open: bool,
+    /// A value in this block and the bits that `llvm.expect` says it has.
+    pub expectation: Option<(Value, u64)>,
+    /// Held back until the end, so that the constant expressions in phis can go before it.
+    entry_terminator: Option<(InstData, Origin)>,
+    parts: Vec<Value>,
+    /// An entry counts only if the value that it names is the constant wanted, so none is ever cleared.
+    recent_constants: [Value; CONSTANT_CACHE_SIZE],
+    pub layout: DataLayout,
+}
+
+impl Body {
+    pub fn new(layout: DataLayout) -> Body {
+        Body {
+            function: Function::default(),
+            symbol: None,
+            result: Ty::Void,
+            convention: Convention::C,
+            block: Function::ENTRY,
+            at: 0,
+            is_open: false,
+            expectation: None,
+            entry_terminator: None,
+            parts: Vec::new(),
+            recent_constants: [Value::new(0); CONSTANT_CACHE_SIZE],
+            layout,
+        }
+    }
+
+    pub fn start(&mut self, symbol: Option<Symbol>, at: u32) {
+        self.function.clear();
+        self.parts.clear();
+        (self.symbol, self.at) = (symbol, at);
+        self.open_block();
+    }
+
+    pub fn open_block(&mut self) -> Block {
+        (self.block, self.is_open, self.expectation) = (self.function.add_block(), true, None);
+        self.block
+    }
+
+    /// The block that `open_block` will make next.
+    pub fn next_block(&self) -> Block {
+        Block::new(self.function.block_count())
+    }
+
+    pub fn terminate(&mut self, data: InstData) {
+        self.is_open = false;
+        if self.block == Function::ENTRY {
+            self.entry_terminator = Some((data, self.origin()));
+        } else {
+            self.effect(data);
+        }
+    }
+
+    pub fn close_entry(&mut self) {
+        if let Some((data, origin)) = self.entry_terminator.take() {
+            self.function.append(Function::ENTRY, data, &[], origin);
+        }
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.function.ty(value)
+    }
+
+    pub fn type_of(&self, operand: Operand) -> Ty {
+        match operand {
+            Operand::Single(value) => Ty::Value(self.ty(value)),
+            Operand::Flattened { ty, .. } => ty,
+        }
+    }
+
+    pub fn flatten(&self, operand: Operand) -> Values {
+        match operand {
+            Operand::Single(value) => Values::from_slice(&[value]),
+            Operand::Flattened { start, end, .. } => {
+                Values::from_slice(&self.parts[start as usize..end as usize])
+            }
+        }
+    }
+
+    /// The value of this type that flattens to `values`.
+    pub fn assemble(&mut self, ty: Ty, values: &[Value]) -> Operand {
+        if let Ty::Value(_) = ty {
+            return Operand::Single(values[0]);
+        }
+        let start = self.parts.len() as u32;
+        self.parts.extend_from_slice(values);
+        Operand::Flattened { ty, start, end: self.parts.len() as u32 }
+    }
+
+    pub fn constant(&mut self, ty: Type, constant: Constant) -> Value {
+        let key = match constant {
+            Constant::Bits(bits) => bits,
+            Constant::Symbol { symbol, offset } => !u64::from(symbol.as_u32()).wrapping_add(offset as u64),
+            _ => return self.function.add_constant(ty, constant),
+        };
+        let key = key.wrapping_mul(7).wrapping_add(self.layout.size_of(ty).into());
+        let recent = &mut self.recent_constants[(key % CONSTANT_CACHE_SIZE as u64) as usize];
+        if self.function.values.get(*recent) != Some(&ValueData { ty, def: ValueDef::Constant(constant) }) {
+            *recent = self.function.add_constant(ty, constant);
+        }
+        *recent
+    }
+
+    /// A constant with the same bits in every lane, cut to the lane's width or sign-extended to it.
+    pub fn int(&mut self, ty: Type, number: i64) -> Value {
+        let width = self.layout.resolve(ty).element_bits();
+        let scalar = if width > u64::BITS && number < 0 {
+            let mut words = vec![u64::MAX; width.div_ceil(u64::BITS) as usize];
+            words[0] = number as u64;
+            self.wide_int(ty.element(), words)
+        } else {
+            self.constant(ty.element(), Constant::Bits(number as u64 & low_bits(width)))
+        };
+        self.splat(ty, scalar)
+    }
+
+    /// An integer of more than 64 bits from all its words, cut to its width.
+    pub fn wide_int(&mut self, ty: Type, mut words: Vec<u64>) -> Value {
+        let top = words.len() - 1;
+        words[top] &= low_bits(ty.bits() - top as u32 * u64::BITS);
+        let constant = match words[..] {
+            [low, ref high @ ..] if high.iter().all(|&word| word == 0) => Constant::Bits(low),
+            _ => Constant::Wide(self.function.wide_ints.push(words.into())),
+        };
+        self.constant(ty, constant)
+    }
+
+    /// Repeats a scalar to take the shape of `shape`. Anything else stays as it is.
+    pub fn splat(&mut self, shape: Type, scalar: Value) -> Value {
+        if !shape.is_vector() || self.ty(scalar).is_vector() {
+            return scalar;
+        }
+        let ty = shape.with_element(self.ty(scalar));
+        match self.function.constant(scalar) {
+            Some(_) => self.vector(ty, &Values::from_elem(scalar, ty.lanes() as usize)),
+            None => self.emit(InstData::Splat { scalar }, ty),
+        }
+    }
+
+    /// A vector of these lanes, which is a constant if they all are.
+    pub fn vector(&mut self, ty: Type, lanes: &[Value]) -> Value {
+        if lanes.iter().all(|&lane| self.function.constant(lane).is_some()) {
+            let lanes = self.function.add_list(lanes);
+            return self.constant(ty, Constant::Vector(lanes));
+        }
+        let empty = self.constant(ty, Constant::Unspecified);
+        lanes.iter().zip(0..).fold(empty, |vector, (&lane, index)| self.with_lane(vector, index, lane))
+    }
+
+    /// Replaces one lane of a vector, or the whole of a scalar.
+    pub fn with_lane(&mut self, vector: Value, index: u32, scalar: Value) -> Value {
+        let ty = self.ty(vector);
+        if !ty.is_vector() {
+            return scalar;
+        }
+        let index = self.int(Type::I32, index.into());
+        self.emit(InstData::InsertLane { vector, index, scalar }, ty)
+    }
+
+    /// One lane of a vector. A scalar stands for each of its own lanes.
+    pub fn lane(&mut self, vector: Value, index: u32) -> Value {
+        let ty = self.ty(vector);
+        match self.function.constant(vector) {
+            _ if !ty.is_vector() => vector,
+            Some(Constant::Vector(lanes))
+                if let Some(&lane) = self.function.list(lanes).get(index as usize) =>
+            {
+                lane
+            }
+            _ => {
+                let index = self.int(Type::I32, index.into());
+                self.emit(InstData::ExtractLane { vector, index }, ty.element())
+            }
+        }
+    }
+
+    /// The bits of a constant of at most 64, which in a vector every lane must have.
+    pub fn bits(&self, value: Value) -> Option<u64> {
+        match self.function.constant(value)? {
+            Constant::Bits(bits) => Some(bits),
+            Constant::Vector(lanes) => {
+                let mut lanes = self.function.list(lanes).iter().map(|&lane| self.bits(lane));
+                lanes.next()?.filter(|&first| lanes.all(|lane| lane == Some(first)))
+            }
+            _ => None,
+        }
+    }
+
+    /// A constant as a signed number, modulo 2 to the 64.
+    pub fn signed(&self, value: Value) -> Option<i64> {
+        let spare = u64::BITS.saturating_sub(self.layout.resolve(self.ty(value)).element_bits());
+        Some((self.bits(value)? << spare) as i64 >> spare)
+    }
+
+    pub fn slot(&mut self, bytes: u32, align: Align) -> Value {
+        let slot = self.function.slots.push(SlotData { element: Type::I8, count: bytes.max(1), align });
+        self.constant(Type::PTR, Constant::Slot(slot))
+    }
+
+    /// A slot that holds one value.
+    pub fn slot_for(&mut self, ty: Type) -> Value {
+        self.slot(self.layout.size_of(ty), self.layout.natural_align(ty))
+    }
+
+    fn origin(&self) -> Origin {
+        Origin { position: 0, text_offset: self.at }
+    }
+
+    #[inline]
+    pub fn append(&mut self, data: InstData, results: &[Type]) -> Inst {
+        self.function.append(self.block, data, results, self.origin())
+    }
+
+    pub fn effect(&mut self, data: InstData) {
+        self.append(data, &[]);
+    }
+
+    pub fn emit(&mut self, data: InstData, ty: Type) -> Value {
+        let inst = self.append(data, &[ty]);
+        self.function.result(inst)
+    }
+
+    pub fn emit_many(&mut self, data: InstData, results: &[Type]) -> Values {
+        let inst = self.append(data, results);
+        self.function.results(inst).collect()
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Value {
+        self.emit(InstData::Binary { op, lhs, rhs }, self.ty(lhs))
+    }
+
+    pub fn binary_with(&mut self, op: BinaryOp, lhs: Value, rhs: i64) -> Value {
+        let rhs = self.int(self.ty(lhs), rhs);
+        self.binary(op, lhs, rhs)
+    }
+
+    pub fn compare(&mut self, cond: IntCond, lhs: Value, rhs: Value) -> Value {
+        self.emit(InstData::IntCompare { cond, lhs, rhs }, self.ty(lhs).with_element(Type::I1))
+    }
+
+    pub fn select(&mut self, cond: Value, if_true: Value, if_false: Value) -> Value {
+        self.emit(InstData::Select { cond, if_true, if_false }, self.ty(if_true))
+    }
+
+    /// Converts, unless the value has that type already.
+    pub fn convert(&mut self, op: ConvertOp, operand: Value, ty: Type) -> Value {
+        if self.ty(operand) == ty { operand } else { self.emit(InstData::Convert { op, operand }, ty) }
+    }
+
+    /// Truncates or zero-extends an integer.
+    pub fn resize(&mut self, value: Value, ty: Type) -> Value {
+        let narrows = self.layout.resolve(self.ty(value)).element_bits() > ty.element_bits();
+        self.convert(if narrows { ConvertOp::Truncate } else { ConvertOp::ZeroExtend }, value, ty)
+    }
+
+    pub fn pointer_add(&mut self, base: Value, index: Value, scale: u32) -> Value {
+        let ty = self.ty(base);
+        let index = self.splat(ty, index);
+        self.emit(InstData::PointerAdd { base, index, scale }, ty)
+    }
+
+    /// Moves a pointer by a number of bytes, within the constant if it is one.
+    pub fn offset(&mut self, base: Value, bytes: i64) -> Value {
+        let spare = u64::BITS - self.layout.pointer_bits;
+        let bytes = bytes << spare >> spare;
+        match self.function.constant(base) {
+            _ if bytes == 0 => base,
+            Some(Constant::Bits(address)) => self.int(self.ty(base), bytes.wrapping_add(address as i64)),
+            Some(Constant::Symbol { symbol, offset })
+                if let Ok(offset) = bytes.wrapping_add(offset.into()).try_into() =>
+            {
+                self.constant(Type::PTR, Constant::Symbol { symbol, offset })
+            }
+            _ => {
+                let index = self.int(self.layout.address_type(), bytes);
+                self.pointer_add(base, index, 1)
+            }
+        }
+    }
+}
+
+/// A mask of the lowest `count` bits, from 1 up, or of all 64.
+pub fn low_bits(count: u32) -> u64 {
+    u64::MAX >> u64::BITS.saturating_sub(count)
+}

@@ -1,0 +1,252 @@
+//! The definitions and declarations of functions, variables and aliases.
+
+use smallvec::SmallVec;
+
+use super::attributes::{Prefix, Suffix};
+use super::body::Values;
+use super::cursor::Name;
+use super::symbols::Declaration;
+use super::types::Ty;
+use super::{Importer, Result, error, unsupported};
+use crate::{Align, Constant, Data, Function, Param, Passing, Sig, Symbol, SymbolKind, Type};
+
+/// What a definition and a declaration of a function have in common.
+struct Header<'t> {
+    name: &'t str,
+    at: u32,
+    prefix: Prefix,
+    result: Ty,
+    /// Each with its name and its offset.
+    params: SmallVec<[(Ty, Option<Name<'t>>, u32); 8]>,
+    signature: Sig,
+    suffix: Suffix,
+}
+
+impl<'t> Importer<'t> {
+    pub(super) fn function_declaration(&mut self) -> Result<()> {
+        self.function_metadata()?;
+        let header = self.header(false)?;
+        self.declare_function(header, None)
+    }
+
+    pub(super) fn function_definition(&mut self) -> Result<()> {
+        let header = self.header(true)?;
+        self.function_metadata()?;
+        if header.prefix.is_import {
+            self.cursor.skip_group()?;
+            return self.declare_function(header, None);
+        }
+        self.raise_objection()?;
+        let symbol = self.symbols.symbol(&mut self.module, header.name, header.at);
+        self.body.start(Some(symbol), header.at);
+        (self.body.result, self.body.convention) = (header.result, header.prefix.convention);
+        self.locals.clear();
+        for &(ty, name, at) in &header.params {
+            let types = self.part_types(ty, at)?;
+            let values: Values =
+                types.iter().map(|&ty| self.body.function.add_param(Function::ENTRY, ty)).collect();
+            let operand = self.body.assemble(ty, &values);
+            self.define_value(name, operand, at)?;
+        }
+        self.cursor.expect(b'{')?;
+        self.blocks()?;
+        self.symbols.add_labels(symbol, self.locals.labels());
+        self.declare_function(header, Some(Box::new(self.body.function.clone())))
+    }
+
+    fn declare_function(&mut self, header: Header<'t>, body: Option<Box<Function>>) -> Result<()> {
+        let Header { name, at, prefix, signature, suffix, .. } = header;
+        let kind = self.raise_objection().and(Ok(SymbolKind::Function { signature, body }));
+        self.symbols.declare(name, Declaration { at, linkage: prefix.linkage, kind, suffix })
+    }
+
+    fn function_metadata(&mut self) -> Result<()> {
+        while self.cursor.peek() == b'!' {
+            self.attachment()?;
+        }
+        Ok(())
+    }
+
+    fn header(&mut self, has_body: bool) -> Result<Header<'t>> {
+        let prefix = self.prefix()?;
+        let result_at = self.cursor.at();
+        let result = self.ty()?;
+        self.start_signature(&prefix, result, result_at);
+        let at = self.cursor.at();
+        let name = self.cursor.name_after(b'@')?;
+        if name.starts_with("llvm.") {
+            self.object(unsupported(at, "defining an intrinsic or taking its address"));
+        }
+        let mut params = SmallVec::new();
+        self.cursor.expect(b'(')?;
+        self.list(b')', |this| {
+            if this.signature.variadic_after.is_some() {
+                return Err(this.cursor.expected("no more parameters"));
+            }
+            if this.cursor.eat_word("...") {
+                this.signature.variadic_after = Some(this.signature.params.len() as u32);
+                return Ok(());
+            }
+            let at = this.cursor.at();
+            let ty = this.ty()?;
+            let passing = this.param_attributes()?.passing;
+            this.add_param(ty, passing, at);
+            let name = if this.cursor.peek() == b'%' { Some(this.cursor.local_name()?) } else { None };
+            params.push((ty, name, at));
+            Ok(())
+        })?;
+        let signature = self.module.intern(&self.signature);
+        Ok(Header { name, at, prefix, result, params, signature, suffix: self.suffix(has_body)? })
+    }
+
+    pub(super) fn start_signature(&mut self, prefix: &Prefix, result: Ty, at: u32) {
+        self.signature.params.clear();
+        self.signature.results.clear();
+        (self.signature.variadic_after, self.signature.convention) = (None, prefix.convention);
+        match self.part_types(result, at) {
+            Ok(types) => self.signature.results.extend(types.iter().map(|&ty| param(ty, prefix.passing))),
+            Err(objection) => self.object(objection),
+        }
+    }
+
+    pub(super) fn add_param(&mut self, ty: Ty, passing: Passing, at: u32) {
+        match ty {
+            Ty::Value(ty) => self.signature.params.push(param(ty, passing)),
+            Ty::Void => self.object(self.types.refuse(ty, at)),
+            Ty::Other(_) => match self.part_types(ty, at) {
+                Ok(types) => self.signature.params.extend(types.into_iter().map(Param::new)),
+                Err(objection) => self.object(objection),
+            },
+        }
+    }
+
+    /// `@name = ...`
+    pub(super) fn global(&mut self) -> Result<()> {
+        let at = self.cursor.at();
+        let name = self.cursor.name_after(b'@')?;
+        self.cursor.expect(b'=')?;
+        self.body.start(None, at);
+        let has_initializer = !matches!(self.cursor.peek_word(), "external" | "extern_weak");
+        let prefix = self.prefix()?;
+        let start = self.cursor;
+        let kind = match self.cursor.word() {
+            "global" | "constant" if name.starts_with("llvm.") => return self.special_variable(name, at),
+            word @ ("global" | "constant") => {
+                let data = self.variable(has_initializer, word == "global")?;
+                SymbolKind::Data(data.filter(|_| !prefix.is_import))
+            }
+            "alias" => self.alias()?,
+            "ifunc" => return Err(unsupported(start.at(), "`ifunc`")),
+            _ => return Err(start.expected("`global`, `constant` or `alias`")),
+        };
+        if !prefix.is_import {
+            self.raise_objection()?;
+            self.symbols.symbol(&mut self.module, name, at);
+        }
+        let kind = self.raise_objection().and(Ok(kind));
+        self.symbols
+            .declare(name, Declaration { at, linkage: prefix.linkage, kind, suffix: Suffix::default() })
+    }
+
+    fn variable(&mut self, has_initializer: bool, mutable: bool) -> Result<Option<Data>> {
+        let at = self.cursor.at();
+        let ty = self.ty()?;
+        if !has_initializer {
+            return self.variable_properties().and(Ok(None));
+        }
+        let extent = self.types.extent(ty, at)?;
+        let items = self.initializer(ty, extent.size)?;
+        // Where none is written, LLVM may count on a generous alignment for a large object.
+        const GENEROUS: u64 = 16;
+        let preferred = Align::dividing(extent.align.max(extent.size.next_power_of_two().min(GENEROUS)));
+        Ok(Some(Data { items, align: self.variable_properties()?.unwrap_or(preferred), mutable }))
+    }
+
+    /// Reads what follows a variable's initialiser. Gives its alignment.
+    fn variable_properties(&mut self) -> Result<Option<Align>> {
+        /// The loader runs what these hold.
+        const ACTIVE_SECTIONS: [&str; 5] =
+            [".init_array", ".fini_array", ".preinit_array", ".ctors", ".dtors"];
+        let mut align = None;
+        while self.cursor.eat_operand_comma() {
+            let at = self.cursor.at();
+            match self.cursor.peek_word() {
+                "align" => {
+                    self.cursor.word();
+                    align = Some(self.storage_alignment()?);
+                }
+                "section" | "partition" | "code_model" => {
+                    self.cursor.word();
+                    let name = self.cursor.string()?;
+                    if ACTIVE_SECTIONS.iter().any(|section| name.starts_with(section)) {
+                        self.object(unsupported(at, format_args!("data in the section {name}")));
+                    }
+                }
+                word => self.skip_attribute(word)?,
+            }
+        }
+        self.attachments()?;
+        self.suffix(false)?;
+        Ok(align)
+    }
+
+    fn alias(&mut self) -> Result<SymbolKind> {
+        self.ty()?;
+        self.cursor.expect(b',')?;
+        let at = self.cursor.at();
+        let is_typed = !matches!(self.cursor.peek_word(), "bitcast" | "getelementptr");
+        let aliasee = if is_typed { self.typed_value()? } else { self.value(Type::PTR)? };
+        self.variable_properties()?;
+        match self.body.function.constant(aliasee) {
+            Some(Constant::Symbol { symbol, offset }) => Ok(SymbolKind::Alias { target: symbol, offset }),
+            _ => Err(error(at, "an alias names a place in a global")),
+        }
+    }
+
+    /// The variables through which a module speaks to the linker.
+    fn special_variable(&mut self, name: &str, at: u32) -> Result<()> {
+        // They have appending linkage, which nothing else may.
+        self.objection = None;
+        match name {
+            "llvm.global_ctors" => self.module.constructors = self.functions_by_priority()?,
+            "llvm.global_dtors" => {
+                self.module.destructors = self.functions_by_priority()?;
+                self.module.destructors.reverse();
+            }
+            "llvm.used" | "llvm.compiler.used" | "llvm.global.annotations" => self.skip_constant()?,
+            _ => return Err(unsupported(at, format_args!("@{name}"))),
+        }
+        self.variable_properties().map(drop)
+    }
+
+    /// Reads an array of `{ i32 priority, ptr function, ptr data }`. Gives the lowest priority first.
+    fn functions_by_priority(&mut self) -> Result<Vec<Symbol>> {
+        let ty = self.ty()?;
+        let mut entries = Vec::new();
+        if !self.cursor.eat_word("zeroinitializer") {
+            self.members(ty, |this, entry, _| {
+                let at = this.cursor.at();
+                let entry = this.operand(entry)?;
+                let fields = this.body.flatten(entry);
+                let field = |index: usize| this.body.function.constant(*fields.get(index)?);
+                match (field(0), field(1)) {
+                    (Some(Constant::Bits(priority)), Some(Constant::Symbol { symbol, offset: 0 })) => {
+                        entries.push((priority, symbol));
+                        Ok(())
+                    }
+                    _ => Err(error(at, "expected a priority and a function")),
+                }
+            })?;
+        }
+        entries.sort_by_key(|&(priority, _)| priority);
+        Ok(entries.into_iter().map(|(_, symbol)| symbol).collect())
+    }
+}
+
+/// Only a scalar integer can be extended.
+fn param(ty: Type, passing: Passing) -> Param {
+    match passing {
+        Passing::SignExtended | Passing::ZeroExtended if !ty.is_int() || ty.is_vector() => Param::new(ty),
+        _ => Param { ty, passing },
+    }
+}

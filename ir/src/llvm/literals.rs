@@ -1,0 +1,94 @@
+//! Integer and float literals.
+
+use super::body::low_bits;
+use super::{Importer, Result, error};
+use crate::{Constant, Error, Type, Value};
+
+impl Importer<'_> {
+    /// Reads a number as a scalar of this type.
+    #[inline]
+    pub(super) fn literal(&mut self, ty: Type) -> Result<Value> {
+        if ty.is_vector() || ty.is_pointer() {
+            return Err(self.cursor.expected(&format!("a value of type {ty}")));
+        }
+        if ty.bits() > u64::BITS {
+            return self.wide_literal(ty);
+        }
+        let bits = if ty.is_float() { self.float_bits(ty)? } else { self.int_bits(ty)? };
+        Ok(self.body.constant(ty, Constant::Bits(bits)))
+    }
+
+    /// Reads an integer of at most 64 bits, which may be written signed or unsigned.
+    pub(super) fn int_bits(&mut self, ty: Type) -> Result<u64> {
+        let (at, mask) = (self.cursor.at(), low_bits(ty.bits()));
+        let bits = match self.cursor.eat_number() {
+            Some(bits) => Some(bits).filter(|&bits| bits <= mask),
+            None => {
+                let signed = self.cursor.word().parse::<i64>().ok();
+                signed.filter(|&signed| signed >= !(mask >> 1) as i64).map(|signed| signed as u64 & mask)
+            }
+        };
+        bits.ok_or_else(|| self.misfit(at, ty))
+    }
+
+    fn wide_literal(&mut self, ty: Type) -> Result<Value> {
+        let at = self.cursor.at();
+        let words = parse_wide(self.cursor.word(), ty.bits()).ok_or_else(|| self.misfit(at, ty))?;
+        Ok(self.body.wide_int(ty, words))
+    }
+
+    /// Both float types are written as a `double`, in decimal or as its bits in hexadecimal.
+    fn float_bits(&mut self, ty: Type) -> Result<u64> {
+        let at = self.cursor.at();
+        let word = self.cursor.float_word();
+        let double = match word.strip_prefix("0x") {
+            Some(digits) => u64::from_str_radix(digits, 16).ok(),
+            None => word.parse().ok().map(f64::to_bits),
+        };
+        let bits = if ty == Type::F64 { double } else { double.and_then(narrow_exactly).map(u64::from) };
+        bits.ok_or_else(|| self.misfit(at, ty))
+    }
+
+    #[cold]
+    fn misfit(&self, at: u32, ty: Type) -> Box<Error> {
+        error(at, format!("this is not a number of type {}", self.types.show(super::types::Ty::Value(ty))))
+    }
+}
+
+/// The bits of the `float` that equals a `double`. A NaN keeps its payload, which a cast need not.
+fn narrow_exactly(bits: u64) -> Option<u32> {
+    const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
+    let double = f64::from_bits(bits);
+    if double.is_nan() {
+        let infinity = if double.is_sign_negative() { f32::NEG_INFINITY } else { f32::INFINITY };
+        let payload = (bits & low_bits(f64::MANTISSA_DIGITS - 1)) >> DROPPED_BITS;
+        return (bits & low_bits(DROPPED_BITS) == 0).then_some(infinity.to_bits() | payload as u32);
+    }
+    Some(double as f32).filter(|&float| f64::from(float) == double).map(f32::to_bits)
+}
+
+/// The words of a decimal integer in two's complement, low word first, if it fits in `width` bits.
+fn parse_wide(text: &str, width: u32) -> Option<Vec<u64>> {
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    let mut words = vec![0_u64; width.div_ceil(u64::BITS) as usize];
+    let top_mask = low_bits(width - (words.len() as u32 - 1) * u64::BITS);
+    for digit in digits.chars() {
+        let mut carry = digit.to_digit(10)?.into();
+        for word in &mut words {
+            (*word, carry) = word.carrying_mul(10, carry);
+        }
+        if carry != 0 || *words.last()? > top_mask {
+            return None;
+        }
+    }
+    if digits.len() < text.len() && words.iter().any(|&word| word != 0) {
+        let mut borrow = false;
+        for word in &mut words {
+            (*word, borrow) = 0_u64.borrowing_sub(*word, borrow);
+        }
+        if words.last()? & top_mask <= top_mask >> 1 {
+            return None;
+        }
+    }
+    (!digits.is_empty()).then_some(words)
+}

@@ -1,0 +1,326 @@
+//! The names inside one function, and the uses that come before their definitions.
+//!
+//! An early use of a value gets a placeholder. An edge first holds its label's index in place of a
+//! block, and no arguments. Each phi adds to a list of arguments for every edge that it names. When the
+//! function ends, [`Importer::resolve_locals`] puts the three together.
+
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl, packed_option::PackedOption};
+use rustc_hash::FxHashMap;
+
+use super::body::{Operand, Values};
+use super::cursor::Name;
+use super::types::Ty;
+use super::{Importer, Result, error, error_with_note};
+use crate::{Block, Edge, Error, Function, Value, ValueList};
+
+/// Clearing a map takes time for all its room, so it keeps only this much for the next function.
+const KEPT_CAPACITY: usize = 512;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Local(u32);
+entity_impl!(Local);
+
+#[derive(Clone, Copy)]
+enum Meaning {
+    Value(Operand),
+    /// The block is the entry until the label is defined.
+    Label(Block),
+}
+
+#[derive(Clone, Copy)]
+struct LocalData<'t> {
+    name: Name<'t>,
+    meaning: Meaning,
+    is_defined: bool,
+    /// The offset of the definition, or until then of the first use.
+    at: u32,
+}
+
+/// What the phis of one block take from one predecessor.
+struct Incoming<'t> {
+    args: ValueList,
+    /// The text of the newest phi's value.
+    written: &'t str,
+    /// Where the first phi names the predecessor, until an edge is found that matches.
+    unmatched: Option<u32>,
+}
+
+#[derive(Default)]
+pub struct Locals<'t> {
+    /// The label of the block being read.
+    pub label: Local,
+    /// Whether a placeholder may be anywhere but on an edge.
+    pub has_early_operands: bool,
+    data: PrimaryMap<Local, LocalData<'t>>,
+    /// An entry counts only if the local that it names has that number, so none is ever cleared.
+    by_number: Vec<Local>,
+    /// Numbers from here up go with the names, so that the text's size bounds `by_number`.
+    number_limit: usize,
+    by_name: FxHashMap<Name<'t>, Local>,
+    next_number: u32,
+    undefined_count: usize,
+    replacements: SecondaryMap<Value, PackedOption<Value>>,
+    /// Keyed by the labels of the predecessor and of the block with the phis.
+    incoming: FxHashMap<(Local, Local), Incoming<'t>>,
+    /// Each label, with the block that holds its terminator.
+    exits: Vec<(Local, Block)>,
+}
+
+impl<'t> Locals<'t> {
+    pub fn new(text_length: usize) -> Locals<'t> {
+        Locals { number_limit: text_length, ..Locals::default() }
+    }
+
+    pub fn clear(&mut self) {
+        self.data.clear();
+        self.by_name.clear();
+        self.by_name.shrink_to(KEPT_CAPACITY);
+        self.incoming.clear();
+        self.incoming.shrink_to(KEPT_CAPACITY);
+        self.replacements.clear();
+        self.exits.clear();
+        (self.next_number, self.has_early_operands) = (0, false);
+    }
+
+    #[inline]
+    fn find(&self, name: Name<'t>) -> Option<Local> {
+        match name {
+            Name::Number(number) if (number as usize) < self.number_limit => {
+                let local = *self.by_number.get(number as usize)?;
+                matches!(self.data.get(local)?.name, Name::Number(known) if known == number).then_some(local)
+            }
+            _ => self.by_name.get(&name).copied(),
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, data: LocalData<'t>) -> Local {
+        self.undefined_count += usize::from(!data.is_defined);
+        let local = self.data.push(data);
+        match data.name {
+            Name::Number(number) if (number as usize) < self.number_limit => {
+                if self.by_number.len() <= number as usize {
+                    self.by_number.resize(number as usize + 1, local);
+                }
+                self.by_number[number as usize] = local;
+            }
+            name => _ = self.by_name.insert(name, local),
+        }
+        local
+    }
+
+    /// Defines a name, or else the next number. Gives what earlier uses took it for, if there were any.
+    #[inline]
+    fn define(
+        &mut self,
+        name: Option<Name<'t>>,
+        meaning: Meaning,
+        at: u32,
+    ) -> Result<(Local, Option<LocalData<'t>>)> {
+        let name = name.unwrap_or(Name::Number(self.next_number));
+        if let Name::Number(number) = name {
+            self.next_number = number.saturating_add(1);
+        }
+        let data = LocalData { name, meaning, is_defined: true, at };
+        let Some(local) = self.find(name) else { return Ok((self.add(data), None)) };
+        let earlier = std::mem::replace(&mut self.data[local], data);
+        if earlier.is_defined {
+            return Err(error_with_note(at, format!("{name} is defined twice"), earlier.at, "first here"));
+        }
+        self.undefined_count -= 1;
+        Ok((local, Some(earlier)))
+    }
+
+    pub fn record_exit(&mut self, block: Block) {
+        self.exits.push((self.label, block));
+    }
+
+    pub fn labels(&self) -> impl Iterator<Item = (Name<'t>, Block)> {
+        self.exits.iter().map(|&(label, _)| (self.data[label].name, block_of(&self.data[label])))
+    }
+}
+
+fn block_of(label: &LocalData) -> Block {
+    match label.meaning {
+        Meaning::Label(block) => block,
+        Meaning::Value(_) => unreachable!("a label's uses and its definition are checked to agree"),
+    }
+}
+
+/// Follows a chain of placeholders to its end, and halves it on the way.
+fn replacement(replacements: &mut SecondaryMap<Value, PackedOption<Value>>, mut value: Value) -> Value {
+    while let Some(next) = replacements[value].expand() {
+        let after = replacements[next].expand().unwrap_or(next);
+        replacements[value] = after.into();
+        value = after;
+    }
+    value
+}
+
+impl<'t> Importer<'t> {
+    /// Reads `%name`, which is written to have this type.
+    #[inline]
+    pub(super) fn local_operand(&mut self, ty: Ty) -> Result<Operand> {
+        let at = self.cursor.at();
+        let name = self.cursor.local_name()?;
+        match self.locals.find(name).map(|local| &self.locals.data[local]) {
+            Some(&LocalData { meaning: Meaning::Value(operand), is_defined, .. })
+                if self.body.type_of(operand) == ty =>
+            {
+                self.locals.has_early_operands |= !is_defined;
+                Ok(operand)
+            }
+            Some(known) => Err(self.misuse(at, &self.types.show(ty), known)),
+            None => self.early_operand(name, ty, at),
+        }
+    }
+
+    fn early_operand(&mut self, name: Name<'t>, ty: Ty, at: u32) -> Result<Operand> {
+        let types = self.part_types(ty, at)?;
+        let values: Values = types.iter().map(|&ty| self.body.function.add_placeholder(ty)).collect();
+        let operand = self.body.assemble(ty, &values);
+        self.locals.add(LocalData { name, meaning: Meaning::Value(operand), is_defined: false, at });
+        self.locals.has_early_operands = true;
+        Ok(operand)
+    }
+
+    #[inline]
+    pub(super) fn define_value(&mut self, name: Option<Name<'t>>, operand: Operand, at: u32) -> Result<()> {
+        match self.locals.define(name, Meaning::Value(operand), at)? {
+            (_, None) => Ok(()),
+            (local, Some(earlier)) => self.replace_placeholders(&earlier, local, operand),
+        }
+    }
+
+    fn replace_placeholders(&mut self, earlier: &LocalData, local: Local, operand: Operand) -> Result<()> {
+        let placeholders = match earlier.meaning {
+            Meaning::Value(used) if self.body.type_of(used) == self.body.type_of(operand) => used,
+            used => return Err(self.misuse(earlier.at, &self.describe(used), &self.locals.data[local])),
+        };
+        for (placeholder, value) in
+            self.body.flatten(placeholders).into_iter().zip(self.body.flatten(operand))
+        {
+            let value = replacement(&mut self.locals.replacements, value);
+            if value == placeholder {
+                return Err(error(earlier.at, format!("{} is defined by itself", earlier.name)));
+            }
+            self.locals.replacements[placeholder] = value.into();
+        }
+        Ok(())
+    }
+
+    /// Reads the `%name` of a block.
+    pub(super) fn label(&mut self) -> Result<Local> {
+        let at = self.cursor.at();
+        let name = self.cursor.local_name()?;
+        let meaning = Meaning::Label(Function::ENTRY);
+        let local = self.locals.find(name);
+        let local =
+            local.unwrap_or_else(|| self.locals.add(LocalData { name, meaning, is_defined: false, at }));
+        match &self.locals.data[local] {
+            LocalData { meaning: Meaning::Label(_), .. } => Ok(local),
+            known => Err(self.misuse(at, "a label", known)),
+        }
+    }
+
+    /// Reads `label %name`.
+    pub(super) fn edge(&mut self) -> Result<Edge> {
+        self.cursor.expect_word("label")?;
+        Ok(Edge::to(Block::new(self.label()?.index())))
+    }
+
+    pub(super) fn define_label(&mut self, name: Option<Name<'t>>, at: u32) -> Result<()> {
+        let (local, earlier) = self.locals.define(name, Meaning::Label(self.body.block), at)?;
+        self.locals.label = local;
+        match earlier {
+            Some(LocalData { meaning: used @ Meaning::Value(_), at, .. }) => {
+                Err(self.misuse(at, &self.describe(used), &self.locals.data[local]))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn describe(&self, meaning: Meaning) -> String {
+        match meaning {
+            Meaning::Value(operand) => self.types.show(self.body.type_of(operand)),
+            Meaning::Label(_) => "a label".into(),
+        }
+    }
+
+    #[cold]
+    fn misuse(&self, at: u32, written: &str, known: &LocalData) -> Box<Error> {
+        let cause = format!("{} is used as {written}, but is {}", known.name, self.describe(known.meaning));
+        let note = if known.is_defined { "it is defined here" } else { "it is first used here" };
+        error_with_note(at, cause, known.at, note)
+    }
+
+    /// Notes what the newest phi, whose parameters end the block's, takes from a predecessor.
+    pub(super) fn add_incoming(
+        &mut self,
+        from: Local,
+        values: &[Value],
+        written: &'t str,
+        at: u32,
+    ) -> Result<()> {
+        let function = &mut self.body.function;
+        let earlier_params = function.params(self.body.block).len() - values.len();
+        let fresh = Incoming { args: ValueList::new(), written, unmatched: Some(at) };
+        let incoming = self.locals.incoming.entry((from, self.locals.label)).or_insert(fresh);
+        let name = self.locals.data[from].name;
+        match function.list(incoming.args).get(earlier_params..) {
+            None => return Err(error(at, format!("an earlier phi of this block has no value for {name}"))),
+            Some([]) => incoming.args.extend(values.iter().copied(), &mut function.lists),
+            // A switch with two edges to this block is named twice.
+            Some(_) if incoming.written == written => {}
+            Some(_) => return Err(error(at, format!("this phi has two different values for {name}"))),
+        }
+        incoming.written = written;
+        Ok(())
+    }
+
+    pub(super) fn resolve_locals(&mut self) -> Result<()> {
+        let (locals, function) = (&mut self.locals, &mut self.body.function);
+        if locals.undefined_count > 0
+            && let Some(local) = locals.data.values().find(|local| !local.is_defined)
+        {
+            return Err(error(local.at, format!("{} is not defined", local.name)));
+        }
+        for index in 0..locals.exits.len() {
+            locals.resolve_edges(function, locals.exits[index])?;
+        }
+        if let Some(at) = locals.incoming.values().filter_map(|incoming| incoming.unmatched).min() {
+            return Err(error(at, "this phi names a block that does not lead to it"));
+        }
+        if locals.has_early_operands {
+            function.replace_operands(|value| replacement(&mut locals.replacements, value));
+        }
+        Ok(())
+    }
+}
+
+impl Locals<'_> {
+    fn resolve_edges(&mut self, function: &mut Function, (from, block): (Local, Block)) -> Result<()> {
+        let terminator = function.terminator(block).expect("an exit is recorded once it has a terminator");
+        function.visit_edges_mut(terminator, |edge, pool| {
+            let to = Local::new(edge.block.index());
+            edge.block = block_of(&self.data[to]);
+            if let Some(Incoming { args, unmatched, .. }) = self.incoming.get_mut(&(from, to)) {
+                edge.args = if unmatched.take().is_some() { *args } else { args.deep_clone(pool) };
+                for arg in edge.args.as_mut_slice(pool) {
+                    *arg = replacement(&mut self.replacements, *arg);
+                }
+            }
+        });
+        let at = function.origin(terminator).text_offset;
+        function.edges(terminator).try_for_each(|edge| {
+            if edge.block == Function::ENTRY {
+                Err(error(at, "no edge may lead to the entry block"))
+            } else if function.list(edge.args).len() != function.params(edge.block).len() {
+                let from = self.data[from].name;
+                Err(error(at, format!("this leads to a phi that has no value for {from}")))
+            } else {
+                Ok(())
+            }
+        })
+    }
+}

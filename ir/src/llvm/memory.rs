@@ -1,0 +1,297 @@
+//! Address arithmetic, the stack, loads, stores and atomics.
+
+use super::body::{Operand, Values};
+use super::types::{Kind, Ty};
+use super::{Importer, Result, error, unsupported};
+use crate::{Access, Align, AtomicOp, BinaryOp, ConvertOp, Edge, Function, InstData, Ordering, Type, Value};
+
+impl Importer<'_> {
+    /// The operands of `getelementptr`. Constant indices are summed and added last, where an
+    /// addressing mode can take them.
+    pub(super) fn element_pointer(&mut self) -> Result<Value> {
+        let at = self.cursor.at();
+        let mut ty = self.ty()?;
+        let mut pointer = self.next_value()?;
+        self.require(pointer, Type::is_pointer, "a pointer")?;
+        let (mut offset, mut is_first) = (0_i64, true);
+        while self.cursor.eat_operand_comma() {
+            self.cursor.eat_word("inrange");
+            let index_at = self.cursor.at();
+            let index = self.typed_value()?;
+            self.require(index, Type::is_int, "integer indices")?;
+            pointer = self.body.splat(self.body.ty(index), pointer);
+            let constant = self.body.signed(index);
+            ty = match (ty, self.types.kind(ty)) {
+                _ if std::mem::take(&mut is_first) => ty,
+                (Ty::Value(vector), _) if vector.is_vector() => Ty::Value(vector.element()),
+                (_, Some(&Kind::Array { element, .. })) => element,
+                _ => {
+                    let field = constant.ok_or_else(|| error(index_at, "this index must be a constant"))?;
+                    let (field, start) = self.types.member(ty, field as u64, index_at)?;
+                    (ty, offset) = (field, offset.wrapping_add(start as i64));
+                    continue;
+                }
+            };
+            match (constant, self.types.extent(ty, at)?.size) {
+                (_, 0) => {}
+                (Some(index), size) => offset = offset.wrapping_add(index.wrapping_mul(size as i64)),
+                (None, size) => {
+                    let scale =
+                        size.try_into().map_err(|_| unsupported(index_at, "a stride of 4 GiB or more"))?;
+                    pointer = self.body.pointer_add(pointer, index, scale);
+                }
+            }
+        }
+        Ok(self.body.offset(pointer, offset))
+    }
+
+    pub(super) fn alloca(&mut self) -> Result<Value> {
+        let at = self.cursor.at();
+        if let word @ ("inalloca" | "swifterror") = self.cursor.peek_word() {
+            return Err(unsupported(at, format_args!("`{word}`")));
+        }
+        let ty = self.ty()?;
+        let extent = self.types.extent(ty, at)?;
+        let (mut count, mut align) = (None, Align::dividing(extent.align));
+        while self.cursor.eat_operand_comma() {
+            if self.cursor.eat_word("align") {
+                align = self.storage_alignment()?;
+            } else if self.cursor.starts_with("addrspace") {
+                self.default_address_space()?;
+                self.raise_objection()?;
+            } else {
+                let value = self.typed_value()?;
+                self.require(value, |ty| ty.is_int() && !ty.is_vector(), "an integer count")?;
+                count = Some(value);
+            }
+        }
+        let address_type = self.layout.address_type();
+        let size = match (count, count.map_or(Some(1), |count| self.body.bits(count))) {
+            (Some(count), None) => {
+                let count = self.body.resize(count, address_type);
+                self.body.binary_with(BinaryOp::Mul, count, extent.size as i64)
+            }
+            (_, count) => {
+                let size = count.and_then(|count| count.checked_mul(extent.size)?.try_into().ok());
+                let size: u32 = size.ok_or_else(|| unsupported(at, "a stack object of 4 GiB or more"))?;
+                if self.body.block == Function::ENTRY {
+                    return Ok(self.body.slot(size, align));
+                }
+                self.body.int(address_type, size.into())
+            }
+        };
+        Ok(self.body.emit(InstData::Alloca { size, align }, Type::PTR))
+    }
+
+    /// Reads the alignment that an object must be given.
+    pub(super) fn storage_alignment(&mut self) -> Result<Align> {
+        let at = self.cursor.at();
+        let largest = Align::MAX.bytes();
+        Align::new(self.cursor.number()?)
+            .ok_or_else(|| error(at, format!("an object's alignment is a power of two up to {largest}")))
+    }
+
+    /// Reads the alignment that an address is promised to have.
+    pub(super) fn promised_alignment(&mut self) -> Result<Align> {
+        let at = self.cursor.at();
+        let bytes: u64 = self.cursor.number()?;
+        if bytes.is_power_of_two() {
+            Ok(Align::dividing(bytes))
+        } else {
+            Err(error(at, "an alignment is a power of two"))
+        }
+    }
+
+    /// Takes `, align N` if it is next.
+    fn access_alignment(&mut self) -> Result<Option<Align>> {
+        if !self.cursor.eat_operand_comma() {
+            return Ok(None);
+        }
+        self.cursor.expect_word("align")?;
+        self.promised_alignment().map(Some)
+    }
+
+    fn address(&mut self) -> Result<Value> {
+        let address = self.typed_value()?;
+        self.require(address, |ty| ty.is_pointer() && !ty.is_vector(), "a pointer")?;
+        Ok(address)
+    }
+
+    /// Reads what follows the operands of a load or a store.
+    fn access(&mut self, ty: Ty, atomic: bool, volatile: bool) -> Result<Access> {
+        if atomic {
+            let ordering = Some(self.ordering()?);
+            return Ok(Access { align: self.atomic_alignment(ty)?, volatile, ordering });
+        }
+        let align = match self.access_alignment()? {
+            Some(align) => align,
+            None => Align::dividing(self.types.extent(ty, self.body.at)?.align),
+        };
+        Ok(Access { align, volatile, ordering: None })
+    }
+
+    pub(super) fn load(&mut self) -> Result<Operand> {
+        let (atomic, volatile) = (self.cursor.eat_word("atomic"), self.cursor.eat_word("volatile"));
+        let ty = self.operand_type(self.cursor.at())?;
+        self.cursor.expect(b',')?;
+        let address = self.address()?;
+        let access = self.access(ty, atomic, volatile)?;
+        if let Ty::Value(ty) = ty {
+            return Ok(Operand::Single(self.body.emit(InstData::Load { address, access }, ty)));
+        }
+        let mut values = Values::new();
+        for part in self.types.parts(ty, self.body.at)?.iter() {
+            let (address, access) = self.part_of(address, access, part.offset);
+            values.push(self.body.emit(InstData::Load { address, access }, part.ty));
+        }
+        Ok(self.body.assemble(ty, &values))
+    }
+
+    pub(super) fn store(&mut self) -> Result<()> {
+        let (atomic, volatile) = (self.cursor.eat_word("atomic"), self.cursor.eat_word("volatile"));
+        let operand = self.typed_operand()?;
+        let ty = self.body.type_of(operand);
+        self.cursor.expect(b',')?;
+        let address = self.address()?;
+        let access = self.access(ty, atomic, volatile)?;
+        if let Operand::Single(value) = operand {
+            self.body.effect(InstData::Store { address, value, access });
+            return Ok(());
+        }
+        for (part, value) in self.types.parts(ty, self.body.at)?.iter().zip(self.body.flatten(operand)) {
+            let (address, access) = self.part_of(address, access, part.offset);
+            self.body.effect(InstData::Store { address, value, access });
+        }
+        Ok(())
+    }
+
+    fn part_of(&mut self, address: Value, access: Access, offset: u64) -> (Value, Access) {
+        (self.body.offset(address, offset as i64), Access { align: access.align.at_offset(offset), ..access })
+    }
+
+    pub(super) fn va_arg(&mut self) -> Result<Value> {
+        let list = self.address()?;
+        self.cursor.expect(b',')?;
+        let ty = self.value_type()?;
+        Ok(self.body.emit(InstData::VaArg { list }, ty))
+    }
+
+    /// Reads an ordering. Its scope is taken to be all threads, which is never too weak.
+    fn ordering(&mut self) -> Result<Ordering> {
+        if self.cursor.eat_word("syncscope") {
+            self.cursor.skip_group()?;
+        }
+        let start = self.cursor;
+        match self.cursor.word() {
+            "unordered" | "monotonic" => Ok(Ordering::Relaxed),
+            word => Ordering::from_name(word).ok_or_else(|| start.expected("a memory ordering")),
+        }
+    }
+
+    /// Takes the alignment of an atomic access, and checks that the access can be one.
+    fn atomic_alignment(&mut self, ty: Ty) -> Result<Align> {
+        let natural = match ty {
+            Ty::Value(ty)
+                if !ty.is_vector() && matches!(self.layout.resolve(ty).bits(), 8 | 16 | 32 | 64) =>
+            {
+                self.layout.natural_align(ty)
+            }
+            _ => return Err(unsupported(self.body.at, format_args!("an atomic {}", self.types.show(ty)))),
+        };
+        match self.access_alignment()? {
+            Some(align) if align < natural => Err(unsupported(self.body.at, "a misaligned atomic access")),
+            _ => Ok(natural),
+        }
+    }
+
+    pub(super) fn fence(&mut self) -> Result<()> {
+        let is_for_signals = self.cursor.starts_with("syncscope(\"singlethread\")");
+        let ordering = Some(self.ordering()?).filter(|_| !is_for_signals);
+        self.body.effect(InstData::Fence { ordering });
+        Ok(())
+    }
+
+    pub(super) fn compare_exchange(&mut self) -> Result<Operand> {
+        self.cursor.eat_word("weak");
+        self.cursor.eat_word("volatile");
+        let (address, expected, replacement) = (self.address()?, self.next_value()?, self.next_value()?);
+        let ordering = match (self.ordering()?, self.ordering()?) {
+            (_, Ordering::Sequential) => Ordering::Sequential,
+            (Ordering::Relaxed, on_failure) => on_failure,
+            (Ordering::Release, Ordering::Acquire) => Ordering::AcquireRelease,
+            (on_success, _) => on_success,
+        };
+        let results = [self.body.ty(expected), Type::I1];
+        self.atomic_alignment(Ty::Value(results[0]))?;
+        let values = self
+            .body
+            .emit_many(InstData::CompareExchange { address, expected, replacement, ordering }, &results);
+        let ty = self.types.intern(Kind::Struct { fields: results.map(Ty::Value)[..].into(), packed: false });
+        Ok(self.body.assemble(ty, &values))
+    }
+
+    pub(super) fn atomic_update(&mut self) -> Result<Value> {
+        self.cursor.eat_word("volatile");
+        let at = self.cursor.at();
+        let name = self.cursor.word();
+        let (address, value, ordering) = (self.address()?, self.next_value()?, self.ordering()?);
+        let ty = self.body.ty(value);
+        let align = self.atomic_alignment(Ty::Value(ty))?;
+        let float_op = match name {
+            "fadd" => BinaryOp::FAdd,
+            "fsub" => BinaryOp::FSub,
+            "fmin" => BinaryOp::FMinNum,
+            "fmax" => BinaryOp::FMaxNum,
+            "fminimum" => BinaryOp::FMin,
+            "fmaximum" => BinaryOp::FMax,
+            _ => {
+                let op = match name {
+                    "min" => Some(AtomicOp::SMin),
+                    "max" => Some(AtomicOp::SMax),
+                    _ => AtomicOp::from_name(name),
+                };
+                let op = op.ok_or_else(|| unsupported(at, format_args!("`atomicrmw {name}`")))?;
+                let is_float_exchange = ty.is_float() && op == AtomicOp::Exchange;
+                let stored = if is_float_exchange { Type::int(ty.bits()) } else { ty };
+                let value = self.body.convert(ConvertOp::Bitcast, value, stored);
+                let old = self.body.emit(InstData::AtomicUpdate { op, address, value, ordering }, stored);
+                return Ok(self.body.convert(ConvertOp::Bitcast, old, ty));
+            }
+        };
+        self.require(value, Type::is_float, "a float")?;
+        Ok(self.update_in_loop(float_op, address, value, align, ordering))
+    }
+
+    /// Computes a float from the one in memory, and tries again until no other thread came between.
+    fn update_in_loop(
+        &mut self,
+        op: BinaryOp,
+        address: Value,
+        value: Value,
+        align: Align,
+        ordering: Ordering,
+    ) -> Value {
+        let body = &mut self.body;
+        let ty = body.ty(value);
+        let bits = Type::int(ty.bits());
+        let access = Access { ordering: Some(Ordering::Relaxed), ..Access::plain(align) };
+        let first = body.emit(InstData::Load { address, access }, bits);
+        let args = body.function.add_list(&[first]);
+        body.terminate(InstData::Jump { edge: Edge { block: body.next_block(), args } });
+
+        let attempt = body.open_block();
+        let expected = body.function.add_param(attempt, bits);
+        let old = body.convert(ConvertOp::Bitcast, expected, ty);
+        let new = body.binary(op, old, value);
+        let replacement = body.convert(ConvertOp::Bitcast, new, bits);
+        let outcome = body.emit_many(
+            InstData::CompareExchange { address, expected, replacement, ordering },
+            &[bits, Type::I1],
+        );
+        let if_true = Edge::to(body.next_block());
+        let if_false = Edge { block: attempt, args: body.function.add_list(&outcome[..1]) };
+        body.terminate(InstData::Branch { cond: outcome[1], if_true, if_false, likely: Some(true) });
+        body.open_block();
+        old
+    }
+}
