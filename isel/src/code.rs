@@ -23,6 +23,8 @@ pub struct Code {
     /// For each block that an indirect jump can reach, its address as an offset in `bytes`.
     /// The address of any other block is that of the function.
     pub block_addresses: Vec<(Block, u32)>,
+    /// Where the jump tables are in `bytes`. Each entry is a 32-bit distance from its table's start.
+    pub jump_tables: Vec<std::ops::Range<u32>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod code;
+pub mod emit;
 pub mod mir;
 pub mod x86_64;
 

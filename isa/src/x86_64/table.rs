@@ -1,6 +1,10 @@
 //! The instruction table: one row for each instruction, and the only place where its bits appear.
 
-#![allow(clippy::unusual_byte_groupings, reason = "the groups are prefix, escape and opcode")]
+#![allow(
+    clippy::unusual_byte_groupings,
+    clippy::mistyped_literal_suffixes,
+    reason = "the groups are prefix, escape and opcode"
+)]
 
 use super::Size::{Byte, Dword, Word};
 use super::row::Encodings::{Legacy, Vex};

@@ -90,11 +90,30 @@ static WITHOUT_RBP: RegisterFile = RegisterFile {
     clobber_sets: &[RegSet::EMPTY, CALLER_SAVED],
 };
 
+static WITHOUT_RBP_OR_RBX: RegisterFile = RegisterFile {
+    classes: &classes(&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, R14, R15, R12, R13]),
+    callee_saved: CALLEE_SAVED,
+    clobber_sets: &[RegSet::EMPTY, CALLER_SAVED],
+};
+
+fn is_realigned(frame: &FrameNeeds) -> bool {
+    frame.slots.values().any(|&(_, align)| align > STACK_ALIGN)
+}
+
 /// Whether `rbp` must point at the frame, because the distance from `rsp` to the caller's is unknown.
 pub fn needs_frame_pointer(frame: &FrameNeeds) -> bool {
-    frame.is_dynamic || frame.slots.values().any(|&(_, align)| align > STACK_ALIGN)
+    frame.is_dynamic || is_realigned(frame)
+}
+
+/// Whether `rbx` must point at the locals, because their distance from both `rsp` and `rbp` is unknown.
+pub fn needs_base_pointer(frame: &FrameNeeds) -> bool {
+    frame.is_dynamic && is_realigned(frame)
 }
 
 pub fn register_file(frame: &FrameNeeds) -> &'static RegisterFile {
-    if needs_frame_pointer(frame) { &WITHOUT_RBP } else { &WITH_RBP }
+    match (needs_frame_pointer(frame), needs_base_pointer(frame)) {
+        (false, _) => &WITH_RBP,
+        (true, false) => &WITHOUT_RBP,
+        (true, true) => &WITHOUT_RBP_OR_RBX,
+    }
 }

@@ -1,0 +1,81 @@
+//! Gives each spill slot and frame slot an offset in one area of the frame.
+//!
+//! Small offsets have short encodings. They go to the spill slots that are named most often, and then
+//! to the smallest frame slots.
+
+use std::cmp::Reverse;
+
+use sedge_ir::Align;
+use sedge_ir::graph::refill;
+
+use crate::mir::{Allocation, Edit, FrameNeeds, FrameSlot, SpillSlot};
+
+/// Offsets are meaningful only if the target accepts the area's size, which must then fit in 31 bits.
+#[derive(Default)]
+pub struct Locals {
+    spill_offsets: Vec<u32>,
+    slot_offsets: Vec<u32>,
+    /// Spill slots, each with the number of edits that name it.
+    spill_order: Vec<(Reverse<u32>, u32)>,
+    /// Frame slots, each with its size.
+    slot_order: Vec<(u32, u32)>,
+}
+
+/// The size and the alignment of the area.
+#[derive(Clone, Copy)]
+pub struct Area {
+    pub size: u64,
+    pub align: Align,
+}
+
+impl Area {
+    fn add(&mut self, size: u32, align: Align) -> u32 {
+        let offset = self.size.next_multiple_of(align.bytes().into());
+        *self = Area { size: offset + u64::from(size), align: self.align.max(align) };
+        offset as u32
+    }
+}
+
+impl Locals {
+    pub fn compute(&mut self, frame: &FrameNeeds, allocation: &Allocation) -> Area {
+        let mut area = Area { size: 0, align: Align::BYTE };
+        self.order_spills(allocation);
+        refill(&mut self.spill_offsets, allocation.spill_slots.len(), 0);
+        for &(_, spill) in &self.spill_order {
+            let size = allocation.spill_slots[SpillSlot::from_u32(spill)];
+            self.spill_offsets[spill as usize] = area.add(size.bytes(), size);
+        }
+        self.slot_order.clear();
+        self.slot_order.extend(frame.slots.iter().map(|(slot, &(size, _))| (size, slot.as_u32())));
+        self.slot_order.sort_unstable();
+        refill(&mut self.slot_offsets, frame.slots.len(), 0);
+        for &(size, slot) in &self.slot_order {
+            self.slot_offsets[slot as usize] = area.add(size, frame.slots[FrameSlot::from_u32(slot)].1);
+        }
+        area
+    }
+
+    pub fn spill(&self, spill: SpillSlot) -> i32 {
+        self.spill_offsets[spill.as_u32() as usize] as i32
+    }
+
+    pub fn slot(&self, slot: FrameSlot) -> i32 {
+        self.slot_offsets[slot.as_u32() as usize] as i32
+    }
+
+    fn order_spills(&mut self, allocation: &Allocation) {
+        /// So few all get small offsets in any order.
+        const FEW: usize = 8;
+        self.spill_order.clear();
+        self.spill_order.extend(allocation.spill_slots.keys().map(|spill| (Reverse(0), spill.as_u32())));
+        if self.spill_order.len() <= FEW {
+            return;
+        }
+        for (_, edit) in &allocation.edits {
+            if let Edit::Spill { to: spill, .. } | Edit::Reload { from: spill, .. } = edit {
+                self.spill_order[spill.as_u32() as usize].0.0 += 1;
+            }
+        }
+        self.spill_order.sort_unstable();
+    }
+}

@@ -1,0 +1,18 @@
+//! The part of emission that every target shares.
+//!
+//! A target lays out its frame with [`Locals`] and orders the blocks with [`Layout`]. Then
+//! [`write_blocks`] hands it each instruction and each of the allocator's edits, which it writes into
+//! a [`Buffer`]. The buffer sizes the jumps, appends the constants and gives the finished code.
+
+mod buffer;
+mod chains;
+mod flow;
+mod layout;
+mod locals;
+mod walk;
+
+pub use buffer::{Buffer, Encoding, Label};
+pub use flow::{Exit, HasExit};
+pub use layout::Layout;
+pub use locals::{Area, Locals};
+pub use walk::{BlockWriter, write_blocks};

@@ -1,0 +1,122 @@
+//! The shape of a System V stack frame. From the highest address down, it holds:
+//!
+//! ```text
+//! incoming arguments
+//! return address
+//! the caller's rbp      if there is a frame pointer, which points here
+//! saved registers
+//! locals                frame slots above spill slots
+//! dynamic allocations
+//! outgoing arguments    rsp points here
+//! ```
+//!
+//! Locals are reached from `rsp`, or from `rbp` if `rsp` moves. If `rsp` moves and the locals are also
+//! realigned, neither will do, and `rbx` keeps the value that `rsp` had after the prologue. A leaf
+//! whose locals fit in the red zone keeps them below `rsp`.
+
+use sedge_ir::Align;
+use sedge_isa::x86_64::{Memory, Reg};
+
+use super::registers::{CALLEE_SAVED, RBX, STACK_ALIGN, needs_base_pointer, needs_frame_pointer};
+use crate::Unsupported;
+use crate::emit::Area;
+use crate::mir::{FrameNeeds, RegSet};
+
+pub const WORD: i32 = 8;
+
+/// The bytes below `rsp` that signal handlers leave alone.
+const RED_ZONE: i32 = 128;
+
+/// With an address's own displacement, any offset in such a frame fits in 32 bits.
+const LARGEST_FRAME: u64 = 1 << 30;
+
+pub struct Frame {
+    pub has_frame_pointer: bool,
+    pub has_base_pointer: bool,
+    /// The registers to push, in rising order. The frame pointer is not among them.
+    pub saved: RegSet,
+    /// How far `rsp` goes down after the pushes, before it is realigned.
+    pub extent: i32,
+    pub realign: Option<Align>,
+    /// The size of the outgoing area, which keeps the stack aligned.
+    pub outgoing_bytes: i32,
+    /// The bytes of arguments that a return pops.
+    pub popped_bytes: i32,
+    pub locals: Memory,
+}
+
+impl Frame {
+    pub fn new(needs: &FrameNeeds, locals: Area, written: RegSet) -> Result<Frame, Unsupported> {
+        let locals_start =
+            u64::from(needs.outgoing_bytes).next_multiple_of(locals.align.max(STACK_ALIGN).bytes().into());
+        let size = locals_start + locals.size + u64::from(needs.incoming_bytes);
+        if size > LARGEST_FRAME {
+            let cause = format!("the stack frame takes {size} bytes, and the limit is 1 GiB");
+            return Err(Unsupported { origin: None, cause });
+        }
+        let has_base_pointer = needs_base_pointer(needs);
+        let written = if has_base_pointer { written.union(RegSet::of(&[RBX])) } else { written };
+        let mut frame = Frame {
+            has_frame_pointer: needs_frame_pointer(needs),
+            has_base_pointer,
+            saved: RegSet(written.0 & CALLEE_SAVED.0),
+            extent: 0,
+            realign: Some(locals.align).filter(|&align| align > STACK_ALIGN),
+            outgoing_bytes: stack_rounded(needs.outgoing_bytes),
+            popped_bytes: if needs.pops_incoming { stack_rounded(needs.incoming_bytes) } else { 0 },
+            locals: Memory::at(Reg::RSP, locals_start as i32),
+        };
+        let is_aligned =
+            needs.makes_calls || needs.is_dynamic || needs.outgoing_bytes > 0 || locals.align >= STACK_ALIGN;
+        let unit = if is_aligned { STACK_ALIGN.bytes() } else { WORD as u32 };
+        let pushed = frame.pushed_bytes() + WORD;
+        frame.extent =
+            ((locals_start + locals.size) as u32 + pushed as u32).next_multiple_of(unit) as i32 - pushed;
+        frame.choose_base_of_locals(needs);
+        Ok(frame)
+    }
+
+    fn choose_base_of_locals(&mut self, needs: &FrameNeeds) {
+        let start = self.locals.displacement;
+        let is_leaf = !needs.makes_calls && needs.outgoing_bytes == 0;
+        if self.has_base_pointer {
+            self.locals = Memory::at(Reg::RBX, start);
+        } else if needs.is_dynamic {
+            self.locals = Memory::at(Reg::RBP, start - self.extent - self.saved_bytes());
+        } else if is_leaf && !self.has_frame_pointer && self.extent <= RED_ZONE {
+            self.locals = Memory::at(Reg::RSP, -self.extent);
+            self.extent = 0;
+        }
+    }
+
+    pub fn saved_bytes(&self) -> i32 {
+        self.saved.0.count_ones() as i32 * WORD
+    }
+
+    /// The size of all that lies between the return address and the locals.
+    pub fn pushed_bytes(&self) -> i32 {
+        self.saved_bytes() + if self.has_frame_pointer { WORD } else { 0 }
+    }
+
+    pub fn return_address(&self) -> Memory {
+        if self.has_frame_pointer {
+            Memory::at(Reg::RBP, WORD)
+        } else {
+            Memory::at(Reg::RSP, self.extent + self.pushed_bytes())
+        }
+    }
+
+    pub fn incoming(&self) -> Memory {
+        self.return_address().plus(WORD)
+    }
+
+    /// The last register that was pushed.
+    pub fn lowest_saved(&self) -> Memory {
+        self.return_address().plus(-self.pushed_bytes())
+    }
+}
+
+/// The size of an area of stack arguments, with the padding that keeps the stack aligned.
+pub fn stack_rounded(bytes: u32) -> i32 {
+    bytes.next_multiple_of(STACK_ALIGN.bytes()) as i32
+}
