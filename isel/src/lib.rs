@@ -5,6 +5,7 @@
 mod code;
 pub mod emit;
 pub mod mir;
+pub mod regalloc;
 pub mod x86_64;
 
 pub use code::*;

@@ -70,6 +70,7 @@ pub struct FrameNeeds {
 ///   they are in reverse postorder.
 /// - No edge is critical, and only a block with one successor passes arguments, so the moves for an
 ///   edge always have a block to go in. A block's last instruction, and no other, ends it.
+/// - An edge to a block with parameters or several predecessors leaves from a jump with no operands.
 /// - Each virtual register has one definition, which dominates its uses.
 #[derive(Debug, Default)]
 pub struct Body {
@@ -104,7 +105,7 @@ pub struct MachineBlock {
 pub struct VRegData {
     pub class: RegClass,
     /// The instruction that defines it reads no register and nothing that changes, so a copy of that
-    /// instruction can stand in for a reload anywhere.
+    /// instruction can stand in for a reload anywhere. It has no other operand, and is not fixed.
     pub is_constant: bool,
 }
 
@@ -128,6 +129,16 @@ pub struct Operand {
     pub vreg: VReg,
     pub role: Role,
     pub constraint: Constraint,
+}
+
+impl Operand {
+    pub fn fixed(&self) -> Option<PReg> {
+        if let Constraint::Fixed(reg) = self.constraint { Some(reg) } else { None }
+    }
+
+    pub fn is_tied_use(&self) -> bool {
+        self.constraint == Constraint::Tied && self.role != Role::Def
+    }
 }
 
 /// An instruction reads its early uses, then clobbers and defines, then reads its late uses.

@@ -1,5 +1,7 @@
 //! Registers: virtual ones, a target's real ones, and where the allocator put each operand.
 
+use std::ops::{BitAnd, BitOr, BitOrAssign, Not, Sub, SubAssign};
+
 use cranelift_entity::entity_impl;
 use sedge_ir::Align;
 
@@ -36,6 +38,18 @@ impl RegSet {
         RegSet(self.0 | other.0)
     }
 
+    pub const fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub const fn len(self) -> usize {
+        self.0.count_ones() as usize
+    }
+
+    pub const fn overlaps(self, other: RegSet) -> bool {
+        self.0 & other.0 != 0
+    }
+
     pub fn iter(self) -> impl Iterator<Item = PReg> {
         let mut rest = self.0;
         std::iter::from_fn(move || {
@@ -43,6 +57,50 @@ impl RegSet {
             rest &= rest - 1;
             Some(lowest)
         })
+    }
+}
+
+impl BitOr for RegSet {
+    type Output = RegSet;
+
+    fn bitor(self, other: RegSet) -> RegSet {
+        self.union(other)
+    }
+}
+
+impl BitAnd for RegSet {
+    type Output = RegSet;
+
+    fn bitand(self, other: RegSet) -> RegSet {
+        RegSet(self.0 & other.0)
+    }
+}
+
+impl Sub for RegSet {
+    type Output = RegSet;
+
+    fn sub(self, other: RegSet) -> RegSet {
+        RegSet(self.0 & !other.0)
+    }
+}
+
+impl Not for RegSet {
+    type Output = RegSet;
+
+    fn not(self) -> RegSet {
+        RegSet(!self.0)
+    }
+}
+
+impl BitOrAssign for RegSet {
+    fn bitor_assign(&mut self, other: RegSet) {
+        *self = *self | other;
+    }
+}
+
+impl SubAssign for RegSet {
+    fn sub_assign(&mut self, other: RegSet) {
+        *self = *self - other;
     }
 }
 
@@ -69,11 +127,11 @@ pub struct RegisterFile {
     pub clobber_sets: &'static [RegSet],
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SpillSlot(u32);
 entity_impl!(SpillSlot, "spill");
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
     Register(PReg),
     Slot(SpillSlot),
