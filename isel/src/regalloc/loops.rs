@@ -8,9 +8,10 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use sedge_ir::graph::refill;
+use smallvec::SmallVec;
 
 use super::Facts;
-use super::classes::BANK_COUNT;
+use super::classes::{BANK_COUNT, Class};
 use super::homes::Homes;
 use super::occupancy::Load;
 use super::webs::rank;
@@ -26,7 +27,7 @@ pub struct Loop {
     /// The homes that values which only pass through must leave.
     pub vacated: RegSet,
     pub lent: RegSet,
-    loans: Range<u32>,
+    loans: Range<usize>,
     claimed: RegSet,
     /// The units claimed in blocks that are not rare.
     often_claimed: RegSet,
@@ -83,8 +84,7 @@ impl Loops {
     }
 
     pub fn loans(&self, header: BlockId) -> &[Loan] {
-        let range = &self.get(header).loans;
-        &self.loans[range.start as usize..range.end as usize]
+        &self.loans[self.get(header).loans.clone()]
     }
 
     fn index(&self, header: BlockId) -> usize {
@@ -167,46 +167,50 @@ impl Loops {
         let outer = outer.unwrap_or_default();
         let mut this = self.get(header).clone();
         let passing = homes.occupancy.blocks[header as usize].through - this.mentioned;
-        let mut room: [i32; BANK_COUNT] = std::array::from_fn(|bank| {
-            let passing = (passing & classes.banks[bank]).len() as i32;
-            i32::from(classes.capacity[bank]) - i32::from(this.load[bank]) + passing
+        // How many units of each bank the loop could do without, if the passing values left.
+        let mut room: [usize; BANK_COUNT] = std::array::from_fn(|bank| {
+            let units = usize::from(classes.capacity[bank]) + (passing & classes.banks[bank]).len();
+            units.saturating_sub(this.load[bank].into())
         });
         let entries = body.predecessors.targets(header).iter().filter(|&&from| from < header);
         let entry_weight: f32 = entries.map(|&from| liveness.span(from).weight).sum();
-        let wanted = requests.iter().take_while(|request| request.weight > entry_weight).map(|r| Some(r.web));
+        let wanted = requests.iter().take_while(|request| request.weight > entry_weight);
+        let inherited: SmallVec<[Loan; 16]> = self.loans[outer.loans].into();
         let first_loan = self.loans.len();
-        let inherited = outer.loans.start as usize..outer.loans.end as usize;
-        let mut next_inherited = inherited.clone();
-        for web in wanted.chain(inherited.clone().map(|_| None)) {
-            let Some(web) = web.or_else(|| next_inherited.next().map(|index| self.loans[index].web)) else {
-                break;
-            };
+        for web in wanted.map(|request| request.web).chain(inherited.iter().map(|loan| loan.web)) {
             let class = &classes[liveness[web].class];
-            if room[class.bank] < class.width.into()
-                || self.loans[first_loan..].iter().any(|loan| loan.web == web)
+            let Some(room_after) = room[class.bank].checked_sub(class.width.into()) else { continue };
+            if loan_to(web, &self.loans[first_loan..]).is_none()
+                && let Some(reg) = this.spare(class, loan_to(web, &inherited), passing | outer.lent)
             {
-                continue;
+                this.lent |= class.units_of(reg);
+                room[class.bank] = room_after;
+                self.loans.push(Loan { web, reg });
             }
-            let barred = this.mentioned | this.often_claimed | this.lent;
-            let same = self.loans[inherited.clone()].iter().find(|loan| loan.web == web).map(|loan| loan.reg);
-            let choice = same.filter(|&reg| !class.units_of(reg).overlaps(barred)).or_else(|| {
-                [passing | outer.lent | this.claimed, passing | outer.lent, this.claimed, RegSet::EMPTY]
-                    .into_iter()
-                    .find_map(|avoided| class.first_clear_of(barred | avoided))
-            });
-            let Some(reg) = choice else { continue };
-            this.lent |= class.units_of(reg);
-            room[class.bank] -= i32::from(class.width);
-            self.loans.push(Loan { web, reg });
         }
-        this.loans = first_loan as u32..self.loans.len() as u32;
+        this.loans = first_loan..self.loans.len();
         this.vacated = outer.vacated | passing & (this.lent | this.claimed);
         for (bank, room) in classes.banks.into_iter().zip(room) {
-            for unit in ((passing & bank) - this.vacated).iter().skip(room.max(0) as usize) {
+            for unit in ((passing & bank) - this.vacated).iter().skip(room) {
                 this.vacated |= RegSet::of(&[unit]);
             }
         }
         let index = self.index(header);
         self.loops[index] = this;
     }
+}
+
+impl Loop {
+    /// A register to lend: the one that the web has already, or else best not one that is `held` on entry.
+    fn spare(&self, class: &Class, current: Option<PReg>, held: RegSet) -> Option<PReg> {
+        let barred = self.mentioned | self.often_claimed | self.lent;
+        current.filter(|&reg| !class.units_of(reg).overlaps(barred)).or_else(|| {
+            let choices = [held | self.claimed, held, self.claimed, RegSet::EMPTY];
+            choices.into_iter().find_map(|avoided| class.first_clear_of(barred | avoided))
+        })
+    }
+}
+
+pub fn loan_to(web: VReg, loans: &[Loan]) -> Option<PReg> {
+    loans.iter().find(|loan| loan.web == web).map(|loan| loan.reg)
 }

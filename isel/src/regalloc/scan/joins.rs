@@ -11,6 +11,7 @@ use cranelift_entity::EntityRef;
 use super::{Held, Scan};
 use crate::mir::{BlockId, PReg, RegSet, VReg};
 use crate::regalloc::Facts;
+use crate::regalloc::loops::loan_to;
 use crate::regalloc::spills::slot_owner;
 
 /// The share of the vote that keeps a value in its home, or a homeless one in some register.
@@ -67,16 +68,9 @@ impl<'a> Scan<'a> {
                 continue;
             };
             let units = self.units(vreg, home);
-            let is_wanted = if is_header {
-                let is_lent =
-                    self.loops.loans(block).iter().any(|loan| loan.web == self.facts.webs.leader(vreg));
-                is_lent
-                    || units.overlaps(self.loops.get(block).mentioned)
-                    || share >= HOME_QUORUM && !units.overlaps(self.vacated)
-            } else {
-                share >= HOME_QUORUM
-            };
-            if is_wanted && !units.overlaps(self.occupied) {
+            let is_kept = share >= HOME_QUORUM && !(is_header && units.overlaps(self.vacated));
+            if (is_kept || is_header && self.is_needed_in_loop(vreg, units)) && !units.overlaps(self.occupied)
+            {
                 self.start_in(vreg, home, is_param, total);
             }
         }
@@ -85,6 +79,11 @@ impl<'a> Scan<'a> {
         }
         let entry = self.snapshot();
         self.memory.entries.push((block, entry));
+    }
+
+    fn is_needed_in_loop(&self, vreg: VReg, home: RegSet) -> bool {
+        home.overlaps(self.loops.get(self.block).mentioned)
+            || loan_to(self.facts.webs.leader(vreg), self.loops.loans(self.block)).is_some()
     }
 
     /// Returns the total weight of the voters.
