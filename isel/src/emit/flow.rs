@@ -27,7 +27,7 @@ pub trait HasExit {
 }
 
 /// An edge is cold if it is taken this many times less often than its alternative.
-const COLD_RATIO: f32 = 12.0;
+const COLD_RATIO: f32 = 64.0;
 
 /// The entry block heads no loop, so its number stands for the function's outermost level.
 pub(super) const NO_LOOP: BlockId = 0;

@@ -4,8 +4,12 @@
 //! symbol, so it stays true if an assembler picks other encodings.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
-use iced_x86::{Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, MemorySizeOptions, OpKind};
+use iced_x86::{
+    Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, MemorySizeOptions, OpKind, Register,
+};
+use rustc_hash::FxHashSet;
 
 use crate::{Callee, Code, Relocation, RelocationKind};
 
@@ -15,6 +19,7 @@ pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) 
     let instructions: Vec<_> = Decoder::with_ip(64, text, 0, DecoderOptions::NONE).into_iter().collect();
     let mut listing = Listing { code, name, callee_name, labels: BTreeSet::new(), lines: Vec::new() };
     listing.find_labels(&instructions);
+    listing.define_aliases();
     listing.lines.push(".intel_syntax noprefix".into());
     listing.lines.push(format!(".balign {}", code.align.bytes()));
     listing.lines.push(format!("{}:", symbol(name)));
@@ -48,6 +53,23 @@ fn symbol(name: &str) -> String {
     if is_plain { name.into() } else { format!("\"{}\"", name.escape_debug()) }
 }
 
+/// Whether Intel syntax takes this name for a register or an operator, even in quotes.
+fn is_reserved(name: &str) -> bool {
+    const OPERATORS: &str = "and or xor not mod shl shr eq ne lt le gt ge offset short near far flat \
+                             byte word dword fword qword mmword tbyte oword xmmword ymmword zmmword st";
+    static RESERVED: LazyLock<FxHashSet<String>> = LazyLock::new(|| {
+        let mut formatter = formatter();
+        let registers = Register::values().map(|register| formatter.format_register(register).to_owned());
+        registers.chain(OPERATORS.split(' ').map(String::from)).collect()
+    });
+    RESERVED.contains(&name.to_ascii_lowercase())
+}
+
+/// How an operand names a symbol.
+fn reference(name: &str) -> String {
+    if is_reserved(name) { format!(".Lsymbol.{name}") } else { symbol(name) }
+}
+
 struct Listing<'a> {
     code: &'a Code,
     name: &'a str,
@@ -70,11 +92,21 @@ impl Listing<'_> {
         self.labels.extend(self.code.jump_tables.iter().map(|table| table.start));
     }
 
+    /// Gives each reserved name another, in the syntax in which it is not reserved.
+    fn define_aliases(&mut self) {
+        let callees = self.code.relocations.iter().map(|relocation| (self.callee_name)(relocation.target));
+        let reserved: BTreeSet<_> =
+            callees.chain([self.name.into()]).filter(|name| is_reserved(name)).collect();
+        for name in reserved {
+            self.lines.extend([".att_syntax".into(), format!(".set {}, {name}", reference(&name))]);
+        }
+    }
+
     fn label(&self, offset: u32) -> String {
         if self.labels.contains(&offset) {
             symbol(&format!(".L{}.{offset:x}", self.name))
         } else {
-            format!("{}{:+}", symbol(self.name), offset as i32)
+            format!("{}{:+}", reference(self.name), offset as i32)
         }
     }
 
@@ -106,7 +138,7 @@ impl Listing<'_> {
     }
 
     fn outside(&self, relocation: &Relocation, instruction_end: u32) -> String {
-        let name = symbol(&(self.callee_name)(relocation.target));
+        let name = reference(&(self.callee_name)(relocation.target));
         let suffix = if relocation.kind == RelocationKind::Indirect32 { "@GOTPCREL" } else { "" };
         match relocation.addend.wrapping_add_unsigned(instruction_end - relocation.offset) {
             0 => format!("{name}{suffix}"),

@@ -6,6 +6,8 @@ mod dispatch;
 mod encoding;
 mod integer;
 mod stack;
+#[cfg(test)]
+mod tests;
 mod writer;
 mod xmm;
 
