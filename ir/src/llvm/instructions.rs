@@ -39,6 +39,7 @@ pub enum Opcode {
     IndirectBranch,
     Return,
     Unreachable,
+    Resume,
     Unsupported,
 }
 
@@ -105,7 +106,8 @@ impl Opcode {
             "indirectbr" => IndirectBranch,
             "ret" => Return,
             "unreachable" => Unreachable,
-            "invoke" | "landingpad" | "resume" | "callbr" | "addrspacecast" => Unsupported,
+            "resume" => Resume,
+            "invoke" | "landingpad" | "callbr" | "addrspacecast" => Unsupported,
             "catchswitch" | "catchpad" | "catchret" | "cleanuppad" | "cleanupret" => Unsupported,
             _ => return None,
         })
@@ -214,7 +216,11 @@ impl<'t> Importer<'t> {
             Opcode::Switch => return self.switch().and(Ok(Operand::VOID)),
             Opcode::IndirectBranch => return self.indirect_branch().and(Ok(Operand::VOID)),
             Opcode::Return => return self.ret().and(Ok(Operand::VOID)),
-            Opcode::Unreachable => {
+            // rustc leaves `resume` in dead blocks. With `invoke` refused, there is never anything to resume.
+            Opcode::Unreachable | Opcode::Resume => {
+                if opcode == Opcode::Resume {
+                    self.typed_operand()?;
+                }
                 self.body.terminate(InstData::Trap { code: TrapCode::Unreachable });
                 return Ok(Operand::VOID);
             }

@@ -263,7 +263,8 @@ impl<'t> Importer<'t> {
         at: u32,
     ) -> Result<()> {
         let function = &mut self.body.function;
-        let earlier_params = function.params(self.body.block).len() - values.len();
+        let block = block_of(&self.locals.data[self.locals.label]);
+        let earlier_params = function.params(block).len() - values.len();
         let fresh = Incoming { args: ValueList::new(), written, unmatched: Some(at) };
         let incoming = self.locals.incoming.entry((from, self.locals.label)).or_insert(fresh);
         let name = self.locals.data[from].name;
