@@ -116,10 +116,12 @@ impl Importer<'_> {
     pub(super) fn param_attributes(&mut self) -> Result<ParamAttributes> {
         let (mut passing, mut align, mut by_value) = (Passing::Plain, None, None);
         while matches!(self.cursor.peek(), b'a'..=b'z' | b'"') {
+            // These are by far the most common.
+            if self.cursor.eat_word("noundef") || self.cursor.eat_word("nonnull") {
+                continue;
+            }
             let word = self.cursor.peek_word();
             match word {
-                // These are by far the most common, and need no search among the values.
-                "noundef" | "nonnull" => {}
                 "align" => {
                     self.cursor.advance(word.len());
                     align = Some(self.promised_alignment()?);

@@ -1,6 +1,9 @@
 //! The function being built, with shorthands for adding constants and instructions to it.
 
+use std::hash::BuildHasher;
+
 use cranelift_entity::EntityRef;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::types::Ty;
@@ -9,7 +12,7 @@ use crate::{
     Origin, SlotData, Symbol, Type, Value, ValueData, ValueDef,
 };
 
-const CONSTANT_CACHE_SIZE: usize = 251;
+const CONSTANT_CACHE_SIZE: usize = 256;
 
 pub type Values = SmallVec<[Value; 8]>;
 
@@ -132,14 +135,15 @@ impl Body {
         Operand::Flattened { ty, start, end: self.parts.len() as u32 }
     }
 
+    #[inline(always)]
     pub fn constant(&mut self, ty: Type, constant: Constant) -> Value {
         let key = match constant {
             Constant::Bits(bits) => bits,
             Constant::Symbol { symbol, offset } => !u64::from(symbol.as_u32()).wrapping_add(offset as u64),
             _ => return self.function.add_constant(ty, constant),
         };
-        let key = key.wrapping_mul(7).wrapping_add(self.layout.size_of(ty).into());
-        let recent = &mut self.recent_constants[(key % CONSTANT_CACHE_SIZE as u64) as usize];
+        let recent =
+            &mut self.recent_constants[FxBuildHasher.hash_one((key, ty)) as usize % CONSTANT_CACHE_SIZE];
         if self.function.values.get(*recent) != Some(&ValueData { ty, def: ValueDef::Constant(constant) }) {
             *recent = self.function.add_constant(ty, constant);
         }
@@ -251,15 +255,17 @@ impl Body {
         Origin { position: 0, text_offset: self.at }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn append(&mut self, data: InstData, results: &[Type]) -> Inst {
         self.function.append(self.block, data, results, self.origin())
     }
 
+    #[inline(always)]
     pub fn effect(&mut self, data: InstData) {
         self.append(data, &[]);
     }
 
+    #[inline(always)]
     pub fn emit(&mut self, data: InstData, ty: Type) -> Value {
         let inst = self.append(data, &[ty]);
         self.function.result(inst)

@@ -6,6 +6,7 @@
 use smallvec::SmallVec;
 
 use super::body::{Operand, Values};
+use super::cursor::{Name, unescape};
 use super::instructions::Opcode;
 use super::types::{Kind, Ty};
 use super::{Importer, Result, error, unsupported};
@@ -20,7 +21,7 @@ pub fn starts_value(word: &str) -> bool {
         || Opcode::from_name(word).is_some()
 }
 
-impl Importer<'_> {
+impl<'t> Importer<'t> {
     pub(super) fn part_types(&mut self, ty: Ty, at: u32) -> Result<PartTypes> {
         Ok(match ty {
             Ty::Value(ty) => PartTypes::from_slice(&[ty]),
@@ -36,7 +37,7 @@ impl Importer<'_> {
     }
 
     /// Reads a type that values can have.
-    #[inline]
+    #[inline(always)]
     pub(super) fn operand_type(&mut self, at: u32) -> Result<Ty> {
         match self.ty()? {
             ty @ Ty::Value(_) => Ok(ty),
@@ -46,6 +47,7 @@ impl Importer<'_> {
     }
 
     /// Reads a type other than a struct or an array, and a value of it.
+    #[inline(always)]
     pub(super) fn typed_value(&mut self) -> Result<Value> {
         let ty = self.value_type()?;
         self.value(ty)
@@ -63,10 +65,15 @@ impl Importer<'_> {
         self.value(ty)
     }
 
+    #[inline(always)]
     pub(super) fn operand(&mut self, ty: Ty) -> Result<Operand> {
         match ty {
             Ty::Value(ty) => self.value(ty).map(Operand::Single),
-            _ if self.is_at_local() => self.local_operand(ty),
+            _ if self.is_at_local() => {
+                let at = self.cursor.at();
+                let name = self.cursor.local_name()?;
+                self.local_operand(name, ty, at)
+            }
             _ => self.nested(|this| this.aggregate_constant(ty)),
         }
     }
@@ -75,17 +82,38 @@ impl Importer<'_> {
         self.cursor.peek() == b'%' && self.depth == 0 && self.body.symbol.is_some()
     }
 
+    /// Most operands are numbered values that are already defined, so those are tried first.
     pub(super) fn value(&mut self, ty: Type) -> Result<Value> {
-        if self.is_at_local() {
-            return match self.local_operand(Ty::Value(ty))? {
-                Operand::Single(value) => Ok(value),
-                Operand::Flattened { .. } => unreachable!("an operand has the type that was asked for"),
+        let at = self.cursor.at();
+        if self.is_at_local()
+            && let Some(number) = self.cursor.eat_prefixed_number(b'%')
+        {
+            return match self.locals.defined_value(number) {
+                Some(value) if self.body.ty(value) == ty => Ok(value),
+                _ => self.local_value(Name::Number(number), ty, at),
             };
         }
+        self.unnumbered_value(ty)
+    }
+
+    #[inline(never)]
+    fn local_value(&mut self, name: Name<'t>, ty: Type, at: u32) -> Result<Value> {
+        match self.local_operand(name, Ty::Value(ty), at)? {
+            Operand::Single(value) => Ok(value),
+            Operand::Flattened { .. } => unreachable!("an operand has the type that was asked for"),
+        }
+    }
+
+    #[inline(never)]
+    fn unnumbered_value(&mut self, ty: Type) -> Result<Value> {
+        let at = self.cursor.at();
         if matches!(self.cursor.peek(), b'0'..=b'9' | b'-' | b'+') {
             return self.literal(ty);
         }
-        let at = self.cursor.at();
+        if self.is_at_local() {
+            let name = self.cursor.local_name()?;
+            return self.local_value(name, ty, at);
+        }
         let value = self.nested(|this| this.constant(ty))?;
         match self.body.ty(value) {
             found if found == ty => Ok(value),
@@ -134,10 +162,8 @@ impl Importer<'_> {
 
     fn expression(&mut self, opcode: Opcode, name: &str, at: u32) -> Result<Value> {
         self.skip_flags()?;
-        let predicate = self.cursor;
-        if matches!(opcode, Opcode::IntCompare | Opcode::FloatCompare) {
-            self.cursor.word();
-        }
+        let compares = matches!(opcode, Opcode::IntCompare | Opcode::FloatCompare);
+        let predicate = (self.cursor.at(), if compares { self.cursor.word() } else { "" });
         self.cursor.expect(b'(')?;
         let value = match opcode {
             Opcode::GetElementPtr => self.element_pointer()?,
@@ -184,7 +210,7 @@ impl Importer<'_> {
         if !self.cursor.eat_word("c") {
             return Ok(None);
         }
-        let bytes = super::cursor::unescape(self.cursor.string()?).into_owned();
+        let bytes = unescape(self.cursor.string()?).into_owned();
         let found =
             self.types.intern(Kind::Array { count: bytes.len() as u64, element: Ty::Value(Type::I8) });
         if found == ty { Ok(Some(bytes)) } else { Err(self.types.mismatch(at, ty, found)) }

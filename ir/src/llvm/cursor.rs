@@ -41,11 +41,13 @@ impl fmt::Display for Name<'_> {
 pub struct Cursor<'t> {
     text: &'t str,
     position: usize,
+    /// The byte at the position, or zero at the end.
+    next: u8,
 }
 
 impl<'t> Cursor<'t> {
     pub fn new(text: &'t str) -> Cursor<'t> {
-        let mut cursor = Cursor { text, position: 0 };
+        let mut cursor = Cursor { text, position: 0, next: 0 };
         cursor.advance(text.len() - text.trim_start_matches('\u{feff}').len());
         cursor
     }
@@ -60,13 +62,15 @@ impl<'t> Cursor<'t> {
 
     /// The next byte, or zero at the end.
     pub fn peek(&self) -> u8 {
-        self.byte(self.position)
+        self.next
     }
 
+    #[inline(always)]
     fn byte(&self, position: usize) -> u8 {
         self.text.as_bytes().get(position).copied().unwrap_or(0)
     }
 
+    #[inline(always)]
     fn rest(&self) -> &'t [u8] {
         &self.text.as_bytes()[self.position..]
     }
@@ -76,8 +80,10 @@ impl<'t> Cursor<'t> {
         self.text[at as usize..self.position].trim_ascii_end()
     }
 
+    #[inline(always)]
     pub fn starts_with(&self, prefix: &str) -> bool {
-        self.rest().starts_with(prefix.as_bytes())
+        let prefix = prefix.as_bytes();
+        self.next == prefix[0] && self.rest().starts_with(prefix)
     }
 
     /// Whether the next token is the first on its line.
@@ -87,17 +93,44 @@ impl<'t> Cursor<'t> {
     }
 
     /// Takes `length` bytes and the blanks and comments after them.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, length: usize) {
-        let mut position = self.position + length;
+        self.move_to(self.position + length);
+    }
+
+    /// Nearly every token is followed by one space or by none.
+    #[inline(always)]
+    fn move_to(&mut self, mut position: usize) {
+        let mut next = self.byte(position);
+        if next == b' ' {
+            position += 1;
+            next = self.byte(position);
+        }
+        (self.position, self.next) = (position, next);
+        if next <= b' ' || next == b';' {
+            self.skip_blanks();
+        }
+    }
+
+    #[inline(never)]
+    fn skip_blanks(&mut self) {
+        let mut position = self.position;
         loop {
             match self.byte(position) {
-                b' ' | b'\n' | b'\t' | b'\r' => position += 1,
+                b'\n' | b' ' | b'\t' | b'\r' => position += 1 + self.spaces_at(position + 1),
                 b';' => position = self.line_end(position),
-                _ => break,
+                next => return (self.position, self.next) = (position, next),
             }
         }
-        self.position = position;
+    }
+
+    /// Counts up to 16 spaces at once. Lines are indented, and a label's comment is far to its right.
+    fn spaces_at(&self, position: usize) -> usize {
+        const SPACES: u128 = u128::from_le_bytes([b' '; 16]);
+        let window = self.text.as_bytes().get(position..).and_then(<[u8]>::first_chunk);
+        window.map_or(0, |&window| {
+            ((u128::from_le_bytes(window) ^ SPACES).trailing_zeros() / u8::BITS) as usize
+        })
     }
 
     #[inline(never)]
@@ -113,7 +146,7 @@ impl<'t> Cursor<'t> {
         self.advance(self.rest_of_line().len());
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, punctuation: u8) -> bool {
         let found = self.peek() == punctuation;
         if found {
@@ -122,17 +155,18 @@ impl<'t> Cursor<'t> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, punctuation: u8) -> Result<()> {
         if self.eat(punctuation) { Ok(()) } else { Err(self.expected_token(char::from(punctuation))) }
     }
 
     /// Takes a comma, unless it is the one before an instruction's metadata.
+    #[inline(always)]
     pub fn eat_operand_comma(&mut self) -> bool {
-        let mut ahead = *self;
-        let found = ahead.eat(b',') && ahead.peek() != b'!';
-        if found {
-            *self = ahead;
+        let (position, next) = (self.position, self.next);
+        let found = self.eat(b',') && self.next != b'!';
+        if !found {
+            (self.position, self.next) = (position, next);
         }
         found
     }
@@ -151,7 +185,7 @@ impl<'t> Cursor<'t> {
         word
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
         let found =
             self.starts_with(word) && !IS_WORD_BYTE[usize::from(self.byte(self.position + word.len()))];
@@ -161,36 +195,41 @@ impl<'t> Cursor<'t> {
         found
     }
 
+    #[inline(always)]
     pub fn expect_word(&mut self, word: &str) -> Result<()> {
         if self.eat_word(word) { Ok(()) } else { Err(self.expected_token(word)) }
     }
 
     /// Takes a decimal number that is a whole word and fits.
-    #[inline]
+    #[inline(always)]
     pub fn eat_number<N: TryFrom<u64>>(&mut self) -> Option<N> {
-        let (mut number, mut end) = (0_u64, self.position);
-        while let digit @ b'0'..=b'9' = self.byte(end) {
-            number = number.checked_mul(10)?.checked_add((digit - b'0').into())?;
+        self.eat_number_from(self.position)
+    }
+
+    #[inline(always)]
+    fn eat_number_from<N: TryFrom<u64>>(&mut self, start: usize) -> Option<N> {
+        /// No number with this many digits overflows.
+        const SAFE_DIGITS: usize = u64::MAX.ilog10() as usize;
+        let (mut number, mut end) = (0_u64, start);
+        while let digit @ 0..10 = self.byte(end).wrapping_sub(b'0') {
+            number = number.wrapping_mul(10).wrapping_add(digit.into());
             end += 1;
         }
-        if end == self.position || IS_WORD_BYTE[usize::from(self.byte(end))] {
+        if !(1..=SAFE_DIGITS).contains(&(end - start)) {
+            number = parse_long_number(self.text, start, end)?;
+        }
+        if IS_WORD_BYTE[usize::from(self.byte(end))] {
             return None;
         }
         let number = number.try_into().ok()?;
-        self.advance(end - self.position);
+        self.move_to(end);
         Some(number)
     }
 
     /// Takes a letter with a number joined to it, such as `i32`.
-    #[inline]
+    #[inline(always)]
     pub fn eat_prefixed_number(&mut self, prefix: u8) -> Option<u32> {
-        if self.peek() != prefix {
-            return None;
-        }
-        let mut ahead = Cursor { position: self.position + 1, ..*self };
-        let number = ahead.eat_number()?;
-        *self = ahead;
-        Some(number)
+        if self.next == prefix { self.eat_number_from(self.position + 1) } else { None }
     }
 
     pub fn number<N: TryFrom<u64>>(&mut self) -> Result<N> {
@@ -224,6 +263,7 @@ impl<'t> Cursor<'t> {
             return Err(self.expected(&format!("a name that starts with `{}`", char::from(sigil))));
         }
         self.position += 1;
+        self.next = self.byte(self.position);
         self.bare_name()
     }
 
@@ -235,7 +275,7 @@ impl<'t> Cursor<'t> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn local_name(&mut self) -> Result<Name<'t>> {
         match self.eat_prefixed_number(b'%') {
             Some(number) => Ok(Name::Number(number)),
@@ -272,7 +312,7 @@ impl<'t> Cursor<'t> {
                 }
                 b')' | b']' | b'}' => depth -= 1,
                 b';' => position = self.line_end(position),
-                b'"' => position += 1 + Cursor { position, ..*self }.string()?.len(),
+                b'"' => position += 1 + Cursor { position, next: b'"', ..*self }.string()?.len(),
                 _ => {}
             }
             position += 1;
@@ -328,10 +368,15 @@ impl<'t> Cursor<'t> {
     }
 }
 
+#[cold]
+fn parse_long_number(text: &str, start: usize, end: usize) -> Option<u64> {
+    text[start..end].parse().ok()
+}
+
 /// Replaces `\\` and `\XX`. Any other backslash stands for itself.
 pub fn unescape(text: &str) -> Cow<'_, [u8]> {
     let mut rest = text.as_bytes();
-    if !rest.contains(&b'\\') {
+    if memchr::memchr(b'\\', rest).is_none() {
         return Cow::Borrowed(rest);
     }
     let digit = |byte: u8| char::from(byte).to_digit(16);

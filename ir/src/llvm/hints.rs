@@ -93,7 +93,7 @@ impl Importer<'_> {
     }
 
     /// Takes the metadata after an instruction or a global. Gives the number of its `!prof` node.
-    #[inline]
+    #[inline(always)]
     pub(super) fn attachments(&mut self) -> Result<Option<u32>> {
         let mut profile = None;
         while self.cursor.eat(b',') {
@@ -104,9 +104,12 @@ impl Importer<'_> {
 
     /// Takes `!kind` and a node. Gives the node's number if the kind is `prof`.
     pub(super) fn attachment(&mut self) -> Result<Option<u32>> {
-        let kind = self.cursor.name_after(b'!')?;
+        let is_profile = self.cursor.eat_word("!prof");
+        if !is_profile && !self.cursor.eat_word("!tbaa") {
+            self.cursor.name_after(b'!')?;
+        }
         match self.cursor.eat_prefixed_number(b'!') {
-            Some(node) => Ok((kind == "prof").then_some(node)),
+            Some(node) => Ok(is_profile.then_some(node)),
             None => self.cursor.skip_metadata().and(Ok(None)),
         }
     }

@@ -10,7 +10,7 @@ use super::{Importer, Result, error, unsupported};
 use crate::{BinaryOp, Constant, ConvertOp, FloatCond, InstData, IntCond, TrapCode, Type, UnaryOp, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Opcode {
+pub enum Opcode<'t> {
     Binary(BinaryOp),
     Cast(ConvertOp),
     Call(Tail),
@@ -40,12 +40,29 @@ pub enum Opcode {
     Return,
     Unreachable,
     Resume,
-    Unsupported,
+    Unsupported(&'t str),
 }
 
-impl Opcode {
-    #[inline]
-    pub fn from_name(name: &str) -> Option<Opcode> {
+impl<'t> Opcode<'t> {
+    /// Tries the commonest opcodes first, since comparing costs less than finding a word's end.
+    fn read(cursor: &mut Cursor<'t>) -> Result<Opcode<'t>> {
+        Ok(match cursor.peek() {
+            b'l' if cursor.eat_word("load") => Opcode::Load,
+            b'g' if cursor.eat_word("getelementptr") => Opcode::GetElementPtr,
+            b'b' if cursor.eat_word("br") => Opcode::Branch,
+            b'i' if cursor.eat_word("icmp") => Opcode::IntCompare,
+            b's' if cursor.eat_word("store") => Opcode::Store,
+            b'p' if cursor.eat_word("phi") => Opcode::Phi,
+            _ => {
+                let word = cursor.peek_word();
+                let opcode = Opcode::from_name(word).ok_or_else(|| cursor.expected("an instruction"))?;
+                cursor.advance(word.len());
+                opcode
+            }
+        })
+    }
+
+    pub fn from_name(name: &'t str) -> Option<Opcode<'t>> {
         use Opcode::*;
         Some(match name {
             "load" => Load,
@@ -107,11 +124,21 @@ impl Opcode {
             "ret" => Return,
             "unreachable" => Unreachable,
             "resume" => Resume,
-            "invoke" | "landingpad" | "callbr" | "addrspacecast" => Unsupported,
-            "catchswitch" | "catchpad" | "catchret" | "cleanuppad" | "cleanupret" => Unsupported,
+            "invoke" | "landingpad" | "callbr" | "addrspacecast" => Unsupported(name),
+            "catchswitch" | "catchpad" | "catchret" | "cleanuppad" | "cleanupret" => Unsupported(name),
             _ => return None,
         })
     }
+}
+
+fn eat_rare_flag(cursor: &mut Cursor) -> bool {
+    let word = cursor.peek_word();
+    let is_flag = matches!(word, "nusw" | "nneg" | "exact" | "disjoint" | "samesign")
+        || matches!(word, "fast" | "nnan" | "ninf" | "nsz" | "arcp" | "contract" | "afn" | "reassoc");
+    if is_flag {
+        cursor.advance(word.len());
+    }
+    is_flag
 }
 
 impl<'t> Importer<'t> {
@@ -156,6 +183,7 @@ impl<'t> Importer<'t> {
         self.attachments().map(drop)
     }
 
+    #[inline(always)]
     pub(super) fn skip_debug_records(&mut self) -> Result<()> {
         while self.cursor.starts_with("#dbg_") {
             self.cursor.name_after(b'#')?;
@@ -165,9 +193,8 @@ impl<'t> Importer<'t> {
     }
 
     fn instruction(&mut self, result_name: Option<Name<'t>>) -> Result<Operand> {
-        let start = self.cursor;
-        let name = self.cursor.word();
-        let opcode = Opcode::from_name(name).ok_or_else(|| start.expected("an instruction"))?;
+        let at = self.cursor.at();
+        let opcode = Opcode::read(&mut self.cursor)?;
         self.skip_flags()?;
         let value = match opcode {
             Opcode::Binary(op) => {
@@ -179,8 +206,7 @@ impl<'t> Importer<'t> {
                 self.call_libm("fmod", &[lhs, rhs], self.body.ty(lhs))?
             }
             Opcode::IntCompare | Opcode::FloatCompare => {
-                let predicate = self.cursor;
-                self.cursor.word();
+                let predicate = (self.cursor.at(), self.cursor.word());
                 let (lhs, rhs) = self.pair()?;
                 self.comparison(opcode, predicate, lhs, rhs)?
             }
@@ -224,20 +250,27 @@ impl<'t> Importer<'t> {
                 self.body.terminate(InstData::Trap { code: TrapCode::Unreachable });
                 return Ok(Operand::VOID);
             }
-            Opcode::Unsupported => return Err(unsupported(start.at(), format_args!("`{name}`"))),
+            Opcode::Unsupported(name) => return Err(unsupported(at, format_args!("`{name}`"))),
         };
         Ok(Operand::Single(value))
     }
 
     /// Takes the flags that only allow optimisations.
-    #[inline]
+    #[inline(always)]
     pub(super) fn skip_flags(&mut self) -> Result<()> {
-        const FLAGS: [&str; 16] = [
-            "inbounds", "nuw", "nsw", "nusw", "nneg", "exact", "disjoint", "samesign", "fast", "nnan",
-            "ninf", "nsz", "arcp", "contract", "afn", "reassoc",
-        ];
-        while FLAGS.iter().any(|flag| self.cursor.eat_word(flag)) {}
-        if self.cursor.eat_word("inrange") { self.cursor.skip_group() } else { Ok(()) }
+        let cursor = &mut self.cursor;
+        loop {
+            let is_flag = match cursor.peek() {
+                b'i' if cursor.eat_word("inrange") => return cursor.skip_group(),
+                b'i' => cursor.eat_word("inbounds"),
+                b'n' if cursor.eat_word("nuw") || cursor.eat_word("nsw") => true,
+                b'a' | b'c' | b'd' | b'e' | b'f' | b'n' | b'r' | b's' => eat_rare_flag(cursor),
+                _ => false,
+            };
+            if !is_flag {
+                return Ok(());
+            }
+        }
     }
 
     /// `type a, b`
@@ -271,19 +304,19 @@ impl<'t> Importer<'t> {
     pub(super) fn comparison(
         &mut self,
         opcode: Opcode,
-        predicate: Cursor,
+        (at, predicate): (u32, &str),
         lhs: Value,
         rhs: Value,
     ) -> Result<Value> {
-        let unknown = || predicate.expected("a condition");
+        let unknown = || error(at, format!("`{predicate}` is not a condition of this comparison"));
         if opcode == Opcode::IntCompare {
-            let cond = IntCond::from_name(predicate.peek_word()).ok_or_else(unknown)?;
+            let cond = IntCond::from_name(predicate).ok_or_else(unknown)?;
             self.require(lhs, |ty| !ty.is_float(), "integers or pointers")?;
             return Ok(self.body.compare(cond, lhs, rhs));
         }
         self.require(lhs, Type::is_float, "floats")?;
         let ty = self.body.ty(lhs).with_element(Type::I1);
-        Ok(match predicate.peek_word() {
+        Ok(match predicate {
             "true" => self.body.int(ty, 1),
             "false" => self.body.int(ty, 0),
             name => {

@@ -85,7 +85,10 @@ impl Alignments {
     }
 
     pub fn of(&self, ty: Type) -> u64 {
-        if ty.is_vector() {
+        if ty == Type::I8 {
+            // LLVM allows no other, and most address arithmetic is in bytes.
+            1
+        } else if ty.is_vector() {
             exact_or_natural(&self.vectors, self.layout.resolve(ty).bits())
         } else if ty.is_pointer() {
             self.pointer

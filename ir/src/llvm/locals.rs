@@ -82,25 +82,41 @@ impl<'t> Locals<'t> {
         (self.next_number, self.has_early_operands) = (0, false);
     }
 
-    #[inline]
+    #[inline(always)]
     fn find(&self, name: Name<'t>) -> Option<Local> {
         match name {
             Name::Number(number) if (number as usize) < self.number_limit => {
                 let local = *self.by_number.get(number as usize)?;
                 matches!(self.data.get(local)?.name, Name::Number(known) if known == number).then_some(local)
             }
-            _ => self.by_name.get(&name).copied(),
+            _ => self.find_by_name(name),
         }
     }
 
-    #[inline]
+    #[inline(never)]
+    fn find_by_name(&self, name: Name<'t>) -> Option<Local> {
+        self.by_name.get(&name).copied()
+    }
+
+    /// The value with this number, if it is defined and is no aggregate.
+    #[inline(always)]
+    pub fn defined_value(&self, number: u32) -> Option<Value> {
+        match self.data[self.find(Name::Number(number))?] {
+            LocalData { meaning: Meaning::Value(Operand::Single(value)), is_defined: true, .. } => {
+                Some(value)
+            }
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
     fn add(&mut self, data: LocalData<'t>) -> Local {
         self.undefined_count += usize::from(!data.is_defined);
         let local = self.data.push(data);
         match data.name {
             Name::Number(number) if (number as usize) < self.number_limit => {
                 if self.by_number.len() <= number as usize {
-                    self.by_number.resize(number as usize + 1, local);
+                    self.by_number.resize((number as usize + 1).next_power_of_two(), local);
                 }
                 self.by_number[number as usize] = local;
             }
@@ -110,7 +126,7 @@ impl<'t> Locals<'t> {
     }
 
     /// Defines a name, or else the next number. Gives what earlier uses took it for, if there were any.
-    #[inline]
+    #[inline(always)]
     fn define(
         &mut self,
         name: Option<Name<'t>>,
@@ -158,11 +174,8 @@ fn replacement(replacements: &mut SecondaryMap<Value, PackedOption<Value>>, mut 
 }
 
 impl<'t> Importer<'t> {
-    /// Reads `%name`, which is written to have this type.
-    #[inline]
-    pub(super) fn local_operand(&mut self, ty: Ty) -> Result<Operand> {
-        let at = self.cursor.at();
-        let name = self.cursor.local_name()?;
+    /// Looks up a name that is written to have this type.
+    pub(super) fn local_operand(&mut self, name: Name<'t>, ty: Ty, at: u32) -> Result<Operand> {
         match self.locals.find(name).map(|local| &self.locals.data[local]) {
             Some(&LocalData { meaning: Meaning::Value(operand), is_defined, .. })
                 if self.body.type_of(operand) == ty =>
@@ -184,7 +197,7 @@ impl<'t> Importer<'t> {
         Ok(operand)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn define_value(&mut self, name: Option<Name<'t>>, operand: Operand, at: u32) -> Result<()> {
         match self.locals.define(name, Meaning::Value(operand), at)? {
             (_, None) => Ok(()),

@@ -92,9 +92,10 @@ impl Importer<'_> {
     }
 
     /// Reads the alignment that an address is promised to have.
+    #[inline(always)]
     pub(super) fn promised_alignment(&mut self) -> Result<Align> {
         let at = self.cursor.at();
-        let bytes: u64 = self.cursor.number()?;
+        let bytes: u64 = self.cursor.eat_number().unwrap_or(0);
         if bytes.is_power_of_two() {
             Ok(Align::dividing(bytes))
         } else {
@@ -103,6 +104,7 @@ impl Importer<'_> {
     }
 
     /// Takes `, align N` if it is next.
+    #[inline(always)]
     fn access_alignment(&mut self) -> Result<Option<Align>> {
         if !self.cursor.eat_operand_comma() {
             return Ok(None);
@@ -111,6 +113,7 @@ impl Importer<'_> {
         self.promised_alignment().map(Some)
     }
 
+    #[inline(always)]
     fn address(&mut self) -> Result<Value> {
         let address = self.typed_value()?;
         self.require(address, |ty| ty.is_pointer() && !ty.is_vector(), "a pointer")?;

@@ -183,6 +183,11 @@ impl<'t> Types<'t> {
     }
 
     pub fn extent(&mut self, ty: Ty, at: u32) -> Result<Extent> {
+        if let Ty::Other(index) = ty
+            && let Some(extent) = self.entries[index as usize].extent
+        {
+            return Ok(extent);
+        }
         self.alignments_are_used = true;
         self.extent_within(ty, at, MAX_NESTING)
     }
@@ -345,20 +350,48 @@ impl<'t> Importer<'t> {
         }
     }
 
-    #[inline]
+    /// Four types are most of those written, so they are tried first.
+    #[inline(always)]
     pub(super) fn ty(&mut self) -> Result<Ty> {
-        let ty = if let Some(bits) = self.cursor.eat_prefixed_number(b'i') {
-            self.value_or_foreign(Type::checked_int(bits), "an integer type of 0 or more than 1024 bits")
-        } else if self.cursor.eat_word("ptr") {
-            if self.cursor.peek() == b'a' { self.pointer_type()? } else { Ty::Value(Type::PTR) }
+        match self.simple_type() {
+            Some(ty) if !self.is_at_type_suffix() => Ok(Ty::Value(ty)),
+            start => self.finish_type(start),
+        }
+    }
+
+    fn simple_type(&mut self) -> Option<Type> {
+        let cursor = &mut self.cursor;
+        if cursor.eat_word("ptr") {
+            Some(Type::PTR)
+        } else if cursor.eat_word("i32") {
+            Some(Type::I32)
+        } else if cursor.eat_word("i64") {
+            Some(Type::I64)
         } else {
-            self.nested(Self::compound_type)?
+            cursor.eat_word("i8").then_some(Type::I8)
+        }
+    }
+
+    #[inline(always)]
+    fn is_at_type_suffix(&self) -> bool {
+        matches!(self.cursor.peek(), b'*' | b'(') || self.cursor.starts_with("addrspace")
+    }
+
+    #[inline(never)]
+    fn finish_type(&mut self, start: Option<Type>) -> Result<Ty> {
+        let ty = match start {
+            Some(Type::PTR) => self.pointer_type()?,
+            Some(ty) => Ty::Value(ty),
+            None if let Some(bits) = self.cursor.eat_prefixed_number(b'i') => {
+                self.value_or_foreign(Type::checked_int(bits), "an integer type of 0 or more than 1024 bits")
+            }
+            None => self.nested(Self::compound_type)?,
         };
-        if matches!(self.cursor.peek(), b'*' | b'(' | b'a') { self.type_suffixes(ty) } else { Ok(ty) }
+        self.type_suffixes(ty)
     }
 
     /// A type that Sedge has too.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value_type(&mut self) -> Result<Type> {
         let at = self.cursor.at();
         match self.ty()? {
@@ -367,6 +400,7 @@ impl<'t> Importer<'t> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn expect_type(&mut self, wanted: Ty) -> Result<()> {
         let at = self.cursor.at();
         let found = self.ty()?;
