@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::body::{Operand, Values};
 use super::types::Ty;
 use super::{Importer, Result, error};
-use crate::{Constant, EdgeTableData, Function, InstData, IntCond, Type, Value, ValueDef};
+use crate::{Constant, EdgeTableData, Function, InstData, IntCond, TrapCode, Type, Value, ValueDef};
 
 impl Importer<'_> {
     pub(super) fn phi(&mut self) -> Result<Operand> {
@@ -100,7 +100,7 @@ impl Importer<'_> {
             Ok(())
         })?;
         let data = if table.edges.is_empty() {
-            InstData::Trap { code: crate::TrapCode::Unreachable }
+            InstData::Trap { code: TrapCode::Unreachable }
         } else {
             InstData::IndirectJump { address, table: self.body.function.tables.push(table) }
         };

@@ -1,11 +1,12 @@
 //! Metadata and attribute groups. They come last in the text, so what they say of calls and branches
 //! is applied once all of it is read.
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::attributes::Suffix;
 use super::cursor::Cursor;
-use super::symbols::Symbols;
+use super::symbols::{Symbols, body_mut};
 use super::{Importer, Result, error};
 use crate::{Block, CallHints, Constant, Inst, InstData, Module, Symbol};
 
@@ -34,12 +35,12 @@ impl Hints {
     }
 
     pub fn apply(&self, module: &mut Module, symbols: &Symbols) {
-        let mut callees = cranelift_entity::SecondaryMap::<Symbol, CallHints>::new();
+        let mut callees = SecondaryMap::<Symbol, CallHints>::new();
         for (symbol, suffix) in symbols.suffixes() {
             callees[symbol] = self.resolve(suffix);
         }
         for &(function, call, group) in &self.calls {
-            let body = super::symbols::body_mut(module, function);
+            let body = body_mut(module, function);
             let InstData::Call { callee, .. } = *body.inst(call) else { continue };
             let callee = body.constant(callee);
             let InstData::Call { hints, .. } = body.inst_mut(call) else { continue };
@@ -51,7 +52,7 @@ impl Hints {
             }
         }
         for &(function, block, weights) in &self.branches {
-            let body = super::symbols::body_mut(module, function);
+            let body = body_mut(module, function);
             if let (Some(branch), Some(&skew)) = (body.terminator(block), self.likelihoods.get(&weights))
                 && let InstData::Branch { likely, .. } = body.inst_mut(branch)
             {

@@ -3,6 +3,7 @@
 //! A scalar is read as an operand of a function with no name. If it is an expression, the few
 //! instructions that it left there are then evaluated to something that a linker can compute.
 
+use super::body::low_bits;
 use super::types::Ty;
 use super::{Importer, Result, unsupported};
 use crate::{Address, BinaryOp, ByteOrder, Constant, ConvertOp, DataItem, InstData, Type, Value, ValueDef};
@@ -116,7 +117,7 @@ impl Importer<'_> {
             Some(Constant::Wide(wide)) => self.put_words(contents, &function.wide_ints[wide], size, offset),
             Some(Constant::Vector(lanes)) => {
                 let lane_bits = self.layout.resolve(ty).element_bits();
-                if lane_bits % u8::BITS != 0 {
+                if !lane_bits.is_multiple_of(u8::BITS) {
                     return self.put_packed(contents, function.list(lanes), lane_bits, offset);
                 }
                 for (&lane, index) in function.list(lanes).iter().zip(0..) {
@@ -125,7 +126,7 @@ impl Importer<'_> {
             }
             _ => match self.link(value)? {
                 Linked::Number(number) => {
-                    let bits = number as u64 & super::body::low_bits(self.layout.resolve(ty).bits());
+                    let bits = number as u64 & low_bits(self.layout.resolve(ty).bits());
                     self.put_words(contents, &[bits], size, offset);
                 }
                 Linked::Address(address) if self.layout.resolve(ty) == self.layout.address_type() => {
@@ -202,9 +203,7 @@ impl Importer<'_> {
             } => {
                 let from_bits = self.layout.resolve(function.ty(operand)).bits();
                 match self.link(operand)? {
-                    Linked::Number(number) => {
-                        Some(Linked::Number(number & super::body::low_bits(from_bits) as i64))
-                    }
+                    Linked::Number(number) => Some(Linked::Number(number & low_bits(from_bits) as i64)),
                     linked if from_bits >= ty.bits() || function.ty(operand).is_pointer() => Some(linked),
                     _ => None,
                 }

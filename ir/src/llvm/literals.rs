@@ -1,6 +1,7 @@
 //! Integer and float literals.
 
 use super::body::low_bits;
+use super::types::Ty;
 use super::{Importer, Result, error};
 use crate::{Constant, Error, Type, Value};
 
@@ -51,7 +52,7 @@ impl Importer<'_> {
 
     #[cold]
     fn misfit(&self, at: u32, ty: Type) -> Box<Error> {
-        error(at, format!("this is not a number of type {}", self.types.show(super::types::Ty::Value(ty))))
+        error(at, format!("this is not a number of type {}", self.types.show(Ty::Value(ty))))
     }
 }
 

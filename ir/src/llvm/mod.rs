@@ -21,6 +21,7 @@ mod literals;
 mod locals;
 mod memory;
 mod symbols;
+mod type_syntax;
 mod types;
 
 use crate::{DataLayout, Error, Module, Signature};
