@@ -151,7 +151,9 @@ impl<'t> Cursor<'t> {
     /// A whole number that is no constant of the program, such as a count or an offset.
     pub(super) fn unsigned<T: TryFrom<u64>>(&mut self, wanted: &str) -> Parsed<T> {
         let Token { text, offset, .. } = self.take(Kind::Number, wanted)?;
-        let number = text.strip_prefix("0x").map_or_else(|| text.parse(), |hex| u64::from_str_radix(hex, 16));
+        let digits = text.replace('_', "");
+        let number =
+            digits.strip_prefix("0x").map_or_else(|| digits.parse(), |hex| u64::from_str_radix(hex, 16));
         let number = number.ok().and_then(|number| T::try_from(number).ok());
         number.ok_or_else(|| Error::at(offset, format!("`{text}` is out of range for {wanted}")))
     }
