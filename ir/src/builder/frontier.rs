@@ -46,7 +46,8 @@ impl Frontiers {
 
     /// Visits the frontier of the block that dominates `subtree`. So that overlapping frontiers cost no
     /// more than their union, it may leave out blocks that were visited since the last `restore`.
-    pub(super) fn take(&mut self, subtree: Range<u32>, mut visit: impl FnMut(u32)) {
+    /// If `visit` returns false, not even that brings the edge back.
+    pub(super) fn take(&mut self, subtree: Range<u32>, mut visit: impl FnMut(u32) -> bool) {
         let first_leaf = self.edges.len();
         let leaf_from = |number| first_leaf + self.edges.partition_point(|&(source, _)| source < number);
         let (mut low, mut high) = (leaf_from(subtree.start), leaf_from(subtree.end));
@@ -62,8 +63,9 @@ impl Frontiers {
             if node < first_leaf {
                 self.pending.extend([2 * node, 2 * node + 1]);
             } else {
-                visit(self.edges[node - first_leaf].1);
-                self.taken.push((node, self.keys[node]));
+                if visit(self.edges[node - first_leaf].1) {
+                    self.taken.push((node, self.keys[node]));
+                }
                 self.set_key(node, HIDDEN);
             }
         }

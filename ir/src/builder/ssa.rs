@@ -112,17 +112,21 @@ impl<'a> Resolver<'a> {
     fn plan_merges(&mut self, mut mentions: Vec<Mention>) {
         let mut frontiers = Frontiers::new(&self.successors, &self.dominators, &self.preorder);
         mentions.sort_by_key(|mention| mention.variable);
-        for mentions in mentions.chunk_by(|a, b| a.variable == b.variable) {
-            if mentions.iter().any(|mention| mention.kind == MentionKind::Get) {
-                self.plan_variable(mentions, &mut frontiers);
-                frontiers.restore();
-            }
+        let mut variables: Vec<_> = mentions
+            .chunk_by(|a, b| a.variable == b.variable)
+            .filter(|mentions| mentions.iter().any(|mention| mention.kind == MentionKind::Get))
+            .map(|mentions| (self.scope(mentions), mentions))
+            .collect();
+        // In this order, an edge that leaves one scope is of no use to any later one, and is found only once.
+        variables.sort_by_key(|&(scope, _)| self.number(scope));
+        for (scope, mentions) in variables {
+            self.plan_variable(scope.as_u32(), mentions, &mut frontiers);
+            frontiers.restore();
         }
     }
 
-    fn plan_variable(&mut self, mentions: &[Mention], frontiers: &mut Frontiers) {
+    fn plan_variable(&mut self, scope: u32, mentions: &[Mention], frontiers: &mut Frontiers) {
         let variable = mentions[0].variable;
-        let scope = self.scope(mentions).as_u32();
         let sets = mentions.iter().filter(|mention| mention.kind == MentionKind::Set);
         let mut pending: Vec<u32> =
             sets.map(|set| set.block.as_u32()).filter(|&block| block != scope).collect();
@@ -131,12 +135,14 @@ impl<'a> Resolver<'a> {
             frontiers.take(self.dominators.subtree(changer), |join| {
                 let planned = &mut self.merges_in[join as usize];
                 let is_new = planned.last().is_none_or(|&merge| self.merges[merge].variable != variable);
-                if is_new && join != scope && self.dominators.dominates(scope, join) {
+                let is_in_scope = join != scope && self.dominators.dominates(scope, join);
+                if is_new && is_in_scope {
                     planned.push(self.merges.len());
                     let block = Block::from_u32(join);
                     self.merges.push(Merge { variable, block, inputs: Vec::new(), param: None });
                     pending.push(join);
                 }
+                is_in_scope
             });
         }
     }

@@ -167,7 +167,7 @@ proptest! {
     fn a_slip_is_an_error_with_a_place_or_else_round_trips(slip: Index, other: Index, is_deletion: bool) {
         let mut words: Vec<_> = EVERYTHING.split_inclusive([' ', '\n', ',', '(', ')']).collect();
         let slip = slip.index(words.len());
-        words[slip] = if is_deletion { "" } else { other.get(&words) };
+        words[slip] = if is_deletion { "" } else { words[other.index(words.len())] };
         let source = words.concat();
         match load(&source).as_ref().map(print) {
             Ok(text) => prop_assert_eq!(print(&load(&text).unwrap()), text),

@@ -68,7 +68,7 @@ fn control_flow_must_be_well_formed() {
     for (body, cause) in [
         ("^add i32 1, 2", "needs a terminator"),
         ("ret\n^add i32 1, 2\nret", "comes after the `ret`"),
-        ("start:\n^jump start", "leads to the entry block"),
+        ("start:\n^jump start(%a, %x, %p, %c, %v)", "leads to the entry block"),
         ("start:\n^load i8 blockaddress(start)\nret", "address of the entry block"),
         ("^switch f64 %x, end, []\nend:\nret", "needs a scalar integer"),
         ("^switch i8 0, end, [-1: end, 2: end, 255: end]\nend:\nret", "two equal keys, with 255"),
