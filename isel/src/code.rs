@@ -19,12 +19,22 @@ pub struct Code {
     /// Where the instructions end and the constants begin.
     pub text_size: u32,
     pub align: Align,
+    pub frame: FrameShape,
     pub relocations: Vec<Relocation>,
     /// For each block that an indirect jump can reach, its address as an offset in `bytes`.
     /// The address of any other block is that of the function.
     pub block_addresses: Vec<(Block, u32)>,
     /// Where the jump tables are in `bytes`. Each entry is a 32-bit distance from its table's start.
     pub jump_tables: Vec<std::ops::Range<u32>>,
+}
+
+/// How to find a function's caller from any of its calls or traps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FrameShape {
+    /// The frame pointer points to the caller's, and the return address is the word above that.
+    Linked,
+    /// The return address is so far above the stack pointer, and so is the caller's frame pointer if it was saved.
+    Fixed { return_address: u32, frame_pointer: Option<u32> },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +64,8 @@ pub enum Callee {
     Library(LibraryFunction),
     /// A routine that Sedge supplies as IR, to be compiled and linked with the module.
     Routine(Routine),
-    /// `extern "C" fn(code: u32, position: u32) -> !`, with the code from `TrapCode::to_bits`.
+    /// `extern "C" fn(code: u32, position: u32, stack_pointer: usize) -> !`, with the code from
+    /// `TrapCode::to_bits`, and the stack pointer that the function's [`FrameShape`] goes by.
     TrapHandler,
 }
 

@@ -1,9 +1,9 @@
 //! How a call into compiled code ends early.
 //!
-//! Compiled code that cannot go on calls one of our handlers. The handler follows the chain of frame
-//! pointers outwards, and when it meets the frame of [`Slot::call`](crate::Slot::call) it returns from that.
-//! If it first meets a return address outside our code, then foreign frames are in the way, such as those
-//! of `qsort`. To skip them could leave a lock held, so the process aborts instead.
+//! Compiled code that cannot go on calls one of our handlers. The handler walks outwards through
+//! our functions by their [frame rules](crate::FrameRule). If the first other frame is that of
+//! [`Slot::call`](crate::Slot::call), it returns from there. If not, foreign frames are in the way, such as
+//! those of `qsort`. To skip them could leave a lock held, so the process aborts instead.
 //!
 //! All that the handler reads is on the live stack. Calls may therefore nest, and be left by `longjmp`.
 
@@ -33,17 +33,18 @@ pub struct Results {
 /// Why a call did not return.
 #[derive(Debug)]
 pub enum Stop {
-    Trap { code: u32, position: u32 },
+    Trap {
+        code: u32,
+        position: u32,
+    },
     /// The slot with this name was empty.
     Undefined(String),
     /// Whatever the host gave to the function at [`raise_address`].
     Host(Box<dyn Any + Send>),
 }
 
-/// The address of `extern "C" fn(code: u32, position: u32) -> !`, which stops with [`Stop::Trap`].
-///
-/// The function that calls it, and each function of ours above that one, must have pushed the frame pointer
-/// just below its return address and made the frame pointer point there.
+/// The address of `extern "C" fn(code: u32, position: u32, stack_pointer: usize) -> !`, which stops with
+/// [`Stop::Trap`]. The stack pointer is the one that the caller's frame rule goes by.
 pub fn trap_handler_address() -> usize {
     host::trap_handler()
 }

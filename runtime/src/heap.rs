@@ -14,6 +14,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use crate::frames::Frames;
 use crate::free_list::FreeList;
 use crate::host;
 use crate::system::{self, Mapping, Protection};
@@ -25,13 +26,15 @@ const GRANULE: usize = 16;
 
 /// The lock is the standard library's because a forked child must release it, and only that one keeps
 /// no table of waiting threads.
-static HEAP: Mutex<Heap> = Mutex::new(Heap { regions: BTreeMap::new(), free: FreeList::new() });
+static HEAP: Mutex<Heap> =
+    Mutex::new(Heap { regions: BTreeMap::new(), free: FreeList::new(), frames: Frames::new() });
 
 struct Heap {
     /// By the address of their code.
     regions: BTreeMap<usize, Region>,
     /// Executable addresses in the chunks that have a writable view.
     free: FreeList,
+    frames: Frames,
 }
 
 /// A chunk, or the private pages of one allocation.
@@ -102,9 +105,8 @@ impl Drop for Allocation {
     }
 }
 
-/// Whether an address is in our code, or just past it, as a last call's return address is.
-pub fn is_code(address: usize) -> bool {
-    lock().regions.range(..address).next_back().is_some_and(|(_, region)| address <= region.code.end)
+pub fn with_frames<T>(work: impl FnOnce(&mut Frames) -> T) -> T {
+    work(&mut lock().frames)
 }
 
 impl Heap {
@@ -121,6 +123,7 @@ impl Heap {
     }
 
     fn release(&mut self, addresses: Range<usize>) {
+        self.frames.remove(addresses.clone());
         let (start, region) = region_at(&mut self.regions, addresses.start);
         region.allocations -= 1;
         let (is_empty, code) = (region.allocations == 0, region.code.clone());

@@ -2,6 +2,7 @@
 //! when it traps. This crate knows nothing of the IR or of the back end.
 
 mod call;
+mod frames;
 mod free_list;
 mod heap;
 mod host;
@@ -13,6 +14,8 @@ mod system;
 pub mod symbols;
 
 pub use call::{Arguments, Results, Stop, raise_address, set_fatal_handler, trap_handler_address};
+pub use frames::FrameRule;
 pub use link::{Contents, Image, LinkError, Linker, Place, Reach, Referent, Section};
 pub use slot::Slot;
 pub use stack::stack_limit_offset;
+pub use system::{at_exit, environment};

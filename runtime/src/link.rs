@@ -5,11 +5,12 @@
 //! in the image, with a word that holds its address and a stub that jumps through that word.
 
 use std::io;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use crate::heap::{Allocation, Shape};
-use crate::{host, system};
+use crate::{FrameRule, heap, host, system};
 
 const LARGEST_IMAGE: u64 = i32::MAX as u64;
 const WORD_SIZE: usize = size_of::<usize>();
@@ -68,6 +69,8 @@ pub enum LinkError {
 pub struct Linker {
     sizes: [u64; 3],
     largest_align: u64,
+    /// The offsets of each function, and its rule.
+    functions: Vec<(Range<usize>, FrameRule)>,
     references: Vec<Reference>,
     records: FxHashMap<Referent, Place>,
 }
@@ -88,6 +91,13 @@ impl Linker {
         *end = offset + size.min(LARGEST_IMAGE + 1);
         self.largest_align = self.largest_align.max(align.into());
         Place { section, offset }
+    }
+
+    /// Makes room for a function that a trap may have to pass through.
+    pub fn reserve_function(&mut self, size: usize, align: u32, rule: FrameRule) -> Place {
+        let place = self.reserve(Section::Code, size.max(1) as u64, align);
+        self.functions.push((place.offset as usize..place.offset as usize + size, rule));
+        place
     }
 
     /// Has the four bytes at `field` hold the distance from there to the referent, plus `addend`.
@@ -111,6 +121,12 @@ impl Linker {
             resolved = self.resolve(&mut contents);
         })?;
         resolved.ok_or(LinkError::OutOfReach)?;
+        let base = allocation.start();
+        heap::with_frames(|frames| {
+            self.functions
+                .iter()
+                .for_each(|(code, rule)| frames.add(base + code.start..base + code.end, *rule));
+        });
         Ok(Image { allocation, starts })
     }
 

@@ -18,7 +18,11 @@ pub struct Slot {
 
 impl Slot {
     pub fn new(name: &str) -> Slot {
-        Slot { target: AtomicUsize::new(host::undefined_function()), name: name.into(), stub: OnceLock::new() }
+        Slot {
+            target: AtomicUsize::new(host::undefined_function()),
+            name: name.into(),
+            stub: OnceLock::new(),
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -47,8 +51,6 @@ impl Slot {
     ///
     /// # Safety
     /// The target must be a C function that is sound to call with these registers and no stack arguments.
-    /// Any code of ours that it runs must keep frames as [`trap_handler_address`](crate::trap_handler_address)
-    /// says.
     #[inline]
     pub unsafe fn call(&self, arguments: &Arguments) -> Result<Results, Box<Stop>> {
         let _limit = stack::Limit::for_current_stack();

@@ -118,6 +118,21 @@ pub fn loaded_symbol(name: &CStr) -> Option<usize> {
     (!address.is_null()).then(|| address.expose_provenance())
 }
 
+/// Has `exit` call a function, after all that are registered later.
+pub fn at_exit(function: extern "C" fn()) -> io::Result<()> {
+    // SAFETY: the function is safe, and stays for as long as the registration does.
+    if unsafe { libc::atexit(function) } == 0 { Ok(()) } else { Err(io::ErrorKind::OutOfMemory.into()) }
+}
+
+/// The address of the environment, as `main` gets it.
+pub fn environment() -> usize {
+    unsafe extern "C" {
+        static mut environ: *mut *mut libc::c_char;
+    }
+    // SAFETY: whoever changes the environment must see that no other thread is reading it.
+    unsafe { environ }.expose_provenance()
+}
+
 fn checked(result: i32) -> io::Result<i32> {
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
 }

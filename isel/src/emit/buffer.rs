@@ -9,7 +9,7 @@ use sedge_ir::Align;
 use sedge_ir::graph::refill;
 
 use crate::mir::{BlockId, JumpTable, Literal, MachineFunction};
-use crate::{Code, Relocation};
+use crate::{Code, FrameShape, Relocation};
 
 /// What the buffer needs to know of an instruction set. Distances count from the first byte of the
 /// jump or the field.
@@ -158,7 +158,7 @@ impl<E: Encoding> Buffer<E> {
         self.relocations.push((relocation, self.gaps.len() as u32));
     }
 
-    pub fn finish<I>(&mut self, function: &MachineFunction<I>) -> Code {
+    pub fn finish<I>(&mut self, function: &MachineFunction<I>, frame: FrameShape) -> Code {
         let text_end = self.place(self.bytes.len());
         self.append_literals(function);
         self.append_tables(function);
@@ -178,6 +178,7 @@ impl<E: Encoding> Buffer<E> {
             bytes: self.final_bytes(),
             text_size: self.offset(text_end),
             align: E::FUNCTION_ALIGN,
+            frame,
             relocations: relocations.collect(),
             block_addresses: block_addresses.collect(),
             jump_tables: jump_tables.collect(),

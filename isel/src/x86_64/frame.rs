@@ -17,10 +17,10 @@
 use sedge_ir::Align;
 use sedge_isa::x86_64::{Memory, Reg};
 
-use super::registers::{CALLEE_SAVED, RBX, STACK_ALIGN, needs_base_pointer, needs_frame_pointer};
-use crate::Unsupported;
+use super::registers::{CALLEE_SAVED, RBP, RBX, STACK_ALIGN, needs_base_pointer, needs_frame_pointer};
 use crate::emit::Area;
 use crate::mir::{FrameNeeds, RegSet};
+use crate::{FrameShape, Unsupported};
 
 pub const WORD: i32 = 8;
 
@@ -86,6 +86,18 @@ impl Frame {
         } else if is_leaf && !self.has_frame_pointer && self.extent <= RED_ZONE {
             self.locals = Memory::at(Reg::RSP, -self.extent);
             self.extent = 0;
+        }
+    }
+
+    pub fn shape(&self) -> FrameShape {
+        if self.has_frame_pointer {
+            return FrameShape::Linked;
+        }
+        let return_address = (self.extent + self.pushed_bytes()) as u32;
+        let pushes = self.saved.iter().position(|reg| reg == RBP).map(|earlier| earlier as u32 + 1);
+        FrameShape::Fixed {
+            return_address,
+            frame_pointer: pushes.map(|pushes| return_address - pushes * WORD as u32),
         }
     }
 

@@ -5,6 +5,7 @@
 
 use std::arch::{asm, global_asm, naked_asm};
 
+use crate::frames::Activation;
 use crate::{Arguments, Results, Slot, Stop, call, heap};
 
 /// `int3`, which fills freed code.
@@ -35,7 +36,9 @@ global_asm!(
 pub fn stack_limit_offset() -> i32 {
     let offset: i64;
     // SAFETY: this reads a word that the loader has filled.
-    unsafe { asm!("mov {}, [rip + sedge_stack_limit@gottpoff]", out(reg) offset, options(pure, nomem, nostack)) };
+    unsafe {
+        asm!("mov {}, [rip + sedge_stack_limit@gottpoff]", out(reg) offset, options(pure, nomem, nostack))
+    };
     offset.try_into().expect("thread-local storage is near the thread pointer")
 }
 
@@ -74,82 +77,71 @@ pub unsafe fn enter(slot: &Slot, arguments: &Arguments) -> Result<Results, Box<S
 }
 
 /// The offset in `gate` of the instruction after its call. The assembler checks it.
-const GATE_RETURN: usize = 9;
+const GATE_RETURN: usize = 6;
 
-/// Makes the frame that a stop returns to, and calls through the slot in `r11`.
+/// Saves the two registers that `asm!` cannot give up, and calls through the slot in `r11`.
 #[unsafe(naked)]
 unsafe extern "C" fn gate() {
     naked_asm!(
         "2: push rbp",
-        "mov rbp, rsp",
         "push rbx",
         "push rbx", // Aligns the stack.
         "call [r11]",
         ".org 2b + {gate_return}, 0xcc",
         "xor r11d, r11d",
-        "leave",
+        "add rsp, 24",
         "ret",
         gate_return = const GATE_RETURN,
     )
 }
 
-/// Returns from the `gate` that made this frame.
+/// Returns from the `gate` that has this stack pointer.
 #[unsafe(naked)]
-unsafe extern "C" fn leave(frame: *const Frame, stop: Box<Stop>) -> ! {
-    naked_asm!("mov r11, rsi", "mov rbx, [rdi - 8]", "mov rbp, rdi", "leave", "ret")
+unsafe extern "C" fn leave(stack_pointer: usize, stop: Box<Stop>) -> ! {
+    naked_asm!("mov r11, rsi", "mov rsp, rdi", "pop rbx", "pop rbx", "pop rbp", "ret")
 }
 
-/// What a frame pointer points to: where its function returns, and the frame pointer there.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Frame {
-    outer: *const Frame,
-    return_address: usize,
-}
-
-/// # Safety
-/// `frame` must describe a live call to a handler.
-unsafe extern "C" fn unwind(stop: Box<Stop>, mut frame: Frame) -> ! {
-    while frame.return_address != gate as *const () as usize + GATE_RETURN {
-        if !heap::is_code(frame.return_address) {
-            call::abort(*stop);
-        }
-        // SAFETY: the function that is returned to is ours, so it keeps a frame pointer.
-        frame = unsafe { *frame.outer };
-    }
-    // SAFETY: the frames that are skipped are compiled code's and the handler's, which own nothing.
-    unsafe { leave(frame.outer, stop) }
-}
-
-/// Defines a function that gives the address of a handler. The handler moves its arguments to the first
-/// two registers, and goes on in `$body` with its caller's [`Frame`] in the next two.
+/// Defines a function that gives the address of a handler. The handler runs `$moves`, which leave two
+/// arguments and its caller's stack pointer in the first three registers. `$stop` turns the two into a reason.
 macro_rules! handler {
-    ($name:ident, $moves:literal, $body:ident) => {
+    ($name:ident, $moves:literal, |$first:ident: $first_type:ty, $second:tt| $stop:expr) => {
         pub fn $name() -> usize {
             #[unsafe(naked)]
             unsafe extern "C" fn handler() -> ! {
-                naked_asm!($moves, "mov rdx, rbp", "mov rcx, [rsp]", "jmp {}", sym $body)
+                naked_asm!($moves, "mov rcx, [rsp]", "mov r8, rbp", "jmp {}", sym body)
             }
+
+            unsafe extern "C" fn body(
+                $first: $first_type,
+                $second: u32,
+                stack_pointer: usize,
+                resume_at: usize,
+                frame_pointer: usize,
+            ) -> ! {
+                let stop = $stop;
+                // SAFETY: these are the registers of the handler's caller.
+                unsafe { unwind(stop, Activation { resume_at, stack_pointer, frame_pointer }) }
+            }
+
             handler as *const () as usize
         }
     };
 }
 
-handler!(trap_handler, "", on_trap);
-handler!(raise, "", on_raise);
-handler!(undefined_function, "mov rdi, r11", on_undefined);
+handler!(trap_handler, "", |code: u32, position| Box::new(Stop::Trap { code, position }));
+handler!(raise, "lea rdx, [rsp + 8]", |stop: Box<Stop>, _| stop);
+handler!(undefined_function, "mov rdi, r11; lea rdx, [rsp + 8]", |slot: &Slot, _| {
+    Box::new(Stop::Undefined(slot.name().to_owned()))
+});
 
-unsafe extern "C" fn on_trap(code: u32, position: u32, frame: Frame) -> ! {
-    // SAFETY: the handler has just read the frame.
-    unsafe { unwind(Box::new(Stop::Trap { code, position }), frame) }
-}
-
-unsafe extern "C" fn on_raise(stop: Box<Stop>, _: usize, frame: Frame) -> ! {
-    // SAFETY: the handler has just read the frame.
-    unsafe { unwind(stop, frame) }
-}
-
-unsafe extern "C" fn on_undefined(slot: *const Slot, _: usize, frame: Frame) -> ! {
-    // SAFETY: the call came through the slot, so that is alive. The handler has just read the frame.
-    unsafe { unwind(Box::new(Stop::Undefined((*slot).name().to_owned())), frame) }
+/// # Safety
+/// The activation must be that of the handler's caller.
+unsafe fn unwind(stop: Box<Stop>, activation: Activation) -> ! {
+    // SAFETY: the caller promises it.
+    let outermost = heap::with_frames(|frames| unsafe { frames.first_foreign(activation) });
+    if outermost.resume_at != gate as *const () as usize + GATE_RETURN {
+        call::abort(*stop);
+    }
+    // SAFETY: the frames that are skipped are compiled code's and the handler's, which own nothing.
+    unsafe { leave(outermost.stack_pointer, stop) }
 }

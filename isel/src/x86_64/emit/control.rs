@@ -122,10 +122,25 @@ impl Writer<'_> {
         }
         self.buffer.bind(shared);
         if calls_handler {
-            self.align_down(Reg::RSP, STACK_ALIGN);
-            self.transfer(Op::Call, Callee::TrapHandler);
+            self.call_trap_handler(Reg::RSP);
         }
         self.put(Op::Ud2.plain());
+    }
+
+    /// Traps in a prologue that has yet to move `rsp` down to `bottom`.
+    pub fn overflow_unless(&mut self, fits: Cond, bottom: Reg) {
+        let go_on = self.buffer.new_label();
+        self.buffer.jump(Some(fits), go_on);
+        self.load_argument(Reg::RDI, TrapCode::StackOverflow.to_bits());
+        self.load_argument(Reg::RSI, 0);
+        self.call_trap_handler(bottom);
+        self.buffer.bind(go_on);
+    }
+
+    fn call_trap_handler(&mut self, frame_bottom: Reg) {
+        self.copy_general(Qword, Reg::RDX, frame_bottom);
+        self.align_down(Reg::RSP, STACK_ALIGN);
+        self.transfer(Op::Call, Callee::TrapHandler);
     }
 
     fn load_argument(&mut self, reg: Reg, value: u32) {

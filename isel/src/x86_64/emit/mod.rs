@@ -40,6 +40,7 @@ impl Emitter {
     ) -> Result<Code, Unsupported> {
         let area = self.locals.compute(&function.frame, allocation);
         let frame = Frame::new(&function.frame, area, allocation.written)?;
+        let shape = frame.shape();
         self.layout.compute(function, allocation);
         self.buffer.start(function);
         self.traps.clear();
@@ -57,6 +58,6 @@ impl Emitter {
         writer.prologue();
         write_blocks(&function.body, allocation, &self.layout, &mut writer);
         writer.trap_stubs();
-        Ok(self.buffer.finish(function))
+        Ok(self.buffer.finish(function, shape))
     }
 }

@@ -1,6 +1,6 @@
 //! Writes everything that moves the stack pointer: prologues, epilogues, tail calls and `Alloca`.
 //!
-//! The JIT's stack limit leaves a margin below it. So a small frame is checked by where it starts, and
+//! The JIT's stack limit leaves a margin below it. So a small frame is checked once it is made, and
 //! a small leaf not at all. A large frame is checked before `rsp` moves, which leaves the trap handler
 //! a stack to run on. Apart from that check, no page is skipped, so a guard page is always met.
 
@@ -33,9 +33,6 @@ impl Writer<'_> {
     pub fn prologue(&mut self) {
         let slack = self.frame.realign.map_or(0, |align| align.bytes() as i32);
         let is_small = self.frame.extent + slack <= SMALL_FRAME;
-        if is_small && self.function.frame.makes_calls {
-            self.check_stack_limit(Reg::RSP, 0);
-        }
         if self.frame.has_frame_pointer {
             self.put(Op::Push.plain().reg(Reg::RBP));
             self.copy_general(Qword, Reg::RBP, Reg::RSP);
@@ -51,6 +48,8 @@ impl Writer<'_> {
         }
         if !is_small {
             self.extend_stack_to(bottom, 0);
+        } else if self.function.frame.makes_calls {
+            self.check_stack_limit(Reg::RSP, 0);
         }
         if self.frame.has_base_pointer {
             self.copy_general(Qword, Reg::RBX, Reg::RSP);
@@ -200,7 +199,11 @@ impl Writer<'_> {
     fn check_stack_limit(&mut self, lowest: Reg, position: u32) {
         if let Environment::Jit { stack_limit_offset } = self.environment {
             self.put(Op::Cmp.sized(Qword).reg(lowest).rm(Memory::new(Base::Thread, stack_limit_offset)));
-            self.trap_if(Test::Flags(Cond::Below), TrapCode::StackOverflow, position);
+            if lowest == Reg::RSP || self.frame.has_frame_pointer {
+                self.trap_if(Test::Flags(Cond::Below), TrapCode::StackOverflow, position);
+            } else {
+                self.overflow_unless(Cond::AboveOrEqual, lowest);
+            }
         }
     }
 

@@ -176,7 +176,7 @@ fn a_long_cascade_of_growing_jumps_still_lands() {
         }
         nops(&mut buffer.bytes, 125);
     }
-    let code = buffer.finish(&function);
+    let code = buffer.finish(&function, crate::FrameShape::Linked);
     let decoder = Decoder::new(64, &code.bytes, DecoderOptions::NONE);
     let jumps: Vec<_> = decoder.into_iter().filter(|decoded| decoded.mnemonic() == Mnemonic::Jmp).collect();
     assert_eq!(jumps.len(), JUMPS);
