@@ -1,1 +1,55 @@
-//! A JIT engine.
+//! A JIT engine. It compiles functions that a program builds, or reads from `.sir` or `.ll` text, and
+//! runs them in the same process.
+//!
+//! ```
+#![doc = include_str!("../examples/gcd.rs")]
+//! ```
+//!
+//! Start from [`Engine`]. `docs/api.md` is the guide.
+
+#![warn(missing_docs)]
+
+mod backend;
+mod builder;
+mod callable;
+mod cells;
+mod compile;
+mod diagnostic;
+mod engine;
+mod error;
+mod func;
+mod global;
+mod guest;
+mod import;
+mod instance;
+mod module;
+mod native;
+mod output;
+mod program;
+mod signature;
+mod source;
+mod target;
+mod typed;
+mod val;
+
+pub mod types;
+
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
+
+pub use builder::{Access, Block, Builder, Edge, Operand, Operands, Value, Var, Variable};
+pub use diagnostic::{Diagnostic, Location};
+pub use engine::{Engine, Options, Stats};
+pub use error::{Error, Trap, TrapKind, set_fatal_handler};
+pub use func::{Dyn, Func};
+pub use global::Global;
+pub use import::{HostFn, HostResult};
+pub use module::Module;
+pub use program::Program;
+pub use signature::{Param, Signature};
+pub use source::{Language, Source};
+pub use target::{Cpu, Target};
+pub use typed::{Argument, FnType, Mut, Parameter, Plain, Ptr, Ref, Results, Scalar};
+pub use types::Type;
+pub use val::{Int, Val};

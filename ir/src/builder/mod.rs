@@ -264,7 +264,7 @@ impl Builder {
 }
 
 /// A scalar integer from its words, low one first, truncated or zero-extended to its type.
-pub(crate) fn int_constant(function: &mut Function, ty: Type, words: impl Iterator<Item = u64>) -> Value {
+pub fn int_constant(function: &mut Function, ty: Type, words: impl Iterator<Item = u64>) -> Value {
     let width = ty.bits();
     let words = words.chain(std::iter::repeat(0)).zip((0..width).step_by(u64::BITS as usize));
     let words: smallvec::SmallVec<[u64; 2]> =

@@ -34,6 +34,14 @@ impl Features {
         }
     }
 
+    /// Whether code for `other` runs where these are present.
+    pub fn includes(self, other: Features) -> bool {
+        let flags = |Features { ssse3, sse41, sse42, popcnt, lzcnt, bmi1, bmi2, avx, fma }| {
+            [ssse3, sse41, sse42, popcnt, lzcnt, bmi1, bmi2, avx, fma]
+        };
+        flags(self).into_iter().zip(flags(other)).all(|(has, wants)| has || !wants)
+    }
+
     /// What this processor has, or the baseline if it is not x86-64.
     pub fn detect() -> Features {
         cfg_select! {

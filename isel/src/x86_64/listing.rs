@@ -47,10 +47,15 @@ fn formatter() -> IntelFormatter {
 }
 
 /// A name in quotes, unless it is a plain identifier.
-fn symbol(name: &str) -> String {
+pub fn symbol(name: &str) -> String {
     let is_plain = name.starts_with(|first: char| !first.is_ascii_digit())
         && name.chars().all(|char| char.is_ascii_alphanumeric() || "_.".contains(char));
     if is_plain { name.into() } else { format!("\"{}\"", name.escape_debug()) }
+}
+
+/// The label of the block or the constant at an offset in a function.
+pub fn block_label(function: &str, offset: u32) -> String {
+    symbol(&format!(".L{function}.{offset:x}"))
 }
 
 /// Whether Intel syntax takes this name for a register or an operator, even in quotes.
@@ -104,7 +109,7 @@ impl Listing<'_> {
 
     fn label(&self, offset: u32) -> String {
         if self.labels.contains(&offset) {
-            symbol(&format!(".L{}.{offset:x}", self.name))
+            block_label(self.name, offset)
         } else {
             format!("{}{:+}", reference(self.name), offset as i32)
         }

@@ -1,1 +1,113 @@
-fn main() {}
+//! The `sedge` command. `docs/cli.md` is its manual.
+
+mod compile;
+mod file_tests;
+mod process;
+mod run;
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::{io, panic};
+
+use clap::{Args, Parser};
+use sedge::{Cpu, Engine, Error, Options, Source, Target};
+
+use process::{OWN_ERROR, TRAPPED};
+
+/// Runs, compiles and tests Sedge IR (.sir) and LLVM IR (.ll).
+#[derive(Parser)]
+#[command(name = "sedge", version)]
+enum Command {
+    /// Run a module's `main`, and exit with its status
+    Run(run::Run),
+    /// Write one stage of a module's compilation
+    Compile(compile::Compile),
+    /// Run file tests on every target that this machine can run
+    Test(file_tests::Test),
+}
+
+/// A module, and what to compile it for.
+#[derive(Args)]
+struct Input {
+    /// x86_64 or interpreter
+    #[arg(long, default_value_t = Target::HOST)]
+    target: Target,
+    /// host, baseline, x86-64-v2 or x86-64-v3 [default: host to run, baseline to compile]
+    #[arg(long)]
+    cpu: Option<Cpu>,
+    /// The most threads to compile on [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZero<usize>>,
+    /// Print counts and times on standard error
+    #[arg(long)]
+    stats: bool,
+    /// A .sir or .ll file
+    file: PathBuf,
+}
+
+impl Input {
+    /// The source is never dropped, since the process ends sooner than it could be.
+    fn read(&self) -> Result<(Engine, &'static mut Source), Error> {
+        let options = self.cpu.into_iter().fold(Options::default(), Options::cpu);
+        let engine =
+            Engine::with_options(self.target, self.threads.into_iter().fold(options, Options::threads))?;
+        let source = Box::leak(Box::new(engine.read(&self.file)?));
+        Ok((engine, source))
+    }
+
+    fn print_compile_stats(&self, engine: &Engine) {
+        if self.stats {
+            let stats = engine.stats();
+            eprintln!("ir-instructions: {}", stats.ir_instructions);
+            eprintln!("compile-ns: {}", stats.compile_time.as_nanos());
+            eprintln!("code-bytes: {}", stats.code_bytes);
+        }
+    }
+}
+
+/// Why a command could not do its work.
+enum Failure {
+    Engine(Error),
+    Other(String),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        Failure::Engine(error)
+    }
+}
+
+impl Failure {
+    fn io(action: &str, path: &std::path::Path, cause: io::Error) -> Failure {
+        Failure::Other(format!("cannot {action} {}: {cause}", path.display()))
+    }
+}
+
+fn main() {
+    process::end_on_broken_pipe();
+    let command = Command::try_parse().unwrap_or_else(|error| {
+        let _ = error.print();
+        std::process::exit(if error.use_stderr() { OWN_ERROR } else { 0 })
+    });
+    let outcome = panic::catch_unwind(|| match command {
+        Command::Run(run) => run.execute(),
+        Command::Compile(compile) => compile.execute(),
+        Command::Test(test) => test.execute(),
+    });
+    match outcome {
+        Ok(Ok(status)) => std::process::exit(status),
+        Ok(Err(Failure::Engine(error @ Error::Trap(_)))) => stop_after_trap(&error),
+        Ok(Err(Failure::Engine(Error::Invalid(fault)))) if fault.location().is_some() => eprintln!("{fault}"),
+        Ok(Err(Failure::Engine(error))) => eprintln!("sedge: error: {error}"),
+        Ok(Err(Failure::Other(cause))) => eprintln!("sedge: error: {cause}"),
+        // The panic has printed its message.
+        Err(_) => {}
+    }
+    std::process::exit(OWN_ERROR)
+}
+
+fn stop_after_trap(error: &Error) {
+    process::flush_output();
+    eprintln!("sedge: {error}");
+    process::exit_at_once(TRAPPED)
+}

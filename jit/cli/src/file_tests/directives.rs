@@ -1,0 +1,149 @@
+//! Reads the comments that say what a file test checks.
+
+use sedge::{Target, TrapKind};
+
+#[derive(Default)]
+pub struct Directives<'t> {
+    /// `None` for all.
+    pub targets: Option<Vec<Target>>,
+    pub runs: Vec<Run<'t>>,
+    pub searches: Vec<Search<'t>>,
+    /// What the error must say, if the file is to be refused.
+    pub errors: Vec<(usize, &'t str)>,
+}
+
+/// `; run: @f(1, 2) == 3`
+pub struct Run<'t> {
+    pub line: usize,
+    pub function: &'t str,
+    pub args: Vec<&'t str>,
+    pub outcome: Outcome<'t>,
+}
+
+pub enum Outcome<'t> {
+    Results(Vec<&'t str>),
+    Trap(TrapKind),
+}
+
+/// `; expect x86_64: text`, or `; reject x86_64: text`
+pub struct Search<'t> {
+    pub line: usize,
+    pub target: Target,
+    pub text: &'t str,
+    pub must_appear: bool,
+    /// The next function that the file defines. With none, the search is of the whole file.
+    pub function: Option<&'t str>,
+}
+
+impl<'t> Directives<'t> {
+    /// An error has its line.
+    pub fn read(text: &'t str) -> Result<Directives<'t>, (usize, String)> {
+        let mut directives = Directives::default();
+        for (line, content) in (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim)) {
+            if let Some(comment) = content.strip_prefix(';') {
+                directives.add(line, comment.trim_start_matches(';')).map_err(|cause| (line, cause))?;
+            } else if let Some(name) = defined_function(content) {
+                let waiting =
+                    directives.searches.iter_mut().rev().take_while(|search| search.function.is_none());
+                waiting.for_each(|search| search.function = Some(name));
+            }
+        }
+        let has_checks = !directives.runs.is_empty() || !directives.searches.is_empty();
+        match directives.errors.first() {
+            None if !has_checks => Err((1, "the file checks nothing".into())),
+            Some(&(line, _)) if has_checks => {
+                Err((line, "a file that is refused can check nothing else".into()))
+            }
+            _ => Ok(directives),
+        }
+    }
+
+    pub fn covers(&self, target: Target) -> bool {
+        self.targets.as_ref().is_none_or(|targets| targets.contains(&target))
+    }
+
+    fn add(&mut self, line: usize, comment: &'t str) -> Result<(), String> {
+        let (head, rest) = comment.split_once(':').map_or((comment, ""), |(head, rest)| (head, rest.trim()));
+        let target = |name: &str| name.parse::<Target>().map_err(|error| error.to_string());
+        match head.split_whitespace().collect::<Vec<_>>()[..] {
+            ["run" | "error" | "targets"] | ["expect" | "reject", _] if rest.is_empty() => {
+                return Err(format!("`{}` needs a colon, and something after it", head.trim()));
+            }
+            ["run"] => self.runs.push(Run::read(line, rest)?),
+            ["error"] => self.errors.push((line, rest)),
+            ["targets"] => {
+                // Another version of Sedge may have the others.
+                let known: Vec<_> = rest.split_whitespace().flat_map(target).collect();
+                if known.is_empty() {
+                    return Err(format!("none of the targets `{rest}` exists"));
+                }
+                self.targets = Some(known);
+            }
+            [verb @ ("expect" | "reject"), name] => {
+                let (target, must_appear) = (target(name)?, verb == "expect");
+                self.searches.push(Search { line, target, text: rest, must_appear, function: None });
+            }
+            ["expect" | "reject"] => return Err(format!("`{}` needs a target", head.trim())),
+            // A check with a slip in its keyword would otherwise pass for a comment.
+            [_] if rest.starts_with('@') && rest.contains("==") => {
+                return Err(format!("unknown directive `{}`", head.trim()));
+            }
+            ["run", call, ..] if call.starts_with('@') => return Err("`run` needs a colon".into()),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl<'t> Run<'t> {
+    fn read(line: usize, text: &'t str) -> Result<Run<'t>, String> {
+        let call = name_after_at(text).filter(|_| text.starts_with('@')).and_then(|(function, rest)| {
+            let (args, rest) = rest.strip_prefix('(')?.split_once(')')?;
+            Some((function, args, rest.trim()))
+        });
+        let (function, args, rest) = call.ok_or("expected a call such as `@f(1, 2)`")?;
+        let outcome = match rest.split_whitespace().collect::<Vec<_>>()[..] {
+            [] => Outcome::Results(Vec::new()),
+            ["traps", "unreachable"] => Outcome::Trap(TrapKind::Unreachable),
+            ["traps", "division_by_zero"] => Outcome::Trap(TrapKind::DivisionByZero),
+            ["traps", "integer_overflow"] => Outcome::Trap(TrapKind::IntegerOverflow),
+            ["traps", "stack_overflow"] => Outcome::Trap(TrapKind::StackOverflow),
+            ["traps", "user", code] if let Ok(code) = code.parse() => Outcome::Trap(TrapKind::User(code)),
+            _ if let Some(results) = rest.strip_prefix("==").filter(|results| !results.is_empty()) => {
+                Outcome::Results(split_values(results))
+            }
+            _ => return Err(format!("expected `== RESULTS` or `traps KIND`, found `{rest}`")),
+        };
+        Ok(Run { line, function, args: split_values(args), outcome })
+    }
+}
+
+/// Splits at the commas that are not inside a vector.
+fn split_values(list: &str) -> Vec<&str> {
+    if list.trim().is_empty() {
+        return Vec::new();
+    }
+    let mut in_vector = false;
+    let is_separator = |c| {
+        in_vector = c == '<' || in_vector && c != '>';
+        c == ',' && !in_vector
+    };
+    list.split(is_separator).map(str::trim).collect()
+}
+
+/// The name in a line that begins a function's body, in either language.
+fn defined_function(line: &str) -> Option<&str> {
+    let (keywords, _) = line.split_once('@')?;
+    let mut keywords = keywords.split_whitespace();
+    let is_definition = line.contains('{') && keywords.any(|word| word == "func" || word == "define");
+    name_after_at(line).filter(|_| is_definition).map(|(name, _)| name)
+}
+
+/// The first `@name` or `@"name"`, and what follows it.
+fn name_after_at(text: &str) -> Option<(&str, &str)> {
+    let (_, rest) = text.split_once('@')?;
+    match rest.strip_prefix('"') {
+        Some(quoted) => quoted.split_once('"'),
+        None => rest.find('(').map(|end| (rest[..end].trim_end(), &rest[end..])),
+    }
+}

@@ -1,0 +1,84 @@
+//! Makes this process a fit home for a C program.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Mutex;
+use std::{mem, ptr};
+
+/// The exit status after a trap or a fault of the program.
+pub const TRAPPED: i32 = 134;
+/// The exit status after an error of our own, such as bad input.
+pub const OWN_ERROR: i32 = 125;
+
+/// The usual 8 MiB, and as much again for our frames and the stack limit's margin.
+const LEAST_STACK: libc::rlim_t = 16 << 20;
+
+const FAULTS: [(i32, &str); 5] = [
+    (libc::SIGSEGV, "invalid memory access"),
+    (libc::SIGBUS, "bus error"),
+    (libc::SIGILL, "illegal instruction"),
+    (libc::SIGFPE, "arithmetic exception"),
+    (libc::SIGABRT, "the program aborted"),
+];
+
+/// The file whose code is running, for the message after a fault.
+static RUNNING: Mutex<String> = Mutex::new(String::new());
+
+/// Rust ignores `SIGPIPE`, where C programs and pipelines expect it to end the process.
+pub fn end_on_broken_pipe() {
+    // SAFETY: this installs no handler.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+}
+
+/// Lets the main thread's stack grow, as far as the hard limit allows. The program runs there, because
+/// the C library's allocator is faster on the main thread.
+pub fn enlarge_stack() {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: both calls get a valid record. If either fails, the stack stays as it is.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_STACK, &mut limit) == 0 && limit.rlim_cur < LEAST_STACK {
+            limit.rlim_cur = LEAST_STACK.min(limit.rlim_max);
+            libc::setrlimit(libc::RLIMIT_STACK, &limit);
+        }
+    }
+}
+
+/// Turns a crash of the program into a message and the status [`TRAPPED`].
+pub fn report_faults() {
+    extern "C" fn on_fault(signal: i32) {
+        let cause = FAULTS.iter().find(|&&(fault, _)| fault == signal).map_or("", |&(_, cause)| cause);
+        let running = RUNNING.try_lock();
+        for text in ["sedge: fault: ", cause, running.as_deref().map_or("", String::as_str), "\n"] {
+            // SAFETY: the bytes are valid, and a signal handler may call `write`.
+            unsafe { libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len()) };
+        }
+        exit_at_once(TRAPPED)
+    }
+
+    for (signal, _) in FAULTS {
+        // SAFETY: zeros make an empty action, and the handler does only what a handler may.
+        unsafe {
+            let mut action: libc::sigaction = mem::zeroed();
+            action.sa_sigaction = on_fault as *const () as usize;
+            action.sa_flags = libc::SA_ONSTACK;
+            libc::sigaction(signal, &action, ptr::null_mut());
+        }
+    }
+}
+
+pub fn blame_faults_on(file: &Path) {
+    *RUNNING.lock().expect("nothing panics with the lock") = format!(" in {}", file.display());
+}
+
+/// Writes out what the program has printed, natively or in the interpreter.
+pub fn flush_output() {
+    let _ = io::stdout().flush();
+    // SAFETY: null stands for every stream.
+    unsafe { libc::fflush(ptr::null_mut()) };
+}
+
+/// Ends the process without running the program's destructors.
+pub fn exit_at_once(status: i32) -> ! {
+    // SAFETY: this may be called at any time.
+    unsafe { libc::_exit(status) }
+}

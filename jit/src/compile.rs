@@ -1,0 +1,197 @@
+//! Runs the verifier and the back end over a module, on several threads if it is large.
+
+use std::num::NonZero;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+use std::time::Instant;
+
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sedge_ir::text::symbol_name;
+use sedge_ir::verify::{Verifier, verify_symbols};
+use sedge_ir::{self as ir, Address, Block, Definition, Module, Symbol};
+use sedge_isel::{Callee, Code, Environment, Unsupported};
+
+use crate::Engine;
+use crate::backend::{Compiler, DagFormat, Machine, routine_module};
+
+/// The least work for which another thread repays its start.
+const INSTRUCTIONS_PER_THREAD: usize = 2_000;
+
+pub fn verify(engine: &Engine, module: &Module) -> Result<(), ir::Error> {
+    let layout = engine.target().layout();
+    verify_symbols(module, layout)?;
+    for_each_definition(engine, module, Verifier::default, |verifier, definition| {
+        verifier.verify(module, layout, definition)
+    })?;
+    Ok(())
+}
+
+/// The code of a module's functions in their order, and then of the routines that they need.
+pub struct Compiled {
+    pub functions: Vec<(Callee, Code)>,
+}
+
+impl Compiled {
+    pub fn block_offsets(&self) -> BlockOffsets {
+        let mut offsets = FxHashMap::default();
+        for (callee, code) in &self.functions {
+            if let Callee::Symbol(function) = *callee {
+                offsets
+                    .extend(code.block_addresses.iter().map(|&(block, offset)| ((function, block), offset)));
+            }
+        }
+        BlockOffsets(offsets)
+    }
+}
+
+/// How far the address of each block is from that of its function.
+#[derive(Default)]
+pub struct BlockOffsets(FxHashMap<(Symbol, Block), u32>);
+
+impl BlockOffsets {
+    /// An address as a symbol and an offset from it.
+    pub fn resolve(&self, address: Address) -> (Symbol, i64) {
+        match address {
+            Address::Symbol { symbol, offset } => (symbol, offset.into()),
+            Address::Block { function, block } => {
+                (function, self.0.get(&(function, block)).map_or(0, |&at| at.into()))
+            }
+        }
+    }
+}
+
+/// Compiler contexts for one machine, which are kept for their buffers.
+pub struct Compilers {
+    pub machine: Machine,
+    environment: Environment,
+    #[expect(clippy::vec_box, reason = "a context is large, and moves in and out for each function")]
+    idle: Mutex<Vec<Box<Compiler>>>,
+}
+
+impl Compilers {
+    pub fn new(machine: Machine, environment: Environment) -> Compilers {
+        Compilers { machine, environment, idle: Mutex::default() }
+    }
+
+    /// Compiles a verified module.
+    pub fn compile(&self, engine: &Engine, module: &Module) -> Result<Compiled, ir::Error> {
+        let start = Instant::now();
+        let mut functions = for_each_definition(
+            engine,
+            module,
+            || (),
+            |(), definition| {
+                let code = self.run(module, definition, Compiler::compile)?;
+                Ok((Callee::Symbol(definition.symbol), code))
+            },
+        )?;
+        self.add_routines(&mut functions);
+
+        let mut stats = engine.0.stats.lock();
+        stats.compile_time += start.elapsed();
+        stats.ir_instructions += instruction_count(module) as u64;
+        stats.code_bytes += functions.iter().map(|(_, code)| code.bytes.len() as u64).sum::<u64>();
+        Ok(Compiled { functions })
+    }
+
+    pub fn dags(&self, engine: &Engine, module: &Module, format: DagFormat) -> Result<String, ir::Error> {
+        let dag = |compiler: &mut Compiler, module: &Module, definition: Definition| {
+            compiler.dag(module, definition, format)
+        };
+        let dags =
+            for_each_definition(engine, module, || (), |(), definition| self.run(module, definition, dag))?;
+        Ok(dags.join("\n"))
+    }
+
+    fn add_routines(&self, functions: &mut Vec<(Callee, Code)>) {
+        let mut known = FxHashSet::default();
+        let mut searched = 0;
+        while let Some((_, code)) = functions.get(searched) {
+            searched += 1;
+            let new_routine = |callee| match callee {
+                Callee::Routine(routine) if known.insert(routine) => Some(routine),
+                _ => None,
+            };
+            let routines: Vec<_> =
+                code.relocations.iter().map(|it| it.target).filter_map(new_routine).collect();
+            for routine in routines {
+                let module = routine_module(routine);
+                let definition = module.definitions().next().expect("a routine has a body");
+                let code = self.run(&module, definition, Compiler::compile).expect("a routine compiles");
+                functions.push((Callee::Routine(routine), code));
+            }
+        }
+    }
+
+    fn run<T>(
+        &self,
+        module: &Module,
+        definition: Definition,
+        pass: impl FnOnce(&mut Compiler, &Module, Definition) -> Result<T, Unsupported>,
+    ) -> Result<T, ir::Error> {
+        let idle = self.idle.lock().pop();
+        let mut compiler = idle.unwrap_or_else(|| Box::new(Compiler::new(self.machine, self.environment)));
+        let name = symbol_name(definition.name);
+        let Ok(outcome) = panic::catch_unwind(AssertUnwindSafe(|| pass(&mut compiler, module, definition)))
+        else {
+            panic!("a bug in Sedge stopped it from compiling {name}");
+        };
+        self.idle.lock().push(compiler);
+        outcome.map_err(|Unsupported { origin, cause }| {
+            let text_offset =
+                origin.map_or(module.symbols[definition.symbol].text_offset, |at| at.text_offset);
+            let position = origin.map_or(0, |at| at.position);
+            ir::Error { position, ..ir::Error::at(text_offset, format!("in {name}, {cause}")) }
+        })
+    }
+}
+
+pub fn instruction_count(module: &Module) -> usize {
+    module.definitions().map(|definition| definition.body.inst_count()).sum()
+}
+
+/// Gives the results in the module's order, or the error that comes first in it.
+/// Each thread has a context of its own.
+fn for_each_definition<C, T: Send>(
+    engine: &Engine,
+    module: &Module,
+    new_context: impl Fn() -> C + Sync,
+    work: impl Fn(&mut C, Definition) -> Result<T, ir::Error> + Sync,
+) -> Result<Vec<T>, ir::Error> {
+    let threads = thread_count(engine, module);
+    if threads == 1 {
+        let mut context = new_context();
+        return module.definitions().map(|definition| work(&mut context, definition)).collect();
+    }
+
+    let definitions: Vec<_> = module.definitions().collect();
+    let results: Vec<_> = definitions.iter().map(|_| Mutex::new(None)).collect();
+    let next = AtomicUsize::new(0);
+    let worker = || {
+        let mut context = new_context();
+        while let index = next.fetch_add(1, Ordering::Relaxed)
+            && let Some(&definition) = definitions.get(index)
+        {
+            *results[index].lock() = Some(work(&mut context, definition));
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 1..threads {
+            // If the system refuses a thread, the others do its share.
+            let _ = thread::Builder::new().spawn_scoped(scope, worker);
+        }
+        worker();
+    });
+    results.into_iter().map(|result| result.into_inner().expect("every definition was taken")).collect()
+}
+
+fn thread_count(engine: &Engine, module: &Module) -> usize {
+    let useful = (instruction_count(module) / INSTRUCTIONS_PER_THREAD).min(module.definitions().count());
+    if useful <= 1 {
+        return 1;
+    }
+    let allowed = engine.0.options.threads.or_else(|| thread::available_parallelism().ok());
+    allowed.map_or(1, NonZero::get).min(useful)
+}

@@ -1,0 +1,143 @@
+//! The engine, from which everything else is made.
+
+use std::fmt;
+use std::num::NonZero;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use crate::callable::{Callable, Kind};
+use crate::compile::Compilers;
+use crate::guest::Guest;
+use crate::typed::signature_of;
+use crate::{Cpu, Error, FnType, Func, Signature, Target, native};
+
+/// Compiles and runs code for one target. A clone is the same engine, and what it makes may outlive it.
+#[derive(Clone)]
+pub struct Engine(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub target: Target,
+    pub options: Options,
+    pub runner: Runner,
+    pub stats: Mutex<Stats>,
+    next_id: AtomicU64,
+}
+
+/// How an engine's code runs.
+pub(crate) enum Runner {
+    Native(Compilers),
+    Interpreted(Box<Guest>),
+    /// It can only be written out.
+    Unavailable,
+}
+
+impl Engine {
+    /// An engine with the default [`Options`].
+    pub fn new(target: Target) -> Result<Engine, Error> {
+        Engine::with_options(target, Options::default())
+    }
+
+    /// An engine for code that this machine cannot run still reads a [`Source`](crate::Source) and writes it
+    /// out. To define anything in it is an error.
+    pub fn with_options(target: Target, options: Options) -> Result<Engine, Error> {
+        let runner = match target.runnable_machine(options.cpu.unwrap_or(Cpu::Host)) {
+            Some(machine) => Runner::Native(native::compilers(machine)),
+            None if target == Target::Interpreter => Runner::Interpreted(Box::new(Guest::new())),
+            None => Runner::Unavailable,
+        };
+        let (stats, next_id) = Default::default();
+        Ok(Engine(Arc::new(Shared { target, options, runner, stats, next_id })))
+    }
+
+    /// The target that it was made for.
+    pub fn target(&self) -> Target {
+        self.0.target
+    }
+
+    /// The work that it has done so far.
+    pub fn stats(&self) -> Stats {
+        *self.0.stats.lock()
+    }
+
+    /// A function with the signature `S`, to be defined with its [builder](Func::builder).
+    /// Other functions can refer to it at once. Its name is only a label.
+    pub fn declare<S: FnType>(&self, name: &str) -> Func<S> {
+        Func::typed(Callable::new(self, name, signature_of::<S>(), Kind::Declared))
+    }
+
+    /// The same for a signature that is known only at run time.
+    pub fn declare_dyn(&self, name: &str, signature: Signature) -> Func {
+        Func::dynamic(Callable::new(self, name, signature, Kind::Declared))
+    }
+
+    pub(crate) fn is(&self, other: &Engine) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// A number that this engine gives out once.
+    pub(crate) fn new_id(&self) -> u64 {
+        self.0.next_id.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// Fails unless the code runs on the host's own processor.
+    pub(crate) fn compilers(&self) -> Result<&Compilers, Error> {
+        match &self.0.runner {
+            Runner::Native(compilers) => Ok(compilers),
+            Runner::Interpreted(_) => Err(Error::invalid("the interpreter and the host share no addresses")),
+            Runner::Unavailable => Err(Error::Unavailable(self.target())),
+        }
+    }
+
+    pub(crate) fn guest(&self) -> Option<&Guest> {
+        match &self.0.runner {
+            Runner::Interpreted(guest) => Some(guest),
+            Runner::Native(_) | Runner::Unavailable => None,
+        }
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Engine").field("target", &self.target()).finish_non_exhaustive()
+    }
+}
+
+/// The settings of an [`Engine`].
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub(crate) threads: Option<NonZero<usize>>,
+    pub(crate) cpu: Option<Cpu>,
+}
+
+impl Options {
+    /// The most threads that verify and compile one module. The default is one for each core.
+    /// The code is the same for any number.
+    #[must_use]
+    pub fn threads(self, threads: NonZero<usize>) -> Options {
+        Options { threads: Some(threads), ..self }
+    }
+
+    /// The default is [`Cpu::Host`] for code that runs here, and [`Cpu::Baseline`] for code that is
+    /// written out.
+    #[must_use]
+    pub fn cpu(self, cpu: Cpu) -> Options {
+        Options { cpu: Some(cpu), ..self }
+    }
+}
+
+/// Running totals of an engine's work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The IR instructions that were compiled, or given to the interpreter.
+    pub ir_instructions: u64,
+    /// The time from verified IR to machine code.
+    pub compile_time: Duration,
+    /// The machine code that was made, with its constants and jump tables.
+    pub code_bytes: u64,
+    /// The instructions that the interpreter ran. Code on the host is not counted.
+    pub executed_instructions: u64,
+}

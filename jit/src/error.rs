@@ -1,0 +1,189 @@
+//! What can go wrong, and how it is shown.
+
+use std::any::Any;
+use std::path::PathBuf;
+use std::{fmt, io};
+
+use parking_lot::Mutex;
+use sedge_ir::TrapCode;
+use sedge_runtime::{LinkError, Stop};
+
+use crate::{Diagnostic, Target};
+
+/// Why something failed. No error harms the engine, or anything defined before it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The IR is malformed, unsupported or not known to be safe, or a signature does not match.
+    #[error("{0}")]
+    Invalid(Diagnostic),
+    /// The code trapped.
+    #[error("{0}")]
+    Trap(Trap),
+    /// An imported closure returned this error.
+    #[error(transparent)]
+    Host(HostError),
+    /// The function with this name was called before it was defined.
+    #[error("@{0} was called before it was defined")]
+    Undefined(String),
+    /// This machine cannot run code for the target, or for the [`Cpu`](crate::Cpu) that was chosen.
+    #[error("this machine cannot run code for {0} with the chosen CPU")]
+    Unavailable(Target),
+    /// A file could not be read.
+    #[error("cannot read {}: {cause}", path.display())]
+    #[non_exhaustive]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The system gave no memory for the code.
+    #[error("no memory for the code: {0}")]
+    Memory(io::Error),
+}
+
+pub(crate) type HostError = Box<dyn std::error::Error + Send + Sync>;
+
+impl Error {
+    /// A mistake that has no place in a text.
+    pub(crate) fn invalid(cause: impl Into<String>) -> Error {
+        Error::Invalid(Diagnostic::new(cause.into(), None))
+    }
+
+    pub(crate) fn from_link(error: LinkError) -> Error {
+        match error {
+            LinkError::Memory(cause) => Error::Memory(cause),
+            _ => Error::invalid(error.to_string()),
+        }
+    }
+
+    /// Resumes the panic, if that is what stopped the code.
+    #[cold]
+    pub(crate) fn from_stop(stop: Stop) -> Error {
+        Error::try_from_stop(stop).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    pub(crate) fn try_from_stop(stop: Stop) -> Result<Error, Box<dyn Any + Send>> {
+        match stop {
+            Stop::Trap { code, position } => {
+                let code = TrapCode::from_bits(code).expect("compiled code passes a trap code");
+                Ok(Error::Trap(Trap::new(TrapKind::from_code(code), position)))
+            }
+            Stop::Undefined(name) => Ok(Error::Undefined(name)),
+            Stop::Host(payload) => payload.downcast::<Failure>().map(|failure| failure.0),
+        }
+    }
+}
+
+/// An error on its way through compiled frames, where it must not be mistaken for a panic's payload.
+pub(crate) struct Failure(pub Error);
+
+/// A check in the code that failed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trap {
+    kind: TrapKind,
+    position: Option<u32>,
+    detail: Option<Box<str>>,
+}
+
+impl Trap {
+    pub(crate) fn new(kind: TrapKind, position: u32) -> Trap {
+        Trap { kind, position: (position != 0).then_some(position), detail: None }
+    }
+
+    pub(crate) fn fault(detail: String, position: u32) -> Trap {
+        Trap { detail: Some(detail.into()), ..Trap::new(TrapKind::Fault, position) }
+    }
+
+    /// What happened.
+    pub fn kind(&self) -> TrapKind {
+        self.kind
+    }
+
+    /// The [position](crate::Builder::position) of the instruction, if it was given one.
+    pub fn position(&self) -> Option<u32> {
+        self.position
+    }
+}
+
+impl fmt::Display for Trap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "trap: {}", self.kind)?;
+        if let Some(position) = self.position {
+            write!(f, " at position {position}")?;
+        }
+        self.detail.iter().try_for_each(|detail| write!(f, ": {detail}"))
+    }
+}
+
+/// The kinds of [`Trap`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum TrapKind {
+    /// Code that was said to be unreachable was reached.
+    Unreachable,
+    /// An integer was divided by zero.
+    DivisionByZero,
+    /// The most negative integer was divided by -1, or a check for overflow failed.
+    IntegerOverflow,
+    /// The stack is used up.
+    StackOverflow,
+    /// A code of the embedder's own.
+    User(u16),
+    /// The interpreter caught something that has no meaning, such as an access out of bounds.
+    /// IR cannot raise this.
+    Fault,
+}
+
+impl TrapKind {
+    pub(crate) fn code(self) -> Option<TrapCode> {
+        Some(match self {
+            TrapKind::Unreachable => TrapCode::Unreachable,
+            TrapKind::DivisionByZero => TrapCode::DivisionByZero,
+            TrapKind::IntegerOverflow => TrapCode::IntegerOverflow,
+            TrapKind::StackOverflow => TrapCode::StackOverflow,
+            TrapKind::User(code) => TrapCode::User(code),
+            TrapKind::Fault => return None,
+        })
+    }
+
+    pub(crate) fn from_code(code: TrapCode) -> TrapKind {
+        match code {
+            TrapCode::Unreachable => TrapKind::Unreachable,
+            TrapCode::DivisionByZero => TrapKind::DivisionByZero,
+            TrapCode::IntegerOverflow => TrapKind::IntegerOverflow,
+            TrapCode::StackOverflow => TrapKind::StackOverflow,
+            TrapCode::User(code) => TrapKind::User(code),
+        }
+    }
+}
+
+impl fmt::Display for TrapKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            TrapKind::Unreachable => f.write_str("unreachable code"),
+            TrapKind::DivisionByZero => f.write_str("division by zero"),
+            TrapKind::IntegerOverflow => f.write_str("integer overflow"),
+            TrapKind::StackOverflow => f.write_str("stack overflow"),
+            TrapKind::User(code) => write!(f, "user code {code}"),
+            TrapKind::Fault => f.write_str("fault"),
+        }
+    }
+}
+
+static FATAL_HANDLER: Mutex<fn(&Error)> = Mutex::new(|error| eprintln!("sedge: {error}"));
+
+/// Sets what runs just before the process aborts for an error that no `call` can return.
+///
+/// That happens when foreign code, such as `qsort` or a new thread, calls compiled code that then traps.
+/// The first handler prints the error.
+pub fn set_fatal_handler(handler: fn(&Error)) {
+    *FATAL_HANDLER.lock() = handler;
+}
+
+pub(crate) fn report_fatal(stop: Stop) {
+    let error = Error::try_from_stop(stop).unwrap_or_else(|_| Error::Host("a host function panicked".into()));
+    let handler = *FATAL_HANDLER.lock();
+    handler(&error);
+}

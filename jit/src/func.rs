@@ -1,0 +1,209 @@
+//! Handles to functions, and calls through them.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use sedge_ir::{Convention, Type};
+use sedge_runtime::Arguments;
+
+use crate::callable::{self, Callable};
+use crate::cells::{self, Cell};
+use crate::typed::sealed::{Kind, Results as _};
+use crate::typed::{for_each_arity, signature_of};
+use crate::{Argument, Builder, Error, FnType, Parameter, Results, Signature, Val};
+
+/// A function of an [`Engine`](crate::Engine). `S` is its signature, such as `fn(u64) -> bool`, or [`Dyn`].
+///
+/// A handle keeps alive the code and all that the code refers to, and dropping the last one frees them.
+/// Functions that were defined one by one and call each other in a cycle are never freed.
+pub struct Func<S = Dyn> {
+    pub(crate) callable: Arc<Callable>,
+    /// Whether a typed call can load the registers itself.
+    is_direct: bool,
+    signature: PhantomData<fn(S) -> S>,
+}
+
+/// Marks a [`Func`] whose signature is known only at run time.
+#[derive(Debug)]
+pub enum Dyn {}
+
+impl<S> Func<S> {
+    /// The label that it was given.
+    pub fn name(&self) -> &str {
+        self.callable.name()
+    }
+
+    /// What it takes and gives.
+    pub fn signature(&self) -> &Signature {
+        &self.callable.signature
+    }
+
+    /// Starts a definition of a function that was [declared](crate::Engine::declare).
+    ///
+    /// A later definition replaces an earlier one for all callers, and calls under way finish in the old
+    /// code. That code is freed with the function.
+    pub fn builder(&self) -> Builder {
+        Builder::new(Arc::clone(&self.callable))
+    }
+
+    /// A handle to the same function that takes [`Val`]s.
+    pub fn to_dyn(&self) -> Func {
+        Func { callable: Arc::clone(&self.callable), is_direct: false, signature: PhantomData }
+    }
+
+    /// Its address as a C function of the host, which works while a handle lives.
+    /// A trap in a call through it is [fatal](crate::set_fatal_handler).
+    pub fn as_ptr(&self) -> Result<*const (), Error> {
+        self.callable.address().map(std::ptr::with_exposed_provenance)
+    }
+
+    #[cold]
+    fn refuse_pointers_on_host(&self) -> Result<(), Error> {
+        if self.callable.engine.guest().is_some() {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("@{} takes a raw pointer, so it needs `call_unchecked`", self.name())))
+    }
+}
+
+impl Func {
+    pub(crate) fn dynamic(callable: Callable) -> Func {
+        Func { callable: Arc::new(callable), is_direct: false, signature: PhantomData }
+    }
+
+    /// Calls the function. On the host, it is an error if that takes a pointer.
+    ///
+    /// # Panics
+    /// If an imported closure does.
+    pub fn call(&self, args: &[Val]) -> Result<Vec<Val>, Error> {
+        if self.signature().params().any(|ty| ty.0.is_pointer()) {
+            self.refuse_pointers_on_host()?;
+        }
+        // SAFETY: no pointer reaches the host.
+        unsafe { self.call_unchecked(args) }
+    }
+
+    /// The same, for a function that may take pointers.
+    ///
+    /// # Safety
+    /// All that the function does with the pointers must be valid.
+    pub unsafe fn call_unchecked(&self, args: &[Val]) -> Result<Vec<Val>, Error> {
+        let signature = &self.signature().0;
+        let mut cells = cells::for_call(signature);
+        Val::write_all(args, &signature.params, &mut cells)
+            .map_err(|cause| Error::invalid(format!("in the arguments for @{}, {cause}", self.name())))?;
+        // SAFETY: the caller promises it.
+        unsafe { self.callable.call(&mut cells, &[])? };
+        Ok(Val::read_all(&signature.results, &cells))
+    }
+}
+
+impl<S: FnType> Func<S> {
+    /// The callable must have the types of `S`.
+    pub(crate) fn typed(callable: Callable) -> Func<S> {
+        let own = &callable.signature.0;
+        let is_direct = const { fits_registers::<S>() }
+            && callable.engine.compilers().is_ok()
+            && match callable.kind {
+                callable::Kind::Declared => own.convention == Convention::C,
+                callable::Kind::Fixed(_) => callable.accepts(&signature_of::<S>().0),
+                callable::Kind::Closure(_) => false,
+            };
+        Func { callable: Arc::new(callable), is_direct, signature: PhantomData }
+    }
+
+    /// # Safety
+    /// `args` must be values for the parameters of `S`, and the function sound for any `Ptr` among them.
+    #[inline(always)]
+    unsafe fn call_typed<const N: usize>(&self, args: [Cell; N]) -> Result<S::Results, Error> {
+        if !(const { fits_registers::<S>() } && self.is_direct) {
+            // SAFETY: the caller promises it.
+            return unsafe { self.call_through_cells(args) };
+        }
+        let mut registers = Arguments::default();
+        let (mut integers, mut floats) = (registers.integers.iter_mut(), registers.floats.iter_mut());
+        for (arg, param) in args.into_iter().zip(S::PARAMS) {
+            let register = if param.0.ty.is_float() { floats.next() } else { integers.next() };
+            *register.expect("the arguments fit") = arg as u64;
+        }
+        // SAFETY: the registers are as the function expects. Each definition was either checked, or
+        // vouched for with any numbers and references as arguments, and the caller vouches for the rest.
+        let results =
+            unsafe { self.callable.slot.call(&registers) }.map_err(|stop| Error::from_stop(*stop))?;
+        let is_float = S::Results::PARAMS.first().is_some_and(|result| result.0.ty.is_float());
+        Ok(S::Results::read(&[if is_float { results.float } else { results.integer }.into()]))
+    }
+
+    /// # Safety
+    /// As for [`Func::call_typed`].
+    #[cold]
+    unsafe fn call_through_cells<const N: usize>(&self, args: [Cell; N]) -> Result<S::Results, Error> {
+        let mut cells = cells::for_call(&self.signature().0);
+        cells[..N].copy_from_slice(&args);
+        // SAFETY: the caller promises it.
+        unsafe { self.callable.call(&mut cells, S::KINDS)? };
+        Ok(S::Results::read(&cells))
+    }
+}
+
+/// Whether each argument, and the result, has a register to itself.
+const fn fits_registers<S: FnType>() -> bool {
+    const fn count(params: &[crate::Param]) -> Option<(usize, usize)> {
+        let (mut integers, mut floats) = (0, 0);
+        while integers + floats < params.len() {
+            match params[integers + floats].0.ty {
+                Type::I128 => return None,
+                Type::F32 | Type::F64 => floats += 1,
+                _ => integers += 1,
+            }
+        }
+        Some((integers, floats))
+    }
+    matches!(count(S::PARAMS), Some((..=Arguments::INTEGERS, ..=Arguments::FLOATS)))
+        && matches!(count(S::Results::PARAMS), Some((integers, floats)) if integers + floats <= 1)
+}
+
+macro_rules! typed_calls {
+    ($($type:ident $name:ident $_index:tt)*) => {
+        #[allow(clippy::too_many_arguments)]
+        impl<$($type: Parameter,)* R: Results> Func<fn($($type),*) -> R> {
+            /// Calls the function. On the host, it is an error if that takes a [`Ptr`](crate::Ptr).
+            ///
+            /// # Panics
+            /// If an imported closure does.
+            #[inline]
+            pub fn call(&self, $($name: impl Argument<$type>),*) -> Result<R, Error> {
+                if $(matches!($type::KIND, Kind::Address) ||)* false {
+                    self.refuse_pointers_on_host()?;
+                }
+                // SAFETY: no bare pointer reaches the host.
+                unsafe { self.call_unchecked($($name),*) }
+            }
+
+            /// The same, for a function that may take a [`Ptr`](crate::Ptr).
+            ///
+            /// # Safety
+            /// All that the function does with those pointers must be valid.
+            #[inline]
+            pub unsafe fn call_unchecked(&self, $($name: impl Argument<$type>),*) -> Result<R, Error> {
+                // SAFETY: the arguments have the right types, and the caller promises the rest.
+                unsafe { self.call_typed([$($name.into_cell()),*]) }
+            }
+        }
+    };
+}
+
+for_each_arity!(typed_calls);
+
+impl<S> Clone for Func<S> {
+    fn clone(&self) -> Func<S> {
+        Func { callable: Arc::clone(&self.callable), ..*self }
+    }
+}
+
+impl<S> fmt::Debug for Func<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "@{}{}", self.name(), self.signature())
+    }
+}

@@ -1,0 +1,97 @@
+//! Writes a module out at each stage of compilation.
+
+mod assembly;
+mod object;
+
+use sedge_ir::{Data, DataItem, Module};
+use sedge_isel::{Callee, Environment};
+
+use crate::backend::{DagFormat, routine_module};
+use crate::compile::{Compiled, Compilers};
+use crate::{Cpu, Error, Source};
+
+/// What is written out stands alone: its imports are left to a linker, and a trap is the target's trap
+/// instruction. The interpreter has only IR to write.
+impl Source {
+    /// The module as Sedge IR.
+    pub fn to_ir(&self) -> String {
+        sedge_ir::text::print(&self.module)
+    }
+
+    /// Each function's selection DAG, before and after lowering. The format is for people, and may change.
+    pub fn to_dag(&self) -> Result<String, Error> {
+        self.dags(DagFormat::Text)
+    }
+
+    /// The same as one Graphviz graph for each function.
+    pub fn to_graphviz(&self) -> Result<String, Error> {
+        self.dags(DagFormat::Graphviz)
+    }
+
+    /// The code and data, for the GNU assembler.
+    pub fn to_assembly(&self) -> Result<String, Error> {
+        let (compilers, compiled) = self.compile_for_output()?;
+        Ok(assembly::write(&self.module, &compiled, compilers.machine))
+    }
+
+    /// A position-independent ELF object file.
+    pub fn to_object(&self) -> Result<Vec<u8>, Error> {
+        let (compilers, compiled) = self.compile_for_output()?;
+        object::write(&self.module, &compiled, compilers.machine).map_err(|fault| self.explain(fault))
+    }
+
+    fn dags(&self, format: DagFormat) -> Result<String, Error> {
+        self.output_compilers()?.dags(&self.engine, &self.module, format).map_err(|fault| self.explain(fault))
+    }
+
+    fn compile_for_output(&self) -> Result<(Compilers, Compiled), Error> {
+        let compilers = self.output_compilers()?;
+        let compiled = compilers.compile(&self.engine, &self.module).map_err(|fault| self.explain(fault))?;
+        Ok((compilers, compiled))
+    }
+
+    fn output_compilers(&self) -> Result<Compilers, Error> {
+        let target = self.engine.target();
+        match target.machine(self.engine.0.options.cpu.unwrap_or(Cpu::Baseline)) {
+            Some(machine) => Ok(Compilers::new(machine, Environment::Object)),
+            None if target.can_run() => {
+                Err(Error::invalid("the interpreter runs IR, and makes no machine code"))
+            }
+            None => Err(Error::Unavailable(target)),
+        }
+    }
+}
+
+/// The section that some data belongs in.
+#[derive(Clone, Copy)]
+enum DataSection {
+    Constant,
+    /// Constant once the loader has written its pointers.
+    Relocated,
+    Variable,
+    Zeroed,
+}
+
+impl DataSection {
+    fn of(data: &Data) -> DataSection {
+        let is_zero = |item: &DataItem| matches!(item, DataItem::Zeros(_) | DataItem::Scalar { bits: 0, .. });
+        match data.mutable {
+            true if data.items.iter().all(is_zero) => DataSection::Zeroed,
+            true => DataSection::Variable,
+            false if data.items.iter().any(|item| matches!(item, DataItem::Pointer(_))) => {
+                DataSection::Relocated
+            }
+            false => DataSection::Constant,
+        }
+    }
+}
+
+/// The name that a linker knows something by.
+fn link_name(module: &Module, callee: Callee) -> String {
+    match callee {
+        Callee::Symbol(symbol) => module.symbols[symbol].name.to_string(),
+        Callee::Library(function) => function.name().to_owned(),
+        Callee::Routine(routine) => routine_module(routine).definitions().map(|it| it.name).collect(),
+        Callee::TrapHandler => unreachable!("code that is written out traps by an instruction"),
+    }
+}

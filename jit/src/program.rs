@@ -1,0 +1,144 @@
+//! Runs a module as a C program.
+
+use std::ffi::{CString, OsStr, c_char};
+use std::os::unix::ffi::OsStrExt;
+use std::{fmt, mem, ptr};
+
+use parking_lot::Mutex;
+use sedge_ir::{Convention, Passing, Symbol, Type};
+use sedge_runtime::{Arguments, Slot};
+
+use crate::guest::Guest;
+use crate::native::Linked;
+use crate::source::Imports;
+use crate::{Error, Source};
+
+/// What `main` may take: `argc`, `argv` and `envp`, or the first few of them.
+const MAIN_PARAMS: [Type; 3] = [Type::I32, Type::PTR, Type::PTR];
+
+/// A module that has a `main`, compiled and linked, of which nothing has run yet.
+pub struct Program {
+    source: Source,
+    imports: Imports,
+    code: Code,
+}
+
+enum Code {
+    Native { linked: Linked, main: Symbol },
+    Interpreted(Box<Guest>),
+}
+
+impl Source {
+    /// Compiles and links the module as a C program.
+    pub fn program(&self) -> Result<Program, Error> {
+        let imports = self.resolve()?;
+        let main = self.main()?;
+        let code = if self.engine.guest().is_some() {
+            let guest = Box::new(Guest::new());
+            self.load(&guest, None, &imports)?;
+            Code::Interpreted(guest)
+        } else {
+            Code::Native { linked: self.link(&imports)?, main }
+        };
+        Ok(Program { source: self.clone(), imports, code })
+    }
+
+    fn main(&self) -> Result<Symbol, Error> {
+        let Some(main) = self.module.definitions().find(|definition| definition.name == "main") else {
+            return Err(self.explain(sedge_ir::Error::at(0, "the module does not define @main")));
+        };
+        let (params, results) = (&main.signature.params, &main.signature.results);
+        let is_start_of = |given: &[sedge_ir::Param], allowed: &[Type]| {
+            let fits = |(given, ty): (&sedge_ir::Param, &Type)| {
+                given.ty == *ty && !matches!(given.passing, Passing::ByValue { .. })
+            };
+            given.len() <= allowed.len() && given.iter().zip(allowed).all(fits)
+        };
+        if is_start_of(params, &MAIN_PARAMS)
+            && is_start_of(results, &[Type::I32])
+            && main.signature.convention == Convention::C
+        {
+            return Ok(main.symbol);
+        }
+        let cause = "must take (), (i32, ptr) or (i32, ptr, ptr), and give an i32 or nothing";
+        Err(self.refuse(&self.module.symbols[main.symbol], cause))
+    }
+}
+
+impl Program {
+    /// Runs the constructors and `main`, and gives the exit status. `argv` starts with the program's name.
+    ///
+    /// On the host the program is part of this process. It is never freed, its `exit` ends the process, and
+    /// its destructors and `atexit` functions run when the process exits.
+    ///
+    /// # Safety
+    /// On the host, the program must have no undefined behaviour.
+    pub unsafe fn run(self, argv: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<i32, Error> {
+        let argv: Result<Vec<_>, _> =
+            argv.into_iter().map(|arg| CString::new(arg.as_ref().as_bytes())).collect();
+        let argv = argv.map_err(|_| Error::invalid("an argument holds a zero byte"))?;
+        let Program { source, imports, code } = self;
+        match code {
+            Code::Interpreted(guest) => {
+                guest.run_main(&source, &argv.iter().map(CString::as_bytes).collect::<Vec<_>>())
+            }
+            Code::Native { linked, main } => {
+                mem::forget(imports);
+                // SAFETY: the caller promises it.
+                unsafe { run_natively(&source, Box::leak(Box::new(linked)), main, argv) }
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Program").field(&self.source).finish()
+    }
+}
+
+/// For each program that has started, the addresses of its destructors.
+static DESTRUCTORS: Mutex<Vec<Vec<usize>>> = Mutex::new(Vec::new());
+
+/// # Safety
+/// The program must have no undefined behaviour.
+unsafe fn run_natively(
+    source: &Source,
+    linked: &'static Linked,
+    main: Symbol,
+    argv: Vec<CString>,
+) -> Result<i32, Error> {
+    let module = &source.module;
+    // Registered before the program can register anything, so that its `atexit` functions run first.
+    DESTRUCTORS
+        .lock()
+        .push(module.destructors.iter().map(|&destructor| linked.address(destructor)).collect());
+    sedge_runtime::at_exit(run_destructors).map_err(Error::Memory)?;
+
+    let argc = argv.len();
+    let argv: Vec<*mut c_char> = argv.into_iter().map(CString::into_raw).chain([ptr::null_mut()]).collect();
+    let mut arguments = Arguments::default();
+    let words = [argc, argv.leak().as_mut_ptr().expose_provenance(), sedge_runtime::environment()];
+    arguments.integers[..words.len()].copy_from_slice(&words.map(|word| word as u64));
+
+    let slot = Slot::new("main");
+    let call = |function| {
+        slot.set(linked.address(function));
+        // SAFETY: the function takes the first few of these arguments, and the caller promises the rest.
+        unsafe { slot.call(&arguments) }.map_err(|stop| Error::from_stop(*stop))
+    };
+    module.constructors.iter().try_for_each(|&constructor| call(constructor).map(drop))?;
+    let status = call(main)?.integer as i32;
+    let gives_status = module.definition(main).is_some_and(|main| !main.signature.results.is_empty());
+    Ok(if gives_status { status } else { 0 })
+}
+
+extern "C" fn run_destructors() {
+    let destructors = DESTRUCTORS.lock().pop();
+    for address in destructors.into_iter().flatten() {
+        // SAFETY: this is a function of no arguments, in a program that was vouched for and is never freed.
+        let destructor: extern "C" fn() =
+            unsafe { mem::transmute(ptr::with_exposed_provenance::<()>(address)) };
+        destructor();
+    }
+}

@@ -1,0 +1,116 @@
+//! What code is compiled for.
+
+use std::fmt;
+use std::str::FromStr;
+
+use sedge_ir::DataLayout;
+
+use crate::Error;
+use crate::backend::{Features, Machine};
+
+/// Where code runs. It parses from and displays as its name on the command line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Target {
+    /// x86-64 with the System V ABI. Any host compiles for it, and an x86-64 host runs it.
+    X86_64,
+    /// The reference interpreter. It is slow, runs on any host, and cannot reach the host's memory.
+    Interpreter,
+}
+
+impl Target {
+    /// This machine's own processor, or the interpreter if there is no back end for it.
+    pub const HOST: Target = if cfg!(target_arch = "x86_64") { Target::X86_64 } else { Target::Interpreter };
+
+    /// Every target.
+    pub const ALL: &[Target] = &[Target::X86_64, Target::Interpreter];
+
+    /// Whether this machine can run the target's code, and not only compile it.
+    pub fn can_run(self) -> bool {
+        self == Target::HOST || self == Target::Interpreter
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Target::X86_64 => "x86_64",
+            Target::Interpreter => "interpreter",
+        }
+    }
+
+    pub(crate) fn layout(self) -> DataLayout {
+        self.machine(Cpu::Baseline).map_or(DataLayout::LITTLE_64, Machine::layout)
+    }
+
+    /// `None` for the interpreter, and for the host's CPU if that is of another kind.
+    pub(crate) fn machine(self, cpu: Cpu) -> Option<Machine> {
+        match (self, cpu) {
+            (Target::Interpreter, _) => None,
+            (Target::X86_64, Cpu::Host) => Machine::host(),
+            (Target::X86_64, Cpu::Baseline) => Some(Machine::X86_64(Features::BASELINE)),
+            (Target::X86_64, Cpu::X86_64V2) => Some(Machine::X86_64(Features::level(2))),
+            (Target::X86_64, Cpu::X86_64V3) => Some(Machine::X86_64(Features::level(3))),
+        }
+    }
+
+    /// The machine, if this host has every instruction that it may use.
+    pub(crate) fn runnable_machine(self, cpu: Cpu) -> Option<Machine> {
+        let (Machine::X86_64(has), Machine::X86_64(wants)) = (Machine::host()?, self.machine(cpu)?);
+        has.includes(wants).then_some(Machine::X86_64(wants))
+    }
+}
+
+/// Which of a target's optional instructions the code may use. The interpreter ignores it.
+/// It parses from and displays as its name on the command line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Cpu {
+    /// All that this machine has.
+    Host,
+    /// None, so the code runs on every processor of its kind.
+    Baseline,
+    /// Level 2 of x86-64, which adds SSE4.2 and POPCNT.
+    X86_64V2,
+    /// Level 3 of x86-64, which adds BMI and LZCNT.
+    X86_64V3,
+}
+
+impl Cpu {
+    const ALL: &[Cpu] = &[Cpu::Host, Cpu::Baseline, Cpu::X86_64V2, Cpu::X86_64V3];
+
+    fn name(self) -> &'static str {
+        match self {
+            Cpu::Host => "host",
+            Cpu::Baseline => "baseline",
+            Cpu::X86_64V2 => "x86-64-v2",
+            Cpu::X86_64V3 => "x86-64-v3",
+        }
+    }
+}
+
+macro_rules! named {
+    ($type:ident, $noun:literal) => {
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.name())
+            }
+        }
+
+        impl FromStr for $type {
+            type Err = Error;
+
+            fn from_str(name: &str) -> Result<$type, Error> {
+                $type::ALL.iter().copied().find(|known| known.name() == name).ok_or_else(|| {
+                    let known: Vec<_> = $type::ALL.iter().map(|known| known.name()).collect();
+                    Error::invalid(format!(
+                        "there is no {} `{name}`: choose from {}",
+                        $noun,
+                        known.join(", ")
+                    ))
+                })
+            }
+        }
+    };
+}
+
+named!(Target, "target");
+named!(Cpu, "CPU");
