@@ -2,10 +2,22 @@
 
 #![forbid(unsafe_code)]
 
+mod build;
+mod cfg;
 mod code;
+mod compiler;
+mod dag;
 pub mod emit;
+mod lower;
+mod machine;
 pub mod mir;
 pub mod regalloc;
+mod routines;
+mod select;
+mod target;
 pub mod x86_64;
 
 pub use code::*;
+pub use compiler::Compiler;
+pub use dag::DagFormat;
+pub use machine::{Machine, listing};

@@ -60,6 +60,8 @@ pub struct FrameNeeds {
     pub pops_incoming: bool,
     /// Whether any call returns here. Tail calls and traps do not count.
     pub makes_calls: bool,
+    /// Where a variadic function saves its argument registers on entry.
+    pub variadic_registers: Option<FrameSlot>,
     /// Whether the stack pointer moves after the prologue.
     pub is_dynamic: bool,
 }

@@ -1,9 +1,97 @@
 //! The x86-64 back end, for the System V ABI.
 
+mod abi;
+mod actions;
 pub mod emit;
 pub mod features;
 mod frame;
 pub mod inst;
 pub mod listing;
+mod node;
 mod operands;
 pub mod registers;
+mod select;
+mod variadic;
+
+use sedge_ir::{DataLayout, Signature, Type};
+
+use crate::compiler::Backend;
+use crate::dag::Node;
+use crate::lower::{Lowerer, Val};
+use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile};
+use crate::target::{Action, Part, Placement, Shape, Target};
+use crate::{Code, Environment, Unsupported};
+pub use features::Features;
+pub(crate) use node::X86Node;
+
+pub(crate) const SHAPE: Shape = Shape {
+    layout: DataLayout::LITTLE_64,
+    int_widths: 32 | 64,
+    vector_bits: 128,
+    stack_align: registers::STACK_ALIGN,
+    fast_unaligned: true,
+};
+
+pub(crate) struct X86 {
+    pub features: Features,
+}
+
+impl Target for X86 {
+    fn shape(&self) -> Shape {
+        SHAPE
+    }
+
+    fn action(&self, node: &Node<Val>, ty: Type) -> Action {
+        actions::action(self.features, node, ty)
+    }
+
+    fn lower(&self, lowerer: &mut Lowerer<'_>, node: Node<Val>, ty: Type) -> Option<Val> {
+        actions::lower(self.features, lowerer, node, ty)
+    }
+
+    fn place_arguments(&self, parts: &[Part]) -> Placement {
+        abi::place_arguments(parts)
+    }
+
+    fn place_results(&self, parts: &[Part]) -> Option<Placement> {
+        abi::place_results(parts)
+    }
+
+    fn passes_in_registers(&self, signature: &Signature) -> bool {
+        abi::passes_in_registers(signature)
+    }
+
+    fn struct_return_register(&self) -> Option<PReg> {
+        Some(registers::RAX)
+    }
+
+    fn variadic_marker(&self, arguments: &Placement) -> Option<(PReg, u64)> {
+        Some((registers::RAX, abi::registers_used(arguments).xmm))
+    }
+
+    fn save_variadic_arguments(&self, lowerer: &mut Lowerer<'_>) {
+        variadic::reserve_save_area(lowerer);
+    }
+}
+
+impl Backend for X86 {
+    type Emitter = emit::Emitter;
+
+    fn registers(frame: &FrameNeeds) -> &'static RegisterFile {
+        registers::register_file(frame)
+    }
+
+    fn register_name(reg: PReg) -> &'static str {
+        registers::NAMES[usize::from(reg.0)]
+    }
+
+    fn emit(
+        &self,
+        emitter: &mut emit::Emitter,
+        function: &MachineFunction<inst::Inst>,
+        allocation: &Allocation,
+        environment: Environment,
+    ) -> Result<Code, Unsupported> {
+        emitter.emit(function, allocation, self.features, environment)
+    }
+}

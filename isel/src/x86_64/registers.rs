@@ -25,6 +25,13 @@ pub const R15: PReg = PReg(Reg::R15.0);
 
 const PER_KIND: u8 = 16;
 
+#[rustfmt::skip]
+pub const NAMES: [&str; 2 * PER_KIND as usize] = [
+    "rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
+    "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
+    "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15",
+];
+
 pub const fn xmm(number: u8) -> PReg {
     PReg(PER_KIND + number)
 }

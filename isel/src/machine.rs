@@ -1,0 +1,69 @@
+//! The list of targets. Everything else about a target is in its own folder.
+
+use std::fmt;
+
+use sedge_ir::DataLayout;
+
+use crate::compiler::{Passes, Pipeline};
+use crate::dag::{Effect, NodeId};
+use crate::{Callee, Code, Environment, x86_64};
+
+/// An instruction set, with the extensions that code may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Machine {
+    X86_64(x86_64::Features),
+}
+
+impl Machine {
+    /// This processor, if there is a back end for it.
+    pub fn host() -> Option<Machine> {
+        cfg!(target_arch = "x86_64").then(|| Machine::X86_64(x86_64::Features::detect()))
+    }
+
+    pub fn layout(self) -> DataLayout {
+        match self {
+            Machine::X86_64(_) => x86_64::SHAPE.layout,
+        }
+    }
+
+    pub(crate) fn pipeline(self, environment: Environment) -> Box<dyn Pipeline> {
+        match self {
+            Machine::X86_64(features) => Box::new(Passes::new(x86_64::X86 { features }, environment)),
+        }
+    }
+}
+
+/// A function's code as assembly.
+pub fn listing(machine: Machine, code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) -> String {
+    match machine {
+        Machine::X86_64(_) => x86_64::listing::listing(code, name, callee_name),
+    }
+}
+
+/// A node that only one target has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TargetNode {
+    X86(x86_64::X86Node),
+}
+
+impl TargetNode {
+    pub fn effect(&self) -> Effect {
+        match self {
+            TargetNode::X86(_) => Effect::None,
+        }
+    }
+
+    pub fn visit_operands(&self, visit: &mut impl FnMut(NodeId)) {
+        match self {
+            TargetNode::X86(node) => node.visit_operands(visit),
+        }
+    }
+}
+
+impl fmt::Display for TargetNode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            TargetNode::X86(node) => write!(f, "x86.{node}"),
+        }
+    }
+}

@@ -1,0 +1,301 @@
+//! The third pass: from the lowered DAG to a target's instructions.
+//!
+//! We go backwards, so each node is met after all of its users. A user either folds an operand into
+//! its own instruction or asks for the operand's register. A node whose register nobody asked for
+//! is skipped, so folding needs no bookkeeping, and a wrong guess about it costs only speed.
+
+mod constants;
+
+use cranelift_entity::EntityRef;
+use cranelift_entity::packed_option::PackedOption;
+use sedge_ir::graph::refill;
+use sedge_ir::{Function, Type};
+
+use crate::build::Outline;
+use crate::dag::{Dag, Effect, KnownBits, Node, NodeId};
+use crate::mir::{
+    BlockId, FrameNeeds, InstShape, JumpTable, MachineBlock, MachineFunction, MachineInst, Operand, PReg,
+    RegClass, VReg, VRegData,
+};
+use constants::Constants;
+
+/// A target's selection rules.
+pub trait Select: Sized {
+    type Inst: MachineInst;
+
+    fn class(ty: Type) -> RegClass;
+
+    /// Emits a node that has an effect, or whose register has been asked for.
+    fn select(selector: &mut Selector<'_, Self>, id: NodeId);
+
+    /// One instruction that makes a leaf, reads no register and keeps the flags.
+    fn constant(selector: &mut Selector<'_, Self>, leaf: NodeId, dst: VReg) -> Self::Inst;
+
+    /// Whether a leaf is worth a register for the length of a loop.
+    fn is_costly(dag: &Dag, leaf: NodeId) -> bool;
+
+    /// The node whose register holds this one's value too, as for a truncation.
+    fn alias(dag: &Dag, id: NodeId) -> Option<NodeId>;
+
+    fn jump(target: BlockId) -> Self::Inst;
+}
+
+/// Memory that is kept from one function to the next.
+#[derive(Default)]
+pub struct SelectContext {
+    /// The register that the users of each node have been given.
+    vregs: Vec<PackedOption<VReg>>,
+    constants: Constants,
+}
+
+/// A function as the second pass left it.
+#[derive(Clone, Copy)]
+pub struct Lowered<'a> {
+    pub function: &'a Function,
+    pub outline: &'a Outline,
+    pub dag: &'a Dag,
+    pub known: &'a [KnownBits],
+}
+
+pub struct Selector<'a, T: Select> {
+    pub target: &'a T,
+    pub dag: &'a Dag,
+    /// The block that is being selected.
+    pub block: BlockId,
+    source: Lowered<'a>,
+    out: &'a mut MachineFunction<T::Inst>,
+    context: &'a mut SelectContext,
+    /// The last write before the node that is being selected.
+    memory: Option<NodeId>,
+}
+
+impl SelectContext {
+    /// Fills in all of `out` but its frame, which lowering has.
+    pub fn select<T: Select>(&mut self, target: &T, source: Lowered<'_>, out: &mut MachineFunction<T::Inst>) {
+        let cfg = &source.outline.cfg;
+        refill(&mut self.vregs, source.dag.node_count(), None.into());
+        self.constants.clear(cfg.blocks().len());
+        start(out, source.outline);
+        let mut selector =
+            Selector { target, dag: source.dag, block: 0, source, out, context: self, memory: None };
+        cfg.blocks().rev().for_each(|block| selector.select_block(block));
+        finish(out);
+    }
+}
+
+fn start<I>(out: &mut MachineFunction<I>, outline: &Outline) {
+    out.insts.clear();
+    out.literals.clear();
+    out.jump_tables.clear();
+    out.block_addresses.clone_from(&outline.block_addresses);
+    let body = &mut out.body;
+    body.blocks.clear();
+    body.insts.clear();
+    body.operands.clear();
+    body.edge_regs.clear();
+    body.vregs.clear();
+    body.successors.clone_from(&outline.cfg.successors);
+    body.predecessors.clone_from(&outline.cfg.predecessors);
+    body.calls_returns_twice = outline.calls_returns_twice;
+}
+
+/// Turns the instructions and blocks the right way round, and lists the operands for the allocator.
+fn finish<I: MachineInst>(out: &mut MachineFunction<I>) {
+    let (body, count) = (&mut out.body, out.insts.len() as u32);
+    out.insts.reverse();
+    body.blocks.reverse();
+    for block in &mut body.blocks {
+        block.insts = count - block.insts.end..count - block.insts.start;
+    }
+    for inst in &mut out.insts {
+        let first = body.operands.len() as u32;
+        inst.visit_operands(&mut |&mut vreg, role, constraint| {
+            body.operands.push(Operand { vreg, role, constraint })
+        });
+        body.insts.push(InstShape { operands: first..body.operands.len() as u32, clobbers: inst.clobbers() });
+    }
+}
+
+impl<T: Select> Selector<'_, T> {
+    fn select_block(&mut self, block: BlockId) {
+        let (dag, first_inst) = (self.dag, self.out.insts.len() as u32);
+        let exit = dag.exit(block);
+        self.block = block;
+        self.memory = dag.blocks[block as usize].last_write.expand();
+
+        let first_arg = self.out.body.edge_regs.len() as u32;
+        match exit {
+            Some(exit) => self.select_node(exit),
+            None => self.in_order(Self::jump),
+        }
+        let args = first_arg..self.out.body.edge_regs.len() as u32;
+        self.in_order(Self::make_hoisted_constants);
+        for &id in dag.scheduled(block).iter().rev() {
+            if self.is_needed(id) || dag[id].effect() == Effect::Write {
+                self.select_node(id);
+            }
+        }
+        for &param in dag.list(dag.blocks[block as usize].params).iter().filter(|&&param| dag.is_live(param))
+        {
+            let vreg = self.def(param);
+            self.out.body.edge_regs.push(vreg);
+        }
+
+        let info = self.source.outline.cfg.info(block);
+        self.out.body.blocks.push(MachineBlock {
+            insts: first_inst..self.out.insts.len() as u32,
+            params: args.end..self.out.body.edge_regs.len() as u32,
+            args,
+            frequency: info.frequency,
+            loop_header: info.loop_header,
+            outer_loop: info.outer_loop,
+        });
+    }
+
+    fn select_node(&mut self, id: NodeId) {
+        if self.memory == Some(id) {
+            self.memory = self.dag.write_before(id);
+        }
+        self.in_order(|selector| T::select(selector, id));
+    }
+
+    /// Lets a rule emit its instructions first to last, though the function grows last to first.
+    #[inline]
+    fn in_order(&mut self, rule: impl FnOnce(&mut Self)) {
+        let start = self.out.insts.len();
+        rule(self);
+        self.out.insts[start..].reverse();
+    }
+
+    fn jump(&mut self) {
+        let (dag, target) = (self.dag, self.successors()[0]);
+        let params = dag.list(dag.blocks[target as usize].params);
+        for (&arg, &param) in dag.list(dag.blocks[self.block as usize].args).iter().zip(params) {
+            if dag.is_live(param) {
+                let vreg = self.local_reg(arg);
+                self.out.body.edge_regs.push(vreg);
+            }
+        }
+        self.emit(T::jump(target));
+    }
+
+    pub fn emit(&mut self, inst: T::Inst) {
+        self.out.insts.push(inst);
+    }
+
+    /// Asks for a node's value in a register.
+    #[inline]
+    pub fn reg(&mut self, id: NodeId) -> VReg {
+        if self.dag[id].is_leaf() { self.leaf_reg(id) } else { self.local_reg(id) }
+    }
+
+    /// The same, but a constant is made here even in a loop, since its register is about to be given away.
+    pub fn local_reg(&mut self, mut id: NodeId) -> VReg {
+        while let Some(alias) = T::alias(self.dag, id) {
+            id = alias;
+        }
+        if self.dag[id].is_leaf() { self.make_constant(id) } else { self.def(id) }
+    }
+
+    /// The register that a node's rule must define.
+    pub fn def(&mut self, id: NodeId) -> VReg {
+        self.context.vregs[id.index()].expand().unwrap_or_else(|| {
+            let vreg = self.temp(self.dag.ty(id));
+            self.context.vregs[id.index()] = vreg.into();
+            vreg
+        })
+    }
+
+    /// The register for a value that an instruction gives on the side. If `id` is in this block and
+    /// has that value, the users after this point take it from here, and only earlier ones from `id`.
+    pub fn side_result(&mut self, id: Option<NodeId>, ty: Type) -> VReg {
+        let twin = id.filter(|&id| self.is_local(id) && matches!(self.dag[id], Node::Binary { .. }));
+        twin.and_then(|id| self.context.vregs[id.index()].take()).unwrap_or_else(|| self.temp(ty))
+    }
+
+    /// The node of this shape shortly before `id`, if there is one.
+    pub fn twin(&self, id: NodeId, shape: Node) -> Option<NodeId> {
+        const WINDOW: usize = 16;
+        (id.index().saturating_sub(WINDOW)..id.index())
+            .map(NodeId::new)
+            .rfind(|&before| self.dag[before] == shape)
+    }
+
+    pub fn temp(&mut self, ty: Type) -> VReg {
+        self.out.body.vregs.push(VRegData { class: T::class(ty), is_constant: false })
+    }
+
+    /// Whether a later user has asked for this node's register.
+    pub fn is_needed(&self, id: NodeId) -> bool {
+        self.context.vregs[id.index()].is_some()
+    }
+
+    pub fn is_local(&self, id: NodeId) -> bool {
+        self.dag.block(id) == self.block
+    }
+
+    /// Whether making a node here runs it no more often than making it in its own block.
+    pub fn is_movable(&self, id: NodeId) -> bool {
+        let cfg = &self.source.outline.cfg;
+        self.is_local(id) || cfg.info(self.dag.block(id)).loop_header == cfg.info(self.block).loop_header
+    }
+
+    /// A node that can be folded into its only user for nothing.
+    pub fn sole_use(&self, id: NodeId) -> Option<Node> {
+        (self.dag.uses(id) == 1 && self.is_local(id)).then(|| self.dag[id])
+    }
+
+    /// The address and the size in bytes of a load that its only user can make itself.
+    pub fn foldable_load(&self, id: NodeId) -> Option<(NodeId, u32)> {
+        let Node::Load { address, narrow, access } = self.dag[id] else { return None };
+        let is_foldable =
+            access.is_plain() && self.sole_use(id).is_some() && self.dag.chain(id) == self.memory;
+        is_foldable.then(|| (address, narrow.map_or(self.dag.ty(id).bytes(), u32::from)))
+    }
+
+    pub fn known(&self, id: NodeId) -> KnownBits {
+        self.source.known[id.index()]
+    }
+
+    /// The embedder's position for a node.
+    pub fn position(&self, id: NodeId) -> u32 {
+        self.dag.origin(id).map_or(0, |inst| self.source.function.origin(inst).position)
+    }
+
+    pub fn frame(&self) -> &FrameNeeds {
+        &self.out.frame
+    }
+
+    pub fn successors(&self) -> &[BlockId] {
+        self.source.outline.cfg.successors.targets(self.block)
+    }
+
+    /// A table of the DAG as one of the machine function.
+    pub fn jump_table(&mut self, table: JumpTable) -> JumpTable {
+        let entries = &self.source.outline.jump_tables[table];
+        let targets = entries.iter().map(|&successor| self.successors()[successor as usize]).collect();
+        self.out.jump_tables.push(targets)
+    }
+
+    /// The values that are glued in front of a call or a return, with their registers.
+    pub fn glued_inputs<C: Default + Extend<(VReg, PReg)>>(&mut self) -> C {
+        let mut inputs = C::default();
+        while let Some(copy) = self.memory
+            && let Node::CopyToReg { reg, value } = self.dag[copy]
+        {
+            inputs.extend([(self.local_reg(value), reg)]);
+            self.memory = self.dag.write_before(copy);
+        }
+        inputs
+    }
+
+    /// The values that are glued behind a call or the entry, if they are used.
+    pub fn glued_outputs<C: FromIterator<(VReg, PReg)>>(&self, id: NodeId) -> C {
+        let following = (id.index() + 1..self.dag.node_count()).map(NodeId::new);
+        let copies = following.map_while(|copy| match self.dag[copy] {
+            Node::CopyFromReg { reg } => Some((copy, reg)),
+            _ => None,
+        });
+        copies.filter_map(|(copy, reg)| Some((self.context.vregs[copy.index()].expand()?, reg))).collect()
+    }
+}

@@ -1,0 +1,92 @@
+//! What a target tells the passes that all targets share.
+
+use sedge_ir::{Align, DataLayout, Passing, Signature, Type};
+
+use crate::LibraryFunction;
+use crate::dag::Node;
+use crate::lower::{Lowerer, Val};
+use crate::mir::PReg;
+
+/// Which types fit a register.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub layout: DataLayout,
+    /// The legal integer widths, which are powers of two, joined by `|`. The narrowest holds the
+    /// 0 or 1 of a comparison.
+    pub int_widths: u32,
+    /// The width of a vector register, or 0 if there is none.
+    pub vector_bits: u32,
+    /// The alignment of the stack pointer at a call.
+    pub stack_align: Align,
+    /// Whether an access below its natural alignment is as good as any other.
+    pub fast_unaligned: bool,
+}
+
+/// How an operation on a type is carried out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Selection has a rule for it.
+    Legal,
+    /// In this wider integer type.
+    Promote(Type),
+    /// Through other operations, or lane by lane.
+    Expand,
+    /// By [`Target::lower`].
+    Custom,
+    LibCall(LibraryFunction),
+}
+
+/// One register's worth of an argument or a result.
+#[derive(Clone, Copy, Debug)]
+pub struct Part {
+    /// A legal type.
+    pub ty: Type,
+    pub passing: Passing,
+    /// In the first part of a wide integer, the number of its parts. Otherwise 1.
+    pub group: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Register(PReg),
+    /// An offset in the stack arguments. A struct that is passed by value is itself there.
+    Stack(u64),
+}
+
+/// Where a list of parts goes.
+#[derive(Debug, Default)]
+pub struct Placement {
+    pub places: smallvec::SmallVec<[Place; 8]>,
+    /// Where a further stack argument would begin.
+    pub stack_bytes: u64,
+}
+
+/// A target's say in lowering. Selection is in [`crate::select::Select`].
+pub trait Target {
+    fn shape(&self) -> Shape;
+
+    /// Asked of every node whose types are legal, after the combines. It is also asked before an
+    /// illegal vector or wide integer is taken apart, and then only `Custom` and `LibCall` count.
+    /// `ty` is the type of the result, or that of the operands for a comparison or a store.
+    fn action(&self, node: &Node<Val>, ty: Type) -> Action;
+
+    /// Lowers a `Custom` node of result type `ty`. `None` asks for the usual expansion.
+    fn lower(&self, lowerer: &mut Lowerer<'_>, node: Node<Val>, ty: Type) -> Option<Val>;
+
+    fn place_arguments(&self, parts: &[Part]) -> Placement;
+
+    /// `None` if the results do not fit in registers, and so go through a hidden first argument.
+    fn place_results(&self, parts: &[Part]) -> Option<Placement>;
+
+    /// Whether a call with this signature surely has no stack argument, so a tail call costs nothing.
+    fn passes_in_registers(&self, signature: &Signature) -> bool;
+
+    /// The register in which a function hands back the address that it wrote its results to.
+    fn struct_return_register(&self) -> Option<PReg>;
+
+    /// A register and the constant that it must hold at a variadic call.
+    fn variadic_marker(&self, arguments: &Placement) -> Option<(PReg, u64)>;
+
+    /// Called straight after the entry of a function that starts a `va_list`.
+    fn save_variadic_arguments(&self, lowerer: &mut Lowerer<'_>);
+}

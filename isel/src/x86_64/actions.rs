@@ -1,0 +1,93 @@
+//! Which scalar operations x86-64 has, and the custom lowering of those that it nearly has.
+
+use sedge_ir::{BinaryOp, ConvertOp, TernaryOp, Type, UnaryOp};
+
+use super::inst::Sse;
+use super::{Features, X86Node, variadic};
+use crate::LibraryFunction;
+use crate::dag::Node;
+use crate::lower::{Lowerer, Val};
+use crate::target::Action;
+
+#[inline]
+pub fn action(features: Features, node: &Node<Val>, ty: Type) -> Action {
+    let legal_if = |is_legal| if is_legal { Action::Legal } else { Action::Expand };
+    match *node {
+        Node::Load { .. } | Node::Store { .. } => Action::Legal,
+        _ if ty.is_vector() => Action::Expand,
+        Node::Binary { op, .. } => binary(op),
+        Node::Unary { op, .. } => unary(features, op, ty),
+        Node::Ternary { op: TernaryOp::Fma, .. } if !features.fma => {
+            library(ty, LibraryFunction::FmaF, LibraryFunction::Fma)
+        }
+        Node::Convert { op, operand } => convert(op, operand.ty, ty),
+        Node::SignExtendFrom { bits, .. } => legal_if(matches!(bits, 8 | 16)),
+        Node::VaStart { .. } | Node::VaCopy { .. } | Node::VaArg { .. } => Action::Custom,
+        _ => Action::Legal,
+    }
+}
+
+fn library(ty: Type, single: LibraryFunction, double: LibraryFunction) -> Action {
+    Action::LibCall(if ty == Type::F32 { single } else { double })
+}
+
+fn binary(op: BinaryOp) -> Action {
+    use BinaryOp::*;
+    match op {
+        SMin | SMax | UMin | UMax | SAddSat | UAddSat | SSubSat | USubSat => Action::Expand,
+        FMin | FMax | FMinNum | FMaxNum => Action::Expand,
+        CopySign => Action::Custom,
+        _ => Action::Legal,
+    }
+}
+
+fn unary(features: Features, op: UnaryOp, ty: Type) -> Action {
+    use LibraryFunction::*;
+    match op {
+        UnaryOp::CountOnes if !features.popcnt => Action::Expand,
+        UnaryOp::ReverseBits => Action::Expand,
+        UnaryOp::FNeg | UnaryOp::FAbs => Action::Custom,
+        _ if features.sse41 => Action::Legal,
+        UnaryOp::Floor => library(ty, FloorF, Floor),
+        UnaryOp::Ceil => library(ty, CeilF, Ceil),
+        UnaryOp::RoundToZero => library(ty, TruncF, Trunc),
+        UnaryOp::RoundToEven => library(ty, RintF, Rint),
+        _ => Action::Legal,
+    }
+}
+
+fn convert(op: ConvertOp, from: Type, to: Type) -> Action {
+    use ConvertOp::*;
+    match op {
+        UnsignedToFloat if from == Type::I32 => Action::Promote(Type::I64),
+        FloatToUnsignedUnchecked if to == Type::I32 => Action::Promote(Type::I64),
+        UnsignedToFloat | FloatToUnsignedUnchecked | FloatToSigned | FloatToUnsigned => Action::Expand,
+        _ => Action::Legal,
+    }
+}
+
+pub fn lower(_features: Features, lowerer: &mut Lowerer<'_>, node: Node<Val>, ty: Type) -> Option<Val> {
+    let sign = || 1_u64 << (ty.bits() - 1);
+    match node {
+        Node::Unary { op: UnaryOp::FNeg, operand } => Some(mask_float(lowerer, Sse::Xorps, operand, sign())),
+        Node::Unary { op: UnaryOp::FAbs, operand } => Some(mask_float(lowerer, Sse::Andps, operand, !sign())),
+        Node::Binary { op: BinaryOp::CopySign, lhs, rhs } => {
+            let (magnitude, sign) =
+                (lowerer.unary(UnaryOp::FAbs, lhs), mask_float(lowerer, Sse::Andps, rhs, sign()));
+            Some(
+                X86Node::Binary { op: Sse::Orps, imm: 0, lhs: magnitude.node, rhs: sign.node }
+                    .add(lowerer, ty),
+            )
+        }
+        Node::VaStart { list } => variadic::start(lowerer, list),
+        Node::VaCopy { destination, source } => Some(variadic::copy(lowerer, destination, source)),
+        Node::VaArg { list } => Some(variadic::next(lowerer, list, ty)),
+        _ => None,
+    }
+}
+
+/// Logic between a scalar float and a constant, without leaving the xmm registers.
+fn mask_float(lowerer: &mut Lowerer<'_>, op: Sse, value: Val, mask: u64) -> Val {
+    let mask = lowerer.literal(Type::I64.by(2), mask.into());
+    X86Node::Binary { op, imm: 0, lhs: value.node, rhs: mask.node }.add(lowerer, value.ty)
+}

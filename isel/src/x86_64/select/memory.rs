@@ -1,0 +1,156 @@
+//! Loads, stores, atomics and the stack.
+
+use sedge_ir::{Access, AtomicOp, BinaryOp, Ordering, Type};
+
+use super::integers::alu_op;
+use super::{Selector, size_of_bytes, xmm_load};
+use crate::dag::{Node, NodeId, sign_extend};
+use crate::x86_64::inst::{self, AluOp, Inst, RegImm, RegMem, Size, Sse, UnaryOp};
+
+impl Selector<'_> {
+    pub(super) fn load(&mut self, id: NodeId, address: NodeId, narrow: Option<u8>) {
+        let (ty, dst, src) = (self.dag.ty(id), self.def(id), RegMem::Mem(self.address(address)));
+        self.emit(match ty {
+            Type::I32 | Type::I64 => {
+                Inst::Move { size: size_of_bytes(narrow.map_or(ty.bytes(), u32::from)), dst, src }
+            }
+            _ => Inst::XmmUnary { op: xmm_load(ty), imm: 0, dst, src },
+        });
+    }
+
+    pub(super) fn store(&mut self, address: NodeId, value: NodeId, narrow: Option<u8>, access: Access) {
+        let ty = self.dag.ty(value);
+        let bytes = narrow.map_or(ty.bytes(), u32::from);
+        let constant = self.dag.constant(value).and_then(|bits| sign_extend(bits, bytes * 8).try_into().ok());
+        let inst = match ty {
+            _ if let Some(constant) = constant => Inst::Store {
+                size: size_of_bytes(bytes),
+                address: self.address(address),
+                src: RegImm::Imm(constant),
+            },
+            Type::I32 | Type::I64
+                if access.is_plain()
+                    && let Some(update) = self.update(address, value, bytes) =>
+            {
+                update
+            }
+            Type::I32 | Type::I64 => Inst::Store {
+                size: size_of_bytes(bytes),
+                src: RegImm::Reg(self.reg(value)),
+                address: self.address(address),
+            },
+            _ => {
+                let op = match ty {
+                    Type::F32 => Sse::MovssStore,
+                    Type::F64 => Sse::MovsdStore,
+                    _ => Sse::MovupsStore,
+                };
+                Inst::XmmStore { op, lane: 0, src: self.reg(value), address: self.address(address) }
+            }
+        };
+        self.emit(inst);
+        if access.ordering == Some(Ordering::Sequential) {
+            self.emit(Inst::Fence);
+        }
+    }
+
+    /// store(p, load(p) op x) -> op [p], x
+    fn update(&mut self, address: NodeId, value: NodeId, bytes: u32) -> Option<Inst> {
+        let Node::Binary { op, lhs, rhs } = self.sole_use(value)? else { return None };
+        let is_old = |id| self.foldable_load(id) == Some((address, bytes));
+        let operand = match () {
+            () if is_old(lhs) => rhs,
+            () if is_old(rhs) && op.is_commutative() => lhs,
+            () => return None,
+        };
+        let op = alu_op(op)?;
+        let (src, address) = (self.narrow_reg_imm(operand, bytes), self.address(address));
+        Some(Inst::AluToMemory { op, size: size_of_bytes(bytes), is_locked: false, address, src })
+    }
+
+    /// An operand of which only the low `bytes` are read.
+    pub(super) fn narrow_reg_imm(&mut self, id: NodeId, bytes: u32) -> RegImm {
+        let constant = self.dag.constant(id).and_then(|bits| sign_extend(bits, bytes * 8).try_into().ok());
+        constant.map_or_else(|| RegImm::Reg(self.reg(id)), RegImm::Imm)
+    }
+
+    pub(super) fn atomic(&mut self, id: NodeId) {
+        let inst = match self.dag[id] {
+            Node::AtomicUpdate { op, address, value, bytes, .. } => {
+                self.atomic_update(id, op, address, value, bytes.into())
+            }
+            Node::CompareExchange { address, expected, replacement, bytes, .. } => {
+                let [expected, new, pointer] =
+                    [expected, replacement, address].map(|operand| self.reg(operand));
+                Inst::CompareExchange {
+                    size: size_of_bytes(bytes.into()),
+                    old: self.def(id),
+                    expected,
+                    new,
+                    pointer,
+                }
+            }
+            // Only a store followed by a load can be seen out of order.
+            Node::Fence { ordering: Some(Ordering::Sequential) } => Inst::Fence,
+            _ => return,
+        };
+        self.emit(inst);
+    }
+
+    fn atomic_update(
+        &mut self,
+        id: NodeId,
+        op: AtomicOp,
+        address: NodeId,
+        value: NodeId,
+        bytes: u32,
+    ) -> Inst {
+        let size = size_of_bytes(bytes);
+        if let Some(op) = in_place(op).filter(|_| !self.is_needed(id)) {
+            let (src, address) = (self.narrow_reg_imm(value, bytes), self.address(address));
+            return Inst::AluToMemory { op, size, is_locked: true, address, src };
+        }
+        let (old, src) = (self.def(id), self.reg(value));
+        let op = match op {
+            AtomicOp::Exchange => return Inst::AtomicSwap { size, old, src, address: self.address(address) },
+            AtomicOp::Add => return Inst::AtomicAdd { size, old, src, address: self.address(address) },
+            AtomicOp::Sub => {
+                let negated = self.temp(Type::I64);
+                self.emit(Inst::Unary { op: UnaryOp::Neg, size: Size::Qword, dst: negated, src });
+                return Inst::AtomicAdd { size, old, src: negated, address: self.address(address) };
+            }
+            AtomicOp::And => inst::AtomicOp::And,
+            AtomicOp::Nand => inst::AtomicOp::Nand,
+            AtomicOp::Or => inst::AtomicOp::Or,
+            AtomicOp::Xor => inst::AtomicOp::Xor,
+            AtomicOp::SMin => inst::AtomicOp::SignedMin,
+            AtomicOp::SMax => inst::AtomicOp::SignedMax,
+            AtomicOp::UMin => inst::AtomicOp::UnsignedMin,
+            AtomicOp::UMax => inst::AtomicOp::UnsignedMax,
+        };
+        Inst::AtomicUpdate { op, size, old, temp: self.temp(Type::I64), src, pointer: self.reg(address) }
+    }
+
+    pub(super) fn stack(&mut self, id: NodeId) {
+        let inst = match self.dag[id] {
+            Node::Alloca { size, align } => {
+                Inst::Alloca { dst: self.def(id), bytes: self.reg(size), align, position: self.position(id) }
+            }
+            Node::StackRestore { saved } => Inst::StackRestore { src: self.reg(saved) },
+            _ => Inst::StackSave { dst: self.def(id) },
+        };
+        self.emit(inst);
+    }
+}
+
+/// The instruction that makes an atomic update when the old value is not wanted.
+fn in_place(op: AtomicOp) -> Option<AluOp> {
+    alu_op(match op {
+        AtomicOp::Add => BinaryOp::Add,
+        AtomicOp::Sub => BinaryOp::Sub,
+        AtomicOp::And => BinaryOp::And,
+        AtomicOp::Or => BinaryOp::Or,
+        AtomicOp::Xor => BinaryOp::Xor,
+        _ => return None,
+    })
+}

@@ -1,0 +1,135 @@
+//! Selection rules for x86-64.
+
+mod addresses;
+mod calls;
+mod conditions;
+mod floats;
+mod integers;
+mod memory;
+
+use sedge_ir::{Align, ConvertOp, Type};
+
+use super::X86;
+use super::inst::{Address, Base, Inst, RegMem, Size, Sse};
+use super::registers::{FLOAT, GENERAL, VECTOR};
+use crate::Callee;
+use crate::dag::{self, Dag, Node, NodeId};
+use crate::machine::TargetNode;
+use crate::mir::{BlockId, RegClass, VReg};
+use crate::select::Select;
+
+type Selector<'a> = crate::select::Selector<'a, X86>;
+
+impl Select for X86 {
+    type Inst = Inst;
+
+    fn class(ty: Type) -> RegClass {
+        match ty {
+            _ if ty.is_vector() => VECTOR,
+            _ if ty.is_float() => FLOAT,
+            _ => GENERAL,
+        }
+    }
+
+    fn select(s: &mut Selector<'_>, id: NodeId) {
+        let (node, ty) = (s.dag[id], s.dag.ty(id));
+        match node {
+            Node::Load { address, narrow, .. } => s.load(id, address, narrow),
+            Node::Store { address, value, narrow, access } => s.store(address, value, narrow, access),
+            Node::AtomicUpdate { .. } | Node::CompareExchange { .. } | Node::Fence { .. } => s.atomic(id),
+            Node::Alloca { .. } | Node::StackSave | Node::StackRestore { .. } => s.stack(id),
+            Node::CopyToReg { .. } | Node::CopyFromReg { .. } => {}
+            Node::Entry | Node::Call { .. } | Node::TailCall { .. } | Node::Return => s.call_or_return(id),
+            Node::Branch { .. } | Node::JumpTable { .. } | Node::IndirectJump { .. } => s.transfer(id),
+            Node::TrapIf { .. } | Node::Trap { .. } => s.transfer(id),
+            Node::Target(TargetNode::X86(node)) => s.target_node(id, node),
+            Node::Select { cond, if_true, if_false } => s.select(id, cond, if_true, if_false),
+            Node::IntCompare { .. } | Node::FloatCompare { .. } | Node::Overflows { .. } => s.truth_value(id),
+            Node::Convert { op, operand } if ty.is_float() || s.dag.ty(operand).is_float() => {
+                s.float_conversion(id, op, operand);
+            }
+            _ if ty.is_float() => s.float_arithmetic(id),
+            _ => s.integer(id),
+        }
+    }
+
+    fn constant(s: &mut Selector<'_>, leaf: NodeId, dst: VReg) -> Inst {
+        let ty = s.dag.ty(leaf);
+        match s.dag[leaf] {
+            Node::Constant(value) if ty.is_int() => Inst::Constant { dst, value },
+            Node::Constant(0) => Inst::XmmConstant { dst, ones: false },
+            Node::Literal(literal) if let bits @ (0 | u128::MAX) = s.dag.literals[literal] => {
+                Inst::XmmConstant { dst, ones: bits != 0 }
+            }
+            Node::Address { base: dag::Base::Imported(Callee::Symbol(symbol)), .. } => Inst::Move {
+                size: Size::Qword,
+                dst,
+                src: RegMem::Mem(Address::new(Base::SymbolWord(symbol), 0)),
+            },
+            Node::Address { .. } => {
+                let address = s.constant_address(leaf).expect("only symbols have their addresses taken");
+                Inst::Lea { size: Size::Qword, dst, address }
+            }
+            _ => Inst::XmmUnary { op: xmm_load(ty), imm: 0, dst, src: RegMem::Mem(s.pooled(leaf)) },
+        }
+    }
+
+    fn is_costly(dag: &Dag, leaf: NodeId) -> bool {
+        match dag[leaf] {
+            Node::Constant(value) => dag.ty(leaf).is_float() || value > u32::MAX.into(),
+            Node::Address { base, .. } => matches!(base, dag::Base::Defined(_) | dag::Base::Imported(_)),
+            _ => true,
+        }
+    }
+
+    #[inline]
+    fn alias(dag: &Dag, id: NodeId) -> Option<NodeId> {
+        let Node::Convert { op, operand } = dag[id] else { return None };
+        let is_free = match op {
+            ConvertOp::Truncate => !dag.ty(id).is_vector(),
+            ConvertOp::ZeroExtend => !dag.ty(id).is_vector() && clears_upper_half(&dag[operand]),
+            ConvertOp::Bitcast => dag.ty(id).is_vector() && dag.ty(operand).is_vector(),
+            _ => false,
+        };
+        is_free.then_some(operand)
+    }
+
+    fn jump(target: BlockId) -> Inst {
+        Inst::Jump { target }
+    }
+}
+
+/// Whether an `i32` comes from a 32-bit instruction of its own, and not from some wider register.
+fn clears_upper_half(node: &Node) -> bool {
+    use Node::*;
+    matches!(node, Binary { .. } | Load { .. } | Select { .. } | SignExtendFrom { .. } | Ternary { .. })
+        || matches!(node, IntCompare { .. } | FloatCompare { .. } | Overflows { .. } | Unary { .. })
+}
+
+fn xmm_load(ty: Type) -> Sse {
+    match ty {
+        Type::F32 => Sse::MovssLoad,
+        Type::F64 => Sse::MovsdLoad,
+        _ => Sse::Movups,
+    }
+}
+
+fn size_of_bytes(bytes: u32) -> Size {
+    Size::of_bits(bytes * 8).expect("a general register holds 1, 2, 4 or 8 bytes")
+}
+
+impl Selector<'_> {
+    fn size(&self, id: NodeId) -> Size {
+        if self.dag.ty(id) == Type::I64 { Size::Qword } else { Size::Dword }
+    }
+
+    /// The place in the literal pool of a float or a vector constant.
+    fn pooled(&mut self, leaf: NodeId) -> Address {
+        let bits = match self.dag[leaf] {
+            Node::Constant(bits) => bits.into(),
+            Node::Literal(literal) => self.dag.literals[literal],
+            node => unreachable!("{node:?} has no place in the pool"),
+        };
+        Address::new(Base::Literal(self.literal(bits, Align::dividing(self.dag.ty(leaf).bytes().into()))), 0)
+    }
+}
