@@ -53,3 +53,7 @@ pub use target::{Cpu, Target};
 pub use typed::{Argument, FnType, Mut, Parameter, Plain, Ptr, Ref, Results, Scalar};
 pub use types::Type;
 pub use val::{Int, Val};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/api.md")]
+struct Guide;

@@ -148,6 +148,8 @@ impl Lowerer<'_> {
         let buffer = placement.is_none().then(|| self.temporary(buffer_size, RESULT_ALIGN));
         let stack_bytes = self.send(prototype, buffer, args);
         self.frame.makes_calls = true;
+        // Such a callee leaves the stack pointer where its last tail call put it, so a trap needs the frame pointer.
+        self.frame.is_dynamic |= prototype.callee_pops;
         self.add(
             Node::Call { callee, popped_bytes: if prototype.callee_pops { stack_bytes } else { 0 } },
             Type::UNIT,
