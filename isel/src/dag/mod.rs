@@ -184,6 +184,14 @@ impl Dag {
         self.constant(id).map(|bits| sign_extend(bits, self.ty(id).bits()))
     }
 
+    /// The bits of a constant vector.
+    pub fn literal(&self, id: NodeId) -> Option<u128> {
+        match self[id] {
+            Node::Literal(literal) => Some(self.literals[literal]),
+            _ => None,
+        }
+    }
+
     #[inline]
     pub fn visit_operands(&self, id: NodeId, visit: impl FnMut(NodeId)) {
         self.visit_operands_of(&self[id], visit);

@@ -3,7 +3,7 @@
 use sedge_ir::{BinaryOp, ConvertOp, TernaryOp, Type, UnaryOp};
 
 use super::inst::Sse;
-use super::{Features, X86Node, variadic};
+use super::{Features, X86Node, variadic, vector};
 use crate::LibraryFunction;
 use crate::dag::Node;
 use crate::lower::{Lowerer, Val};
@@ -14,7 +14,7 @@ pub fn action(features: Features, node: &Node<Val>, ty: Type) -> Action {
     let legal_if = |is_legal| if is_legal { Action::Legal } else { Action::Expand };
     match *node {
         Node::Load { .. } | Node::Store { .. } => Action::Legal,
-        _ if ty.is_vector() => Action::Expand,
+        _ if vector::covers(node, ty) => vector::action(features, node, ty),
         Node::Binary { op, .. } => binary(op),
         Node::Unary { op, .. } => unary(features, op, ty),
         Node::Ternary { op: TernaryOp::Fma, .. } if !features.fma => {
@@ -66,9 +66,10 @@ fn convert(op: ConvertOp, from: Type, to: Type) -> Action {
     }
 }
 
-pub fn lower(_features: Features, lowerer: &mut Lowerer<'_>, node: Node<Val>, ty: Type) -> Option<Val> {
+pub fn lower(features: Features, lowerer: &mut Lowerer<'_>, node: Node<Val>, ty: Type) -> Option<Val> {
     let sign = || 1_u64 << (ty.bits() - 1);
     match node {
+        _ if vector::covers(&node, ty) => vector::lower(features, lowerer, node, ty),
         Node::Unary { op: UnaryOp::FNeg, operand } => Some(mask_float(lowerer, Sse::Xorps, operand, sign())),
         Node::Unary { op: UnaryOp::FAbs, operand } => Some(mask_float(lowerer, Sse::Andps, operand, !sign())),
         Node::Binary { op: BinaryOp::CopySign, lhs, rhs } => {

@@ -12,6 +12,7 @@ mod operands;
 pub mod registers;
 mod select;
 mod variadic;
+mod vector;
 
 use sedge_ir::{DataLayout, Signature, Type};
 

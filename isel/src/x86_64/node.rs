@@ -14,6 +14,8 @@ use crate::machine::TargetNode;
 pub enum X86Node {
     Unary { op: Sse, imm: u8, operand: NodeId },
     Binary { op: Sse, imm: u8, lhs: NodeId, rhs: NodeId },
+    Shift { op: Sse, count: u8, operand: NodeId },
+    Blend { op: Sse, if_clear: NodeId, if_set: NodeId, mask: NodeId },
 }
 
 impl X86Node {
@@ -24,15 +26,22 @@ impl X86Node {
 
     pub fn visit_operands(&self, visit: &mut impl FnMut(NodeId)) {
         match *self {
-            X86Node::Unary { operand, .. } => visit(operand),
+            X86Node::Unary { operand, .. } | X86Node::Shift { operand, .. } => visit(operand),
             X86Node::Binary { lhs, rhs, .. } => [lhs, rhs].into_iter().for_each(visit),
+            X86Node::Blend { if_clear, if_set, mask, .. } => {
+                [if_clear, if_set, mask].into_iter().for_each(visit)
+            }
         }
     }
 }
 
 impl fmt::Display for X86Node {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (X86Node::Unary { op, imm, .. } | X86Node::Binary { op, imm, .. }) = *self;
+        let (op, imm) = match *self {
+            X86Node::Unary { op, imm, .. } | X86Node::Binary { op, imm, .. } => (op, imm),
+            X86Node::Shift { op, count, .. } => (op, count),
+            X86Node::Blend { op, .. } => (op, 0),
+        };
         f.write_str(&variant_name(&op))?;
         if imm == 0 { Ok(()) } else { write!(f, " {imm:#x}") }
     }

@@ -1,15 +1,16 @@
 //! Combines of operations on legal vectors.
 
-use sedge_ir::{BinaryOp, ConvertOp, Type};
+use sedge_ir::{BinaryOp, ConvertOp, TernaryOp, Type};
 
 use crate::dag::{Node, low_mask};
-use crate::lower::{Lowerer, Val, Vals};
+use crate::lower::{Lowerer, Val};
 
 impl Lowerer<'_> {
     pub(super) fn combine_vector(&mut self, node: Node<Val>, ty: Type) -> Option<Val> {
         match node {
-            Node::Splat { scalar } if self.small_constant(scalar).is_some() => {
-                Some(self.build_vector(&Vals::from_elem(scalar, ty.lanes() as usize)))
+            Node::Splat { scalar } if self.small_constant(scalar).is_some() => Some(self.splat(scalar, ty)),
+            Node::Select { cond, if_true, if_false } if !cond.ty.is_vector() => {
+                Some(if self.constant(cond)? != 0 { if_true } else { if_false })
             }
             Node::ExtractLane { vector, index } => self.combine_extraction(vector, index),
             // Lanes that are inserted one by one gather into one node.
@@ -32,7 +33,10 @@ impl Lowerer<'_> {
             Node::Binary { lhs, rhs, .. } | Node::IntCompare { lhs, rhs, .. }
                 if self.is_literal(lhs) && self.is_literal(rhs) && lhs.ty.is_int() =>
             {
-                Some(self.unroll(node, ty))
+                Some(self.on_splats(node, lhs, rhs, ty).unwrap_or_else(|| self.unroll(node, ty)))
+            }
+            Node::Ternary { op, operands: [high, low, count] } if op != TernaryOp::Fma => {
+                self.shift_pair(op == TernaryOp::FunnelShl, high, low, count)
             }
             Node::Binary { op, lhs, rhs }
                 if op.is_commutative() && self.is_literal(lhs) && !self.is_literal(rhs) =>
@@ -42,6 +46,26 @@ impl Lowerer<'_> {
             Node::Binary { op, lhs, rhs } => self.combine_with_splat(op, lhs, rhs),
             _ => None,
         }
+    }
+
+    /// One scalar operation stands for all lanes, if those of both operands are alike.
+    fn on_splats(&mut self, node: Node<Val>, lhs: Val, rhs: Val, ty: Type) -> Option<Val> {
+        let (left, right) = (self.splat_scalar(lhs)?, self.splat_scalar(rhs)?);
+        let scalar = self.emit(node.map(|operand| if operand == lhs { left } else { right }), ty.element());
+        Some(self.splat(scalar, ty))
+    }
+
+    /// A funnel shift or a rotation by one constant, as two shifts.
+    fn shift_pair(&mut self, is_left: bool, high: Val, low: Val, count: Val) -> Option<Val> {
+        let bits = u64::from(count.ty.element_bits());
+        let left = match self.splat_constant(count)? % bits {
+            0 => return Some(if is_left { high } else { low }),
+            count if is_left => count,
+            count => bits - count,
+        };
+        let (high, low) =
+            (self.binary_with(BinaryOp::Shl, high, left), self.binary_with(BinaryOp::LShr, low, bits - left));
+        Some(self.binary(BinaryOp::Or, high, low))
     }
 
     fn is_literal(&self, vector: Val) -> bool {
@@ -68,6 +92,12 @@ impl Lowerer<'_> {
         match op {
             Add | Sub | Or | Xor | Shl | LShr | AShr if constant == 0 => Some(lhs),
             ShlUnchecked | LShrUnchecked | AShrUnchecked if constant == 0 => Some(lhs),
+            Xor if let Node::Binary { op: Xor, lhs: inner, rhs: same } = self.view(lhs)
+                && same == rhs =>
+            {
+                Some(inner)
+            }
+            RotateLeft | RotateRight => self.shift_pair(op == RotateLeft, lhs, lhs, rhs),
             And | Mul if constant == 0 => Some(rhs),
             And if constant == low_mask(lhs.ty.element_bits()) => Some(lhs),
             Mul if constant.is_power_of_two() => Some(self.binary_with(Shl, lhs, constant.ilog2().into())),

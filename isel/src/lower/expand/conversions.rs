@@ -13,8 +13,8 @@ impl Lowerer<'_> {
     pub(super) fn expand_conversion(&mut self, op: ConvertOp, operand: Val, ty: Type) -> Option<Val> {
         let is_wide = |ty: Type| ty.element_bits() > u64::BITS;
         Some(match op {
-            _ if ty.is_vector() => return None,
             FloatToSigned | FloatToUnsigned => self.saturating_to_integer(op == FloatToSigned, operand, ty),
+            _ if ty.is_vector() => return None,
             FloatToSignedUnchecked | FloatToUnsignedUnchecked if is_wide(ty) => {
                 self.float_to_wide(operand, ty)
             }
@@ -33,7 +33,7 @@ impl Lowerer<'_> {
     }
 
     fn saturating_to_integer(&mut self, is_signed: bool, operand: Val, ty: Type) -> Val {
-        let magnitude_bits = ty.bits() - u32::from(is_signed);
+        let magnitude_bits = ty.element_bits() - u32::from(is_signed);
         let (op, lowest, floor) = match is_signed {
             true => (
                 FloatToSignedUnchecked,

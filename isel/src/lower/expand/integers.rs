@@ -115,7 +115,7 @@ impl Lowerer<'_> {
     }
 
     /// Read as unsigned, a negative factor is 2^width too large, which adds the other to the high half.
-    fn signed_multiply_high(&mut self, lhs: Val, rhs: Val) -> Val {
+    pub fn signed_multiply_high(&mut self, lhs: Val, rhs: Val) -> Val {
         let mut high = self.binary(UMulHigh, lhs, rhs);
         for (factor, other) in [(lhs, rhs), (rhs, lhs)] {
             let sign = self.sign_mask(factor);

@@ -33,7 +33,7 @@ impl Lowerer<'_> {
                 let order = self.dag.lane_orders[order].clone();
                 Some(self.shuffle_by_lanes(lhs, rhs, &order))
             }
-            Node::Reduce { op, vector } => Some(self.reduce(op, vector)),
+            Node::Reduce { op, vector } => Some(self.reduce_by_halves(op, vector)),
             _ => None,
         };
         match expansion {

@@ -26,7 +26,7 @@ impl Lowerer<'_> {
     /// A vector of `i1` as integer lanes that are 0 or -1.
     pub fn wide_mask(&mut self, mask: Val, ty: Type) -> Val {
         if let Some(wide) = self.mask_lanes(mask) {
-            return self.resize_signed(wide, ty);
+            return if wide.ty == ty { wide } else { self.convert(ConvertOp::SignExtend, mask, ty) };
         }
         let lanes: Vals =
             self.lanes(mask).iter().map(|&lane| self.resize_signed(lane, ty.element())).collect();
@@ -72,10 +72,45 @@ impl Lowerer<'_> {
 
     /// The bits that every lane of a constant vector has.
     pub fn splat_constant(&self, vector: Val) -> Option<u64> {
-        let Node::Literal(literal) = self.dag[vector.node] else { return None };
-        let (bits, whole) = (self.dag.literals[literal], self.whole(vector).ty);
-        let lane = |index| (bits >> self.lane_shift(whole, index)) as u64 & low_mask(whole.element_bits());
-        (1..vector.ty.lanes()).all(|index| lane(index) == lane(0)).then(|| lane(0))
+        let (bits, whole) = (self.dag.literal(vector.node)?, self.register_type(vector.ty));
+        let lane = bits as u64 & low_mask(whole.element_bits());
+        (bits == repeated(lane, whole)).then_some(lane)
+    }
+
+    /// The scalar that plainly fills every lane of a vector.
+    pub fn splat_scalar(&mut self, vector: Val) -> Option<Val> {
+        match self.dag[vector.node] {
+            Node::Splat { scalar } => Some(Val { node: scalar, ty: vector.ty.element() }),
+            _ => self.splat_constant(vector).map(|bits| self.int(vector.ty.element(), bits)),
+        }
+    }
+
+    pub fn splat(&mut self, scalar: Val, ty: Type) -> Val {
+        match self.form(ty) {
+            Form::Legal if let Some(bits) = self.small_constant(scalar) => {
+                self.literal(ty, repeated(bits, ty))
+            }
+            Form::Legal => self.emit(Node::Splat { scalar }, ty),
+            Form::Widened(whole) => self.splat(scalar, whole).retyped(ty),
+            Form::Split(half) => {
+                let half = self.splat(scalar, half);
+                self.add_form(Node::Pair { low: half, high: half }, ty)
+            }
+            _ => self.build_vector(&Vals::from_elem(scalar, ty.lanes() as usize)),
+        }
+    }
+
+    /// The registers that hold a vector, if only the last can have lanes to spare.
+    pub fn registers(&mut self, vector: Val) -> Option<Vals> {
+        match self.form(vector.ty) {
+            Form::Legal | Form::Widened(_) => Some(Vals::from_elem(self.whole(vector), 1)),
+            Form::Split(_) if vector.ty.lanes().is_power_of_two() => {
+                let mut registers = Vals::new();
+                self.take_apart(vector, &mut registers);
+                Some(registers)
+            }
+            _ => None,
+        }
     }
 
     /// A constant of a legal vector type.
@@ -120,11 +155,27 @@ impl Lowerer<'_> {
 
     /// `count` lanes from `first` on. Those past the vector's end are undefined.
     pub fn subvector(&mut self, vector: Val, first: u32, count: u32) -> Val {
-        let lane = |index| (index < vector.ty.lanes()).then_some(index as u16);
-        self.shuffle(vector, vector, &(first..first + count).map(lane).collect::<Order>())
+        let ty = vector.ty.by(count);
+        match self.form(vector.ty) {
+            _ if let Some(wide) = self.mask_lanes(vector) => {
+                let wide = self.subvector(wide, first, count);
+                self.mask(wide)
+            }
+            _ if first == 0 && self.register_type(ty) == self.register_type(vector.ty) => vector.retyped(ty),
+            Form::Split(half) if ty == half && first == 0 => self.halves(vector).0,
+            Form::Split(half) if ty == half && first == count => self.halves(vector).1,
+            _ => {
+                let lane = |index| (index < vector.ty.lanes()).then_some(index as u16);
+                self.shuffle(vector, vector, &(first..first + count).map(lane).collect::<Order>())
+            }
+        }
     }
 
     pub fn concatenate(&mut self, first: Val, last: Val) -> Val {
+        let ty = first.ty.by(2 * first.ty.lanes());
+        if let Form::Split(_) = self.form(ty) {
+            return self.add_form(Node::Pair { low: first, high: last }, ty);
+        }
         self.shuffle(first, last, &(0..2 * first.ty.lanes() as u16).map(Some).collect::<Order>())
     }
 
@@ -266,6 +317,11 @@ impl Lowerer<'_> {
         let offset = self.binary_with(BinaryOp::Mul, index, vector.ty.element().bytes().into());
         Some((start, self.binary(BinaryOp::Add, start, offset)))
     }
+}
+
+/// The bits of a legal vector with the same bits in every lane.
+fn repeated(lane: u64, ty: Type) -> u128 {
+    (0..ty.lanes().ilog2()).fold(lane.into(), |bits: u128, step| bits | bits << (ty.element_bits() << step))
 }
 
 /// The alignment of any lane of a naturally aligned vector.

@@ -9,10 +9,10 @@ use crate::lower::{Lowerer, Val, Vals, integers_like};
 impl Lowerer<'_> {
     pub(super) fn vector_operation(&mut self, node: Node<Val>, subject: Type, ty: Type) -> Val {
         match node {
-            Node::Splat { scalar } => self.build_vector(&Vals::from_elem(scalar, ty.lanes() as usize)),
+            Node::Splat { scalar } => self.splat(scalar, ty),
             Node::ExtractLane { vector, index } => self.extract_lane(vector, index),
             Node::InsertLane { vector, index, scalar } => self.insert_lane(vector, index, scalar),
-            Node::Reduce { op, vector } => self.reduce(op, vector),
+            Node::Reduce { op, vector } => self.reduce_by_halves(op, vector),
             _ if let Some(result) = self.mask_operation(node, ty) => result,
             _ => self.lanewise(node, subject, ty),
         }
@@ -71,11 +71,20 @@ impl Lowerer<'_> {
                 let wide = self.binary(op, lhs, rhs);
                 self.mask(wide)
             }
+            // The condition takes the shape of the arms, so that all three are taken apart alike.
+            Node::Select { cond, if_true, if_false }
+                if cond.ty.is_vector() && self.form(ty) != Form::Scalarized =>
+            {
+                let wide = self.wide_mask(cond, integers_like(ty));
+                let cond = self.mask(wide);
+                self.lanewise(Node::Select { cond, if_true, if_false }, ty, ty)
+            }
             Node::Select { cond, if_true, if_false } => {
                 let (if_true, if_false) = self.wide_masks(if_true, if_false)?;
                 let wide = self.select(cond, if_true, if_false);
                 self.mask(wide)
             }
+            Node::Convert { op: SignExtend, operand } => self.resize_signed(self.mask_lanes(operand)?, ty),
             Node::Convert { op, operand } if self.mask_lanes(operand).is_some() => {
                 let mut wide = self.wide_mask(operand, integers_like(ty));
                 if matches!(op, ZeroExtend | UnsignedToFloat) {
@@ -97,15 +106,20 @@ impl Lowerer<'_> {
         Some((self.wide_mask(a, ty), self.wide_mask(b, ty)))
     }
 
-    pub(in crate::lower) fn reduce(&mut self, op: BinaryOp, mut vector: Val) -> Val {
+    pub fn reduce(&mut self, op: BinaryOp, vector: Val) -> Val {
+        self.emit(Node::Reduce { op, vector }, vector.ty.element())
+    }
+
+    pub(in crate::lower) fn reduce_by_halves(&mut self, op: BinaryOp, vector: Val) -> Val {
         if let (Some(wide), BinaryOp::And | BinaryOp::Or | BinaryOp::Xor) = (self.mask_lanes(vector), op) {
             let reduced = self.reduce(op, wide);
             return self.convert(ConvertOp::Truncate, reduced, Type::I1);
         }
-        while vector.ty.lanes().is_multiple_of(2) && self.form(vector.ty) != Form::Scalarized {
+        if vector.ty.lanes().is_multiple_of(2) && self.form(vector.ty) != Form::Scalarized {
             let half = vector.ty.lanes() / 2;
             let (first, last) = (self.subvector(vector, 0, half), self.subvector(vector, half, half));
-            vector = self.binary(op, first, last);
+            let merged = self.binary(op, first, last);
+            return self.reduce(op, merged);
         }
         let lanes = self.lanes(vector);
         lanes[1..].iter().fold(lanes[0], |sum, &lane| self.binary(op, sum, lane))

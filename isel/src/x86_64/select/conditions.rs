@@ -4,10 +4,10 @@
 
 use sedge_ir::{BinaryOp, ConvertOp, FloatCond, IntCond, OverflowOp, Type};
 
-use super::floats::by_width;
 use super::{Selector, size_of_bytes};
 use crate::dag::{Node, NodeId, low_mask, sign_extend};
 use crate::x86_64::inst::{AluOp, CompareOp, Cond, Inst, RegImm, RegMem, Size, Source, Sse, Test};
+use crate::x86_64::vector::instructions::by_width;
 
 /// A value that is the extension of its own low bytes, which are those of `operand`.
 #[derive(Clone, Copy, Debug)]

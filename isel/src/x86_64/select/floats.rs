@@ -7,13 +7,9 @@ use crate::dag::{Node, NodeId};
 use crate::mir::VReg;
 use crate::x86_64::X86Node;
 use crate::x86_64::inst::{Inst, RegMem, Sse};
+use crate::x86_64::vector::instructions::by_width;
 
 const XMM_BYTES: u32 = 16;
-
-/// The first for a 32-bit type, and the second for a 64-bit one.
-pub fn by_width(ty: Type, narrow: Sse, wide: Sse) -> Sse {
-    if ty.element_bits() == 32 { narrow } else { wide }
-}
 
 /// The immediate of `roundsd` and its kin.
 pub fn rounding_mode(op: UnaryOp) -> Option<u8> {
@@ -39,6 +35,7 @@ impl Selector<'_> {
             {
                 self.narrow_reg_mem(id, bytes)
             }
+            _ if let Some(address) = self.short_vector_load(id, bytes) => RegMem::Mem(address),
             _ => RegMem::Reg(self.reg(id)),
         }
     }
@@ -59,6 +56,14 @@ impl Selector<'_> {
         match node {
             X86Node::Unary { op, imm, operand } => self.xmm_unary(op, imm, dst, operand),
             X86Node::Binary { op, imm, lhs, rhs } => self.xmm_binary(op, imm, dst, lhs, rhs),
+            X86Node::Shift { op, count, operand } => {
+                let src = self.reg(operand);
+                self.emit(Inst::XmmShift { op, dst, src, count });
+            }
+            X86Node::Blend { op, if_clear, if_set, mask } => {
+                let [if_clear, if_set, mask] = [if_clear, if_set, mask].map(|operand| self.reg(operand));
+                self.emit(Inst::XmmBlend { op, dst, if_clear, if_set, mask });
+            }
         }
     }
 

@@ -28,6 +28,11 @@ impl Selector<'_> {
                 address: self.address(address),
                 src: RegImm::Imm(constant),
             },
+            _ if access.is_plain()
+                && let Some(store) = self.store_lane(address, value, bytes) =>
+            {
+                store
+            }
             Type::I32 | Type::I64
                 if access.is_plain()
                     && let Some(update) = self.update(address, value, bytes) =>

@@ -6,6 +6,7 @@ mod conditions;
 mod floats;
 mod integers;
 mod memory;
+mod vectors;
 
 use sedge_ir::{Align, ConvertOp, Type};
 
@@ -44,6 +45,8 @@ impl Select for X86 {
             Node::TrapIf { .. } | Node::Trap { .. } => s.transfer(id),
             Node::Target(TargetNode::X86(node)) => s.target_node(id, node),
             Node::Select { cond, if_true, if_false } => s.select(id, cond, if_true, if_false),
+            Node::ExtractLane { vector, index } => s.extract_lane(id, vector, index),
+            _ if ty.is_vector() => s.vector(id),
             Node::IntCompare { .. } | Node::FloatCompare { .. } | Node::Overflows { .. } => s.truth_value(id),
             Node::Convert { op, operand } if ty.is_float() || s.dag.ty(operand).is_float() => {
                 s.float_conversion(id, op, operand);
