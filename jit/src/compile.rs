@@ -11,10 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sedge_ir::text::symbol_name;
 use sedge_ir::verify::{Verifier, verify_symbols};
 use sedge_ir::{self as ir, Address, Block, Definition, Module, Symbol};
-use sedge_isel::{Callee, Code, Environment, Unsupported};
+use sedge_isel::{Callee, Code, Compiler, DagFormat, Environment, Machine, Unsupported};
 
 use crate::Engine;
-use crate::backend::{Compiler, DagFormat, Machine, routine_module};
 
 /// The least work for which another thread repays its start.
 const INSTRUCTIONS_PER_THREAD: usize = 2_000;
@@ -22,8 +21,9 @@ const INSTRUCTIONS_PER_THREAD: usize = 2_000;
 pub fn verify(engine: &Engine, module: &Module) -> Result<(), ir::Error> {
     let layout = engine.target().layout();
     verify_symbols(module, layout)?;
-    for_each_definition(engine, module, Verifier::default, |verifier, definition| {
-        verifier.verify(module, layout, definition)
+    let verifiers = || (engine.0.verifier.try_lock(), Verifier::default());
+    for_each_definition(engine, module, verifiers, |(kept, spare), definition| {
+        kept.as_deref_mut().unwrap_or(spare).verify(module, layout, definition)
     })?;
     Ok(())
 }
@@ -117,7 +117,7 @@ impl Compilers {
             let routines: Vec<_> =
                 code.relocations.iter().map(|it| it.target).filter_map(new_routine).collect();
             for routine in routines {
-                let module = routine_module(routine);
+                let module = routine.module();
                 let definition = module.definitions().next().expect("a routine has a body");
                 let code = self.run(&module, definition, Compiler::compile).expect("a routine compiles");
                 functions.push((Callee::Routine(routine), code));

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use sedge_ir::verify::Verifier;
 
 use crate::callable::{Callable, Kind};
 use crate::compile::Compilers;
@@ -23,6 +24,8 @@ pub(crate) struct Shared {
     pub options: Options,
     pub runner: Runner,
     pub stats: Mutex<Stats>,
+    /// Kept for its buffers. A thread that finds it taken makes another.
+    pub verifier: Mutex<Verifier>,
     next_id: AtomicU64,
 }
 
@@ -48,8 +51,8 @@ impl Engine {
             None if target == Target::Interpreter => Runner::Interpreted(Box::new(Guest::new())),
             None => Runner::Unavailable,
         };
-        let (stats, next_id) = Default::default();
-        Ok(Engine(Arc::new(Shared { target, options, runner, stats, next_id })))
+        let (stats, verifier, next_id) = Default::default();
+        Ok(Engine(Arc::new(Shared { target, options, runner, stats, verifier, next_id })))
     }
 
     /// The target that it was made for.

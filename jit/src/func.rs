@@ -4,14 +4,14 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use sedge_ir::{Convention, Type};
+use sedge_ir::Type;
 use sedge_runtime::Arguments;
 
 use crate::callable::{self, Callable};
 use crate::cells::{self, Cell};
 use crate::typed::sealed::{Kind, Results as _};
 use crate::typed::{for_each_arity, signature_of};
-use crate::{Argument, Builder, Error, FnType, Parameter, Results, Signature, Val};
+use crate::{Argument, Builder, Error, FnType, Param, Parameter, Results, Signature, Val};
 
 /// A function of an [`Engine`](crate::Engine). `S` is its signature, such as `fn(u64) -> bool`, or [`Dyn`].
 ///
@@ -100,13 +100,12 @@ impl Func {
 }
 
 impl<S: FnType> Func<S> {
-    /// The callable must have the types of `S`.
+    /// The callable must have the types of `S`, and if it is declared, that very signature.
     pub(crate) fn typed(callable: Callable) -> Func<S> {
-        let own = &callable.signature.0;
-        let is_direct = const { fits_registers::<S>() }
+        let is_direct = const { Registers::of::<S>().is_some() }
             && callable.engine.compilers().is_ok()
             && match callable.kind {
-                callable::Kind::Declared => own.convention == Convention::C,
+                callable::Kind::Declared => true,
                 callable::Kind::Fixed(_) => callable.accepts(&signature_of::<S>().0),
                 callable::Kind::Closure(_) => false,
             };
@@ -117,22 +116,25 @@ impl<S: FnType> Func<S> {
     /// `args` must be values for the parameters of `S`, and the function sound for any `Ptr` among them.
     #[inline(always)]
     unsafe fn call_typed<const N: usize>(&self, args: [Cell; N]) -> Result<S::Results, Error> {
-        if !(const { fits_registers::<S>() } && self.is_direct) {
+        let (Some(registers), true) = (const { Registers::of::<S>() }, self.is_direct) else {
             // SAFETY: the caller promises it.
             return unsafe { self.call_through_cells(args) };
-        }
-        let mut registers = Arguments::default();
-        let (mut integers, mut floats) = (registers.integers.iter_mut(), registers.floats.iter_mut());
-        for (arg, param) in args.into_iter().zip(S::PARAMS) {
-            let register = if param.0.ty.is_float() { floats.next() } else { integers.next() };
-            *register.expect("the arguments fit") = arg as u64;
+        };
+        let mut arguments = Arguments::default();
+        for index in 0..N {
+            match registers.params[index] {
+                Register::Integer(number) => arguments.integers[number] = args[index] as u64,
+                Register::Float(number) => arguments.floats[number] = args[index] as u64,
+            }
         }
         // SAFETY: the registers are as the function expects. Each definition was either checked, or
         // vouched for with any numbers and references as arguments, and the caller vouches for the rest.
-        let results =
-            unsafe { self.callable.slot.call(&registers) }.map_err(|stop| Error::from_stop(*stop))?;
-        let is_float = S::Results::PARAMS.first().is_some_and(|result| result.0.ty.is_float());
-        Ok(S::Results::read(&[if is_float { results.float } else { results.integer }.into()]))
+        let results = match unsafe { self.callable.slot.call(&arguments) } {
+            Ok(results) => results,
+            Err(stop) => return Err(Error::from_stop(*stop)),
+        };
+        let result = if let Register::Float(_) = registers.result { results.float } else { results.integer };
+        Ok(S::Results::read(&[result.into()]))
     }
 
     /// # Safety
@@ -147,21 +149,50 @@ impl<S: FnType> Func<S> {
     }
 }
 
-/// Whether each argument, and the result, has a register to itself.
-const fn fits_registers<S: FnType>() -> bool {
-    const fn count(params: &[crate::Param]) -> Option<(usize, usize)> {
+#[derive(Clone, Copy)]
+enum Register {
+    Integer(usize),
+    Float(usize),
+}
+
+/// Where a signature's values go. It is worked out at compile time, so a typed call has no loop left.
+#[derive(Clone, Copy)]
+struct Registers {
+    params: [Register; Arguments::INTEGERS + Arguments::FLOATS],
+    result: Register,
+}
+
+impl Registers {
+    /// `None` unless each argument has a register to itself, and there is at most one such result.
+    const fn of<S: FnType>() -> Option<Registers> {
+        match (Registers::assign(S::PARAMS), Registers::assign(S::Results::PARAMS)) {
+            (Some(params), Some([result, ..])) if S::Results::PARAMS.len() <= 1 => {
+                Some(Registers { params, result })
+            }
+            _ => None,
+        }
+    }
+
+    const fn assign(params: &[Param]) -> Option<[Register; Arguments::INTEGERS + Arguments::FLOATS]> {
+        let mut registers = [Register::Integer(0); _];
         let (mut integers, mut floats) = (0, 0);
         while integers + floats < params.len() {
-            match params[integers + floats].0.ty {
-                Type::I128 => return None,
-                Type::F32 | Type::F64 => floats += 1,
-                _ => integers += 1,
+            let index = integers + floats;
+            match params[index].0.ty {
+                Type::F32 | Type::F64 if floats < Arguments::FLOATS => {
+                    registers[index] = Register::Float(floats);
+                    floats += 1;
+                }
+                Type::F32 | Type::F64 | Type::I128 => return None,
+                _ if integers < Arguments::INTEGERS => {
+                    registers[index] = Register::Integer(integers);
+                    integers += 1;
+                }
+                _ => return None,
             }
         }
-        Some((integers, floats))
+        Some(registers)
     }
-    matches!(count(S::PARAMS), Some((..=Arguments::INTEGERS, ..=Arguments::FLOATS)))
-        && matches!(count(S::Results::PARAMS), Some((integers, floats)) if integers + floats <= 1)
 }
 
 macro_rules! typed_calls {

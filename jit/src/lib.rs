@@ -9,7 +9,6 @@
 
 #![warn(missing_docs)]
 
-mod backend;
 mod builder;
 mod callable;
 mod cells;

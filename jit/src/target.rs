@@ -4,9 +4,10 @@ use std::fmt;
 use std::str::FromStr;
 
 use sedge_ir::DataLayout;
+use sedge_isel::Machine;
+use sedge_isel::x86_64::Features;
 
 use crate::Error;
-use crate::backend::{Features, Machine};
 
 /// Where code runs. It parses from and displays as its name on the command line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

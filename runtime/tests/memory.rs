@@ -116,22 +116,41 @@ fn an_image_past_the_reach_of_a_displacement_is_refused() {
     assert!(matches!(linker.finish(|_| ()), Err(LinkError::TooLarge)));
 }
 
+/// Runs `work` in a forked child, and gives its result, which must fit in an exit status.
+fn in_child(work: impl FnOnce() -> u64) -> u64 {
+    let mut status = 0;
+    // SAFETY: the child uses only the allocator and our heap, which both guard against forks.
+    unsafe {
+        match libc::fork() {
+            0 => libc::_exit(work() as i32),
+            child => assert_eq!(libc::waitpid(child, &mut status, 0), child),
+        }
+    }
+    libc::WEXITSTATUS(status) as u64
+}
+
 #[test]
 fn a_forked_child_cannot_change_its_parents_code() {
     let _turn = take_turn();
     let (_kept, kept) = constant(1);
-    let (image, address) = constant(2);
-    // SAFETY: the child uses only the allocator and our heap, which both guard against forks.
-    let child = unsafe { libc::fork() };
-    if child == 0 {
-        drop(image);
+    let mut shared = Some(constant(2));
+    let from_child = in_child(|| {
+        shared = None;
         let (_image, new) = constant(3);
-        // SAFETY: this ends the child.
-        unsafe { libc::_exit((call(kept) * 10 + call(new)) as i32) };
-    }
-    let mut status = 0;
-    // SAFETY: the pointer is to an integer.
-    assert_eq!(unsafe { libc::waitpid(child, &mut status, 0) }, child);
-    let (_new_image, new) = constant(4);
-    assert_eq!((libc::WEXITSTATUS(status), call(address), call(new)), (13, 2, 4));
+        call(kept) * 10 + call(new)
+    });
+    let (_image, new) = constant(4);
+    assert_eq!((from_child, call(shared.as_ref().unwrap().1), call(new)), (13, 2, 4));
+}
+
+#[test]
+fn without_a_double_mapping_each_function_has_pages_of_its_own() {
+    let _turn = take_turn();
+    let result = in_child(|| {
+        // SAFETY: the record is valid. With no descriptors, there is no file to map twice.
+        unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
+        let ((_first_image, first), (_second_image, second)) = (constant(5), constant(6));
+        if first.abs_diff(second) >= 4096 { call(first) * 10 + call(second) } else { 0 }
+    });
+    assert_eq!(result, 56);
 }

@@ -6,9 +6,8 @@ mod link;
 pub use bridge::{Adapter, Thunk};
 pub use link::Linked;
 
-use sedge_isel::Environment;
+use sedge_isel::{Environment, Machine};
 
-use crate::backend::Machine;
 use crate::compile::Compilers;
 use crate::error::report_fatal;
 

@@ -4,10 +4,9 @@ use std::fmt::{self, Write};
 
 use sedge_ir::{Address, Data, DataItem, DataLayout, Linkage, Module, Symbol, SymbolData, SymbolKind};
 use sedge_isel::x86_64::listing::{block_label, symbol as quoted};
-use sedge_isel::{Callee, Code};
+use sedge_isel::{Callee, Code, Machine, listing};
 
 use super::{DataSection, link_name};
-use crate::backend::{Machine, listing};
 use crate::compile::{BlockOffsets, Compiled};
 
 const BYTES_PER_LINE: usize = 64;

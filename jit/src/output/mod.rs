@@ -4,9 +4,8 @@ mod assembly;
 mod object;
 
 use sedge_ir::{Data, DataItem, Module};
-use sedge_isel::{Callee, Environment};
+use sedge_isel::{Callee, DagFormat, Environment};
 
-use crate::backend::{DagFormat, routine_module};
 use crate::compile::{Compiled, Compilers};
 use crate::{Cpu, Error, Source};
 
@@ -91,7 +90,7 @@ fn link_name(module: &Module, callee: Callee) -> String {
     match callee {
         Callee::Symbol(symbol) => module.symbols[symbol].name.to_string(),
         Callee::Library(function) => function.name().to_owned(),
-        Callee::Routine(routine) => routine_module(routine).definitions().map(|it| it.name).collect(),
+        Callee::Routine(routine) => routine.module().definitions().map(|it| it.name).collect(),
         Callee::TrapHandler => unreachable!("code that is written out traps by an instruction"),
     }
 }

@@ -6,10 +6,9 @@ use object::{SymbolFlags, SymbolScope, elf};
 use rustc_hash::FxHashMap;
 use sedge_ir::text::symbol_name;
 use sedge_ir::{Address, Data, DataItem, DataLayout, Error, Linkage, Module, Symbol, SymbolKind, Type};
-use sedge_isel::{Callee, Code, RelocationKind};
+use sedge_isel::{Callee, Code, Machine, RelocationKind};
 
 use super::{DataSection, link_name};
-use crate::backend::Machine;
 use crate::compile::{BlockOffsets, Compiled};
 
 pub fn write(module: &Module, compiled: &Compiled, machine: Machine) -> Result<Vec<u8>, Error> {
