@@ -1,0 +1,111 @@
+//! Runs criterion on the thread's CPU time, and keeps each median for the tables at the end.
+
+use std::hint::black_box;
+use std::time::Duration;
+
+use criterion::{Criterion, SamplingMode};
+use sedge_benches::Engine;
+
+const SAMPLES: usize = 15;
+const WARM_UP: Duration = Duration::from_millis(500);
+const MEASUREMENT: Duration = Duration::from_secs(2);
+
+/// A table's column headings.
+pub type Table = &'static [&'static str];
+
+const TIMES: Table = &["Time", "Sedge", "Cranelift", "Sedge / Cranelift"];
+
+pub struct Harness {
+    criterion: Criterion,
+    tables: Vec<(Table, Vec<Vec<String>>)>,
+}
+
+impl Harness {
+    pub fn from_args() -> Harness {
+        let criterion = Criterion::default().sample_size(SAMPLES).warm_up_time(WARM_UP);
+        Harness {
+            criterion: criterion.measurement_time(MEASUREMENT).configure_from_args(),
+            tables: Vec::new(),
+        }
+    }
+
+    /// The median time of one iteration, or `None` if the command line leaves the benchmark out.
+    /// `routine` runs so many iterations, and gives their time.
+    pub fn measure(
+        &mut self,
+        group: &str,
+        name: &str,
+        mut routine: impl FnMut(u64) -> Duration,
+    ) -> Option<Duration> {
+        let mut times = Vec::new();
+        let mut group = self.criterion.benchmark_group(group);
+        group.sampling_mode(SamplingMode::Flat).bench_function(name, |bencher| {
+            bencher.iter_custom(|iterations| {
+                let total = routine(iterations);
+                times.push(total.div_f64(iterations as f64));
+                total
+            });
+        });
+        // The warm-up comes first.
+        let mut samples = times.split_off(times.len().saturating_sub(SAMPLES));
+        samples.sort();
+        samples.get(samples.len() / 2).copied()
+    }
+
+    /// Measures both engines, and adds their row to the table of times.
+    pub fn compare(&mut self, group: &str, mut routine: impl FnMut(Engine, u64) -> Duration) {
+        let medians = Engine::BOTH
+            .map(|engine| self.measure(group, &format!("{engine:?}"), |count| routine(engine, count)));
+        if let [Some(sedge), Some(cranelift)] = medians {
+            let ratio = format!("{:.2}", sedge.div_duration_f64(cranelift));
+            self.add_row(
+                TIMES,
+                [group.to_owned(), format!("{sedge:.1?}"), format!("{cranelift:.1?}"), ratio],
+            );
+        }
+    }
+
+    pub fn add_row(&mut self, table: Table, cells: impl Into<Vec<String>>) {
+        match self.tables.iter_mut().find(|(headings, _)| *headings == table) {
+            Some((_, rows)) => rows.push(cells.into()),
+            None => self.tables.push((table, vec![cells.into()])),
+        }
+    }
+
+    /// Prints the tables as Markdown, with the times of both engines last.
+    pub fn print_summary(mut self) {
+        self.tables.sort_by_key(|(headings, _)| *headings == TIMES);
+        for (headings, rows) in self.tables {
+            let headings: Vec<_> = headings.iter().map(|&heading| heading.to_owned()).collect();
+            let width = |column: usize| {
+                rows.iter().chain([&headings]).map(|row| row[column].chars().count()).max().unwrap_or(0)
+            };
+            let rule = (0..headings.len()).map(|column| "-".repeat(width(column))).collect();
+            println!();
+            for row in [&headings, &rule].into_iter().chain(&rows) {
+                for (column, cell) in row.iter().enumerate() {
+                    print!("| {cell:0$} ", width(column));
+                }
+                println!("|");
+            }
+        }
+    }
+}
+
+/// The CPU time that the work takes when it is done so many times.
+pub fn time<T>(iterations: u64, mut work: impl FnMut() -> T) -> Duration {
+    let start = thread_cpu_time();
+    for _ in 0..iterations {
+        black_box(work());
+    }
+    thread_cpu_time() - start
+}
+
+/// Counts the kernel's work for this thread, and not the time that other processes take from it.
+fn thread_cpu_time() -> Duration {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call gets a valid record.
+    let status = unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut now) };
+    assert_eq!(status, 0, "the system has a CPU clock for threads");
+    Duration::new(now.tv_sec as u64, now.tv_nsec as u32)
+}

@@ -1,0 +1,25 @@
+//! All the benchmarks, in one program so that it can end with their ratios. See `docs/performance.md`.
+
+mod compile;
+mod harness;
+mod parse;
+mod programs;
+mod run;
+mod scaling;
+mod shapes;
+mod tiny;
+
+use harness::Harness;
+use programs::Programs;
+
+fn main() {
+    let mut harness = Harness::from_args();
+    let programs = Programs::from_environment();
+    compile::benchmark(&mut harness, &programs);
+    run::benchmark(&mut harness, &programs);
+    tiny::benchmark(&mut harness);
+    parse::benchmark(&mut harness, &programs);
+    scaling::benchmark(&mut harness);
+    harness.print_summary();
+    programs.print_skipped();
+}
