@@ -2,4 +2,5 @@
 
 #![forbid(unsafe_code)]
 
+pub mod object;
 pub mod x86_64;
