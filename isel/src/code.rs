@@ -2,6 +2,8 @@
 
 use sedge_ir::{Align, Block, Origin, Symbol};
 
+use crate::Routine;
+
 /// Where the code will run, which decides how it traps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Environment {
@@ -60,57 +62,13 @@ pub enum RelocationKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Callee {
     Symbol(Symbol),
-    /// A function of the C library.
-    Library(LibraryFunction),
+    /// The system's own version of a routine, which goes by its [`Routine::c_name`].
+    Library(Routine),
     /// A routine that Sedge supplies as IR, to be compiled and linked with the module.
     Routine(Routine),
     /// `extern "C" fn(code: u32, position: u32, stack_pointer: usize) -> !`, with the code from
     /// `TrapCode::to_bits`, and the stack pointer that the function's [`FrameShape`] goes by.
     TrapHandler,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum LibraryFunction {
-    Memcpy,
-    Memmove,
-    Memset,
-    Floor,
-    FloorF,
-    Ceil,
-    CeilF,
-    Trunc,
-    TruncF,
-    Rint,
-    RintF,
-    Fma,
-    FmaF,
-}
-
-impl LibraryFunction {
-    pub const fn name(self) -> &'static str {
-        match self {
-            LibraryFunction::Memcpy => "memcpy",
-            LibraryFunction::Memmove => "memmove",
-            LibraryFunction::Memset => "memset",
-            LibraryFunction::Floor => "floor",
-            LibraryFunction::FloorF => "floorf",
-            LibraryFunction::Ceil => "ceil",
-            LibraryFunction::CeilF => "ceilf",
-            LibraryFunction::Trunc => "trunc",
-            LibraryFunction::TruncF => "truncf",
-            LibraryFunction::Rint => "rint",
-            LibraryFunction::RintF => "rintf",
-            LibraryFunction::Fma => "fma",
-            LibraryFunction::FmaF => "fmaf",
-        }
-    }
-}
-
-/// An operation too large to expand in place.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Routine {
-    /// The unsigned quotient of two integers of this width.
-    Divide { bits: u16 },
 }
 
 /// Valid IR that a target cannot compile.

@@ -21,3 +21,4 @@ pub use code::*;
 pub use compiler::Compiler;
 pub use dag::DagFormat;
 pub use machine::{Machine, listing};
+pub use routines::Routine;

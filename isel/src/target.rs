@@ -2,7 +2,7 @@
 
 use sedge_ir::{Align, DataLayout, Passing, Signature, Type};
 
-use crate::LibraryFunction;
+use crate::Routine;
 use crate::dag::Node;
 use crate::lower::{Lowerer, Val};
 use crate::mir::PReg;
@@ -33,7 +33,7 @@ pub enum Action {
     Expand,
     /// By [`Target::lower`].
     Custom,
-    LibCall(LibraryFunction),
+    LibCall(Routine),
 }
 
 /// One register's worth of an argument or a result.
@@ -64,6 +64,11 @@ pub struct Placement {
 /// A target's say in lowering. Selection is in [`crate::select::Select`].
 pub trait Target {
     fn shape(&self) -> Shape;
+
+    /// Whether code always runs beside a C library, whose functions then serve in place of our routines.
+    fn has_c_library(&self) -> bool {
+        false
+    }
 
     /// Asked of every node whose types are legal, after the combines. It is also asked before an
     /// illegal vector or wide integer is taken apart, and then only `Custom` and `LibCall` count.

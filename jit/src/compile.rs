@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sedge_ir::text::symbol_name;
 use sedge_ir::verify::{Verifier, verify_symbols};
 use sedge_ir::{self as ir, Address, Block, Definition, Module, Symbol};
-use sedge_isel::{Callee, Code, Compiler, DagFormat, Environment, Machine, Unsupported};
+use sedge_isel::{Callee, Code, Compiler, DagFormat, Environment, Machine, Routine, Unsupported};
 
 use crate::Engine;
 
@@ -117,9 +117,10 @@ impl Compilers {
             let routines: Vec<_> =
                 code.relocations.iter().map(|it| it.target).filter_map(new_routine).collect();
             for routine in routines {
-                let module = routine.module();
+                let module = routine.module(self.machine.layout());
                 let definition = module.definitions().next().expect("a routine has a body");
-                let code = self.run(&module, definition, Compiler::compile).expect("a routine compiles");
+                let mut code = self.run(&module, definition, Compiler::compile).expect("a routine compiles");
+                Routine::detach(&mut code, &module);
                 functions.push((Callee::Routine(routine), code));
             }
         }

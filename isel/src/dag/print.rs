@@ -137,7 +137,7 @@ impl DagPrinter<'_> {
         match base {
             Base::Defined(callee) | Base::Imported(callee) => match callee {
                 Callee::Symbol(symbol) => format!("@{}", self.module.symbols[symbol].name.escape_debug()),
-                Callee::Library(function) => format!("@{}", function.name()),
+                Callee::Library(routine) => format!("@{}", routine.c_name().expect("C has it")),
                 Callee::Routine(routine) => format!("@{}", routine.name()),
                 Callee::TrapHandler => "trap_handler".to_owned(),
             },

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::{Lowerer, Val, Vals};
 use crate::dag::{Base, Node, NodeId, NodeList};
 use crate::target::{Part, Place, Placement};
-use crate::{Callee, LibraryFunction, Routine};
+use crate::{Callee, Routine};
 
 /// Offsets in the frame must fit a machine's displacements.
 const MOST_STACK_BYTES: u64 = 1 << 28;
@@ -110,27 +110,18 @@ impl Lowerer<'_> {
         self.add(Node::TailCall { callee: operands[0], stack_bytes }, Type::UNIT);
     }
 
-    pub fn call_library(&mut self, function: LibraryFunction, args: &[Val], result: Type) -> Val {
-        self.call_helper(Base::Imported(Callee::Library(function)), args, result)
-    }
-
-    pub(super) fn call_routine(&mut self, routine: Routine, args: &[Val], result: Type) -> Val {
-        self.call_helper(Base::Defined(Callee::Routine(routine)), args, result)
-    }
-
-    /// Calls a function with the operands of a node.
-    pub(super) fn call_library_for(
-        &mut self,
-        function: LibraryFunction,
-        node: Node<Val>,
-        result: Type,
-    ) -> Val {
+    /// Calls a routine with the operands of a node.
+    pub(super) fn call_routine_for(&mut self, routine: Routine, node: Node<Val>, result: Type) -> Val {
         let mut args = Vals::new();
         node.map(|operand| args.push(operand));
-        self.call_library(function, &args, result)
+        self.call_routine(routine, &args, result)
     }
 
-    fn call_helper(&mut self, callee: Base, args: &[Val], result: Type) -> Val {
+    pub fn call_routine(&mut self, routine: Routine, args: &[Val], result: Type) -> Val {
+        let callee = match routine.c_name() {
+            Some(_) if self.target.has_c_library() => Base::Imported(Callee::Library(routine)),
+            _ => Base::Defined(Callee::Routine(routine)),
+        };
         let params: SmallVec<[Param; 4]> = args.iter().map(|arg| Param::new(arg.ty)).collect();
         let results = [Param::new(result)];
         let callee = self.address(callee, 0);

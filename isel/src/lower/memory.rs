@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::types::has_packed_lanes;
 use super::{Form, Lowerer, Val, Vals};
-use crate::LibraryFunction;
+use crate::Routine;
 use crate::dag::Node;
 
 /// A copy or a fill that takes more accesses than this calls the library.
@@ -136,13 +136,13 @@ impl Lowerer<'_> {
         let Some(pieces) =
             self.small_constant(size).and_then(|size| self.pieces(size, access, may_use_vectors))
         else {
-            let (function, source) = match op {
-                BulkOp::Copy => (LibraryFunction::Memcpy, source),
-                BulkOp::Move => (LibraryFunction::Memmove, source),
-                BulkOp::Fill => (LibraryFunction::Memset, self.resize(source, Type::I32)),
+            let (routine, source) = match op {
+                BulkOp::Copy => (Routine::Memcpy, source),
+                BulkOp::Move => (Routine::Memmove, source),
+                BulkOp::Fill => (Routine::Memset, self.resize(source, Type::I32)),
             };
             let size = self.resize(size, destination.ty);
-            return self.call_library(function, &[destination, source, size], destination.ty);
+            return self.call_routine(routine, &[destination, source, size], destination.ty);
         };
         // All loads come before all stores, since the ranges may overlap.
         let piece = |&(ty, offset): &(Type, u32)| match op {

@@ -249,7 +249,7 @@ impl Lowerer<'_> {
             Action::Promote(wide) => self.promote_to(node, wide, ty),
             Action::Custom if let Some(value) = self.target.lower(self, node, ty) => value,
             Action::Custom | Action::Expand => self.expand_operation(node, ty),
-            Action::LibCall(function) => self.call_library_for(function, node, ty),
+            Action::LibCall(routine) => self.call_routine_for(routine, node, ty),
         };
         value.retyped(ty)
     }

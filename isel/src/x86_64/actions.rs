@@ -4,7 +4,7 @@ use sedge_ir::{BinaryOp, ConvertOp, TernaryOp, Type, UnaryOp};
 
 use super::inst::Sse;
 use super::{Features, X86Node, variadic, vector};
-use crate::LibraryFunction;
+use crate::Routine;
 use crate::dag::Node;
 use crate::lower::{Lowerer, Val};
 use crate::target::Action;
@@ -17,9 +17,7 @@ pub fn action(features: Features, node: &Node<Val>, ty: Type) -> Action {
         _ if vector::covers(node, ty) => vector::action(features, node, ty),
         Node::Binary { op, .. } => binary(op),
         Node::Unary { op, .. } => unary(features, op, ty),
-        Node::Ternary { op: TernaryOp::Fma, .. } if !features.fma => {
-            library(ty, LibraryFunction::FmaF, LibraryFunction::Fma)
-        }
+        Node::Ternary { op: TernaryOp::Fma, .. } if !features.fma => library(ty, Routine::FmaF, Routine::Fma),
         Node::Convert { op, operand } => convert(op, operand.ty, ty),
         Node::SignExtendFrom { bits, .. } => legal_if(matches!(bits, 8 | 16)),
         Node::VaStart { .. } | Node::VaCopy { .. } | Node::VaArg { .. } => Action::Custom,
@@ -27,7 +25,7 @@ pub fn action(features: Features, node: &Node<Val>, ty: Type) -> Action {
     }
 }
 
-fn library(ty: Type, single: LibraryFunction, double: LibraryFunction) -> Action {
+fn library(ty: Type, single: Routine, double: Routine) -> Action {
     Action::LibCall(if ty == Type::F32 { single } else { double })
 }
 
@@ -42,7 +40,7 @@ fn binary(op: BinaryOp) -> Action {
 }
 
 fn unary(features: Features, op: UnaryOp, ty: Type) -> Action {
-    use LibraryFunction::*;
+    use Routine::*;
     match op {
         UnaryOp::CountOnes if !features.popcnt => Action::Expand,
         UnaryOp::ReverseBits => Action::Expand,

@@ -42,6 +42,10 @@ impl Target for X86 {
         SHAPE
     }
 
+    fn has_c_library(&self) -> bool {
+        true
+    }
+
     fn action(&self, node: &Node<Val>, ty: Type) -> Action {
         actions::action(self.features, node, ty)
     }

@@ -140,8 +140,8 @@ impl<'a> Plan<'a> {
             Callee::Symbol(symbol) => self.symbols[symbol.as_u32() as usize],
             Callee::Routine(_) => Referent::Inside(self.code[&callee].0),
             Callee::TrapHandler => Referent::Outside(sedge_runtime::trap_handler_address()),
-            Callee::Library(function) => {
-                let name = function.name();
+            Callee::Library(routine) => {
+                let name = routine.c_name().expect("C has it");
                 let address = symbols::linked(name).or_else(|| Some(symbols::math(name)?.address));
                 Referent::Outside(address.expect("every library function is linked in"))
             }

@@ -89,8 +89,8 @@ impl DataSection {
 fn link_name(module: &Module, callee: Callee) -> String {
     match callee {
         Callee::Symbol(symbol) => module.symbols[symbol].name.to_string(),
-        Callee::Library(function) => function.name().to_owned(),
-        Callee::Routine(routine) => routine.module().definitions().map(|it| it.name).collect(),
+        Callee::Library(routine) => routine.c_name().expect("C has it").to_owned(),
+        Callee::Routine(routine) => routine.name().into_owned(),
         Callee::TrapHandler => unreachable!("code that is written out traps by an instruction"),
     }
 }

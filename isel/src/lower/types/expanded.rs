@@ -96,7 +96,7 @@ impl Lowerer<'_> {
             Some(divisor) if divisor.is_power_of_two() => {
                 self.binary_with(BinaryOp::LShr, lhs, divisor.ilog2().into())
             }
-            _ => self.call_routine(Routine::Divide { bits: lhs.ty.bits() as u16 }, &[lhs, rhs], lhs.ty),
+            _ => self.call_routine(Routine::WideDivide { bits: lhs.ty.bits() as u16 }, &[lhs, rhs], lhs.ty),
         }
     }
 

@@ -145,7 +145,7 @@ impl Lowerer<'_> {
         if from_vector || !matches!(form, Form::Promoted(_)) {
             match self.target.action(&node, subject) {
                 Action::Custom if let Some(value) = self.target.lower(self, node, ty) => return value,
-                Action::LibCall(function) => return self.call_library_for(function, node, ty),
+                Action::LibCall(routine) => return self.call_routine_for(routine, node, ty),
                 _ => {}
             }
         }

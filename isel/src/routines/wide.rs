@@ -1,39 +1,22 @@
-//! The run-time routines, written in Sedge IR and compiled for the target that needs them.
+//! Division of integers wider than any register, built for the width that is needed.
 
 use sedge_ir::builder::Builder;
 use sedge_ir::{
     BinaryOp, ConvertOp, IntCond, Linkage, Module, Signature, SymbolData, SymbolKind, Type, UnaryOp,
 };
 
-use crate::Routine;
+/// A module that defines the unsigned quotient of two integers of this type.
+pub fn division(name: &str, ty: Type) -> Module {
+    let signature = Signature::new([ty, ty], [ty]);
+    let mut builder = Builder::new(&signature);
+    divide_halves_if_small(&mut builder, ty);
+    divide_bit_by_bit(&mut builder, ty);
+    let body = builder.finish().expect("the routine is well formed");
 
-impl Routine {
-    pub fn name(self) -> String {
-        match self {
-            Routine::Divide { bits } => format!("__sedge_udiv_i{bits}"),
-        }
-    }
-
-    /// A module that defines the routine, and nothing else.
-    pub fn module(self) -> Module {
-        let Routine::Divide { bits } = self;
-        let ty = Type::int(bits.into());
-        let signature = Signature::new([ty, ty], [ty]);
-        let mut builder = Builder::new(&signature);
-        divide_halves_if_small(&mut builder, ty);
-        divide_bit_by_bit(&mut builder, ty);
-        let body = builder.finish().expect("the routine is well formed");
-
-        let mut module = Module::default();
-        let kind = SymbolKind::Function { signature: module.intern(&signature), body: Some(Box::new(body)) };
-        module.symbols.push(SymbolData {
-            name: self.name().into(),
-            linkage: Linkage::Local,
-            kind,
-            text_offset: 0,
-        });
-        module
-    }
+    let mut module = Module::default();
+    let kind = SymbolKind::Function { signature: module.intern(&signature), body: Some(Box::new(body)) };
+    module.symbols.push(SymbolData { name: name.into(), linkage: Linkage::Global, kind, text_offset: 0 });
+    module
 }
 
 /// Returns at once if both operands fit half of their type.

@@ -1,0 +1,160 @@
+//! The run-time routines, written once in Sedge IR and compiled for the target that needs them.
+//!
+//! A routine that stands in for an operation is one function with no data, so that it can join any
+//! module's code. It uses only integer operations, and never one that would lead back to itself.
+//! C's `size_t` is written `ptr`, since no integer type follows the target's width.
+
+mod wide;
+
+use std::borrow::Cow;
+
+use sedge_ir::{DataLayout, Module, SymbolKind, Type, text};
+
+use crate::{Callee, Code};
+
+/// What is known of a routine that is written as text.
+struct Source {
+    name: &'static str,
+    text: &'static str,
+    /// What C and LLVM call it, with C's name first.
+    aliases: &'static [&'static str],
+}
+
+macro_rules! routines {
+    ($($file:literal { $($variant:ident = $name:literal $aliases:tt,)* })*) => {
+        /// A function that Sedge supplies as IR. Divisions leave a zero divisor to their callers.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Routine {
+            $($($variant,)*)*
+            /// The unsigned quotient of two integers of this width, which is too wide for a register.
+            WideDivide { bits: u16 },
+        }
+
+        const WRITTEN: &[Routine] = &[$($(Routine::$variant,)*)*];
+
+        impl Routine {
+            fn origin(self) -> Origin {
+                match self {
+                    $($(Routine::$variant => Origin::Written(Source {
+                        name: concat!("__sedge_", $name),
+                        text: include_str!($file),
+                        aliases: &$aliases,
+                    }),)*)*
+                    Routine::WideDivide { bits } => Origin::WideDivide { bits },
+                }
+            }
+        }
+    };
+}
+
+enum Origin {
+    Written(Source),
+    WideDivide { bits: u16 },
+}
+
+routines! {
+    "divide_i32.sir" {
+        UDiv32 = "udiv32" ["__udivsi3", "__hexagon_udivsi3"],
+        URem32 = "urem32" ["__umodsi3", "__hexagon_umodsi3"],
+        SDiv32 = "sdiv32" ["__divsi3", "__hexagon_divsi3"],
+        SRem32 = "srem32" ["__modsi3", "__hexagon_modsi3"],
+    }
+    "divide_i64.sir" {
+        UDiv64 = "udiv64" ["__udivdi3", "__hexagon_udivdi3"],
+        URem64 = "urem64" ["__umoddi3", "__hexagon_umoddi3"],
+        SDiv64 = "sdiv64" ["__divdi3", "__hexagon_divdi3"],
+        SRem64 = "srem64" ["__moddi3", "__hexagon_moddi3"],
+    }
+    "estimates.sir" {
+        Reciprocal = "reciprocal" [],
+        ReciprocalRoot = "reciprocal_root" [],
+    }
+    "pack.sir" {
+        PackF = "packf" [],
+        Pack = "pack" [],
+    }
+    "divide_float.sir" {
+        FDivF = "fdivf" ["__divsf3", "__hexagon_divsf3", "__hexagon_fast_divsf3"],
+        FDiv = "fdiv" ["__divdf3", "__hexagon_divdf3", "__hexagon_fast_divdf3"],
+    }
+    "sqrt.sir" {
+        SqrtF = "sqrtf" ["sqrtf", "__hexagon_sqrtf", "__hexagon_fast2_sqrtf"],
+        Sqrt = "sqrt" ["sqrt", "__hexagon_sqrtdf2", "__hexagon_fast2_sqrtdf2"],
+    }
+    "fma.sir" {
+        FmaF = "fmaf" ["fmaf"],
+        Fma = "fma" ["fma"],
+    }
+    "whole.sir" {
+        TruncF = "truncf" ["truncf"],
+        FloorF = "floorf" ["floorf"],
+        CeilF = "ceilf" ["ceilf"],
+        RintF = "rintf" ["rintf", "nearbyintf", "roundevenf"],
+        Trunc = "trunc" ["trunc"],
+        Floor = "floor" ["floor"],
+        Ceil = "ceil" ["ceil"],
+        Rint = "rint" ["rint", "nearbyint", "roundeven"],
+    }
+    "memory.sir" {
+        Memcpy = "memcpy" ["memcpy", "__hexagon_memcpy_likely_aligned_min32bytes_mult8bytes"],
+        Memmove = "memmove" ["memmove"],
+        Memset = "memset" ["memset"],
+        Memcmp = "memcmp" ["memcmp", "bcmp"],
+    }
+}
+
+impl Routine {
+    /// The routine with this link name, or the one that C or LLVM knows by it.
+    pub fn named(name: &str) -> Option<Routine> {
+        WRITTEN.iter().copied().find(|routine| {
+            matches!(routine.origin(), Origin::Written(it) if it.name == name || it.aliases.contains(&name))
+        })
+    }
+
+    /// The name that [`Routine::module`] defines it by.
+    pub fn name(self) -> Cow<'static, str> {
+        match self.origin() {
+            Origin::Written(source) => source.name.into(),
+            Origin::WideDivide { bits } => format!("__sedge_udiv_i{bits}").into(),
+        }
+    }
+
+    /// The function of C's library that does the same, if there is one.
+    pub fn c_name(self) -> Option<&'static str> {
+        match self.origin() {
+            Origin::Written(source) => source.aliases.first().copied().filter(|name| !name.starts_with('_')),
+            _ => None,
+        }
+    }
+
+    /// Whether it is part of the C library of executables, which a guest in this process gets from the host.
+    pub fn is_for_executables(self) -> bool {
+        false
+    }
+
+    /// A module that defines the routine and nothing else. [`Routine::named`] finds its imports.
+    pub fn module(self, layout: DataLayout) -> Module {
+        match self.origin() {
+            Origin::Written(source) => {
+                let mut module = text::parse(source.text, layout).expect("the routines are well formed");
+                for symbol in module.symbols.values_mut().filter(|symbol| *symbol.name != *source.name) {
+                    if let SymbolKind::Function { body, .. } = &mut symbol.kind {
+                        *body = None;
+                    }
+                }
+                module
+            }
+            Origin::WideDivide { bits } => wide::division(&self.name(), Type::int(bits.into())),
+        }
+    }
+
+    /// Makes code that was compiled from a routine's module refer to routines in place of that module's symbols.
+    pub fn detach(code: &mut Code, module: &Module) {
+        for relocation in &mut code.relocations {
+            if let Callee::Symbol(symbol) = relocation.target {
+                let routine = Routine::named(&module.symbols[symbol].name);
+                relocation.target = Callee::Routine(routine.expect("a routine refers only to routines"));
+            }
+        }
+    }
+}
