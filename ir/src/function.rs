@@ -38,7 +38,7 @@ pub enum ValueDef {
     Placeholder,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Constant {
     /// A scalar integer, float or pointer: its bits, zero-extended. An integer wider than 64 bits may
     /// be written so if it fits.

@@ -138,7 +138,7 @@ impl fmt::Debug for Type {
 }
 
 /// A power of two, in bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Align {
     log2: u8,
 }

@@ -87,10 +87,18 @@ impl Translation<'_> {
 
     pub fn ternary(&mut self, op: TernaryOp, [a, b, c]: [Value; 3]) -> Translated {
         let (x, y, z) = (self.number(a)?, self.number(b)?, self.number(c)?);
+        let width = u64::from(self.body.ty(a).bits());
         match op {
             TernaryOp::Fma => Ok(self.builder.ins().fma(x, y, z)),
             TernaryOp::FunnelShl if a == b => Ok(self.builder.ins().rotl(x, z)),
             TernaryOp::FunnelShr if a == b => Ok(self.builder.ins().rotr(x, z)),
+            TernaryOp::FunnelShl
+                if let Some(count) = self.bits(c).filter(|count| (1..width).contains(count)) =>
+            {
+                let high = self.builder.ins().ishl_imm_u(x, count as i64);
+                let low = self.builder.ins().ushr_imm_u(y, (width - count) as i64);
+                Ok(self.builder.ins().bor(high, low))
+            }
             TernaryOp::FunnelShl | TernaryOp::FunnelShr => Err(Refusal(op.name())),
         }
     }

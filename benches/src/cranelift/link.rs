@@ -6,7 +6,7 @@ use cranelift_jit::{ArenaMemoryProvider, JITModule};
 use cranelift_module::{DataDescription, DataId, FuncId, FuncOrDataId, Module as _};
 use sedge_ir::{Address, Data, DataItem, Definition, Module, SymbolKind};
 
-use super::{Translator, jit_builder};
+use super::{Refusal, Translator, jit_builder};
 use crate::LAYOUT;
 
 /// One reservation keeps code and data within a 32-bit distance of each other.
@@ -46,7 +46,8 @@ impl Linked {
 
 impl Translator<'_> {
     fn define_function(&mut self, id: FuncId, definition: Definition) {
-        if self.translate(definition).is_err() {
+        if let Err(Refusal(cause)) = self.translate(definition) {
+            eprintln!("Cranelift cannot take @{} ({cause}), so it traps if it is called", definition.name);
             self.build_trap();
         }
         self.verify();

@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use sedge_ir::{BinaryOp, Constant, ConvertOp, EdgeTableData, IntCond, Type, Value};
+use smallvec::SmallVec;
 
 use super::Builder;
 use super::edges::Edge;
@@ -73,7 +74,9 @@ impl Builder<'_> {
         let mut seen = FxHashMap::default();
         let mut distinct = Vec::new();
         let mut index_of = |&edge: &sedge_ir::Edge| {
-            *seen.entry((edge.block, function.list(edge.args))).or_insert_with(|| {
+            // Equal constants need not be one value.
+            let args = function.list(edge.args).iter().map(|&arg| function.constant(arg).ok_or(arg));
+            *seen.entry((edge.block, args.collect::<SmallVec<[_; 2]>>())).or_insert_with(|| {
                 distinct.push(self.edge(edge));
                 distinct.len() - 1
             })

@@ -38,7 +38,7 @@ impl Area {
 
 impl Locals {
     pub fn compute(&mut self, frame: &FrameNeeds, allocation: &Allocation) -> Area {
-        let mut area = Area { size: 0, align: Align::BYTE };
+        let mut area = Area { size: 0, align: frame.outgoing_align };
         self.order_spills(allocation);
         refill(&mut self.spill_offsets, allocation.spill_slots.len(), 0);
         for &(_, spill) in &self.spill_order {

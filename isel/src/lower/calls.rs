@@ -107,6 +107,15 @@ impl Lowerer<'_> {
                  give both functions the `tail` convention"
             ));
         }
+        let limit = self.shape.stack_align;
+        let is_overaligned =
+            |param: &Param| matches!(param.passing, Passing::ByValue { align, .. } if align > limit);
+        if prototype.params.iter().any(is_overaligned) {
+            self.refuse(format!(
+                "a tail call cannot pass a struct that is aligned to more than {} bytes",
+                limit.bytes()
+            ));
+        }
         self.add(Node::TailCall { callee: operands[0], stack_bytes }, Type::UNIT);
     }
 
@@ -176,6 +185,7 @@ impl Lowerer<'_> {
             let Place::Stack(offset) = place else { continue };
             let destination = self.address(Base::OutgoingArguments, offset as i32);
             if let Passing::ByValue { size, align } = part.passing {
+                self.frame.outgoing_align = self.frame.outgoing_align.max(align);
                 let size = self.int(destination.ty, size.into());
                 self.bulk(BulkOp::Copy, [destination, value, size], align.min(WORD_ALIGN), false);
             } else {
@@ -252,13 +262,6 @@ impl Lowerer<'_> {
         let placement = self.target.place_arguments(parts);
         if placement.stack_bytes > MOST_STACK_BYTES {
             self.refuse(format!("the arguments take more than {MOST_STACK_BYTES} bytes of stack"));
-        }
-        let limit = self.shape.stack_align;
-        if parts.iter().any(|part| matches!(part.passing, Passing::ByValue { align, .. } if align > limit)) {
-            self.refuse(format!(
-                "a struct that is passed by value is aligned to more than {} bytes",
-                limit.bytes()
-            ));
         }
         placement
     }

@@ -54,6 +54,8 @@ pub struct FrameNeeds {
     pub slots: PrimaryMap<FrameSlot, (u32, Align)>,
     /// The most bytes of stack arguments that any call or tail call passes.
     pub outgoing_bytes: u32,
+    /// The alignment of the most aligned struct among them.
+    pub outgoing_align: Align,
     /// The bytes of stack arguments that this function gets.
     pub incoming_bytes: u32,
     /// Whether this function pops its stack arguments when it returns.
@@ -64,6 +66,13 @@ pub struct FrameNeeds {
     pub variadic_registers: Option<FrameSlot>,
     /// Whether the stack pointer moves after the prologue.
     pub is_dynamic: bool,
+}
+
+impl FrameNeeds {
+    /// Whether something in the frame is aligned to more than the stack is on entry.
+    pub fn is_realigned(&self, stack_align: Align) -> bool {
+        self.outgoing_align > stack_align || self.slots.values().any(|&(_, align)| align > stack_align)
+    }
 }
 
 /// The shape of a machine function.

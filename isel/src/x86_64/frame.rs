@@ -62,7 +62,9 @@ impl Frame {
             saved: RegSet(written.0 & CALLEE_SAVED.0),
             extent: 0,
             realign: Some(locals.align).filter(|&align| align > STACK_ALIGN),
-            outgoing_bytes: stack_rounded(needs.outgoing_bytes),
+            outgoing_bytes: stack_rounded(
+                needs.outgoing_bytes.next_multiple_of(needs.outgoing_align.bytes()),
+            ),
             popped_bytes: if needs.pops_incoming { stack_rounded(needs.incoming_bytes) } else { 0 },
             locals: Memory::at(Reg::RSP, locals_start as i32),
         };

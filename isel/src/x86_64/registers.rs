@@ -103,18 +103,14 @@ static WITHOUT_RBP_OR_RBX: RegisterFile = RegisterFile {
     clobber_sets: &[RegSet::EMPTY, CALLER_SAVED],
 };
 
-fn is_realigned(frame: &FrameNeeds) -> bool {
-    frame.slots.values().any(|&(_, align)| align > STACK_ALIGN)
-}
-
 /// Whether `rbp` must point at the frame, because the distance from `rsp` to the caller's is unknown.
 pub fn needs_frame_pointer(frame: &FrameNeeds) -> bool {
-    frame.is_dynamic || is_realigned(frame)
+    frame.is_dynamic || frame.is_realigned(STACK_ALIGN)
 }
 
 /// Whether `rbx` must point at the locals, because their distance from both `rsp` and `rbp` is unknown.
 pub fn needs_base_pointer(frame: &FrameNeeds) -> bool {
-    frame.is_dynamic && is_realigned(frame)
+    frame.is_dynamic && frame.is_realigned(STACK_ALIGN)
 }
 
 pub fn register_file(frame: &FrameNeeds) -> &'static RegisterFile {

@@ -81,7 +81,7 @@ impl Writer<'_> {
         self.put(Op::Lea.sized(Qword).reg(dst).rm(Memory::at(Reg::RSP, outgoing)));
         self.put(Op::Sub.sized(Qword).reg(dst).rm(bytes));
         self.trap_if(wrapped, TrapCode::StackOverflow, position);
-        self.align_down(dst, align.max(STACK_ALIGN));
+        self.align_down(dst, align.max(STACK_ALIGN).max(self.function.frame.outgoing_align));
         if outgoing > 0 {
             self.add_to(dst, -outgoing);
             self.trap_if(wrapped, TrapCode::StackOverflow, position);

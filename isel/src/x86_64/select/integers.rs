@@ -120,7 +120,7 @@ impl Selector<'_> {
         if !is_part(lhs) && !is_part(rhs) {
             return None;
         }
-        let sum = self.add_terms(Sum::default(), lhs, rhs, 1)?;
+        let sum = self.add_terms(Sum::default(), lhs, rhs, 2)?;
         let (_, scale) = sum.index?;
         let has_frame_address =
             [lhs, rhs].into_iter().filter_map(|id| self.constant_address(id)).any(|at| at.base.takes_index());

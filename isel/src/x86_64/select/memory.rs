@@ -63,12 +63,8 @@ impl Selector<'_> {
     fn update(&mut self, address: NodeId, value: NodeId, bytes: u32) -> Option<Inst> {
         let Node::Binary { op, lhs, rhs } = self.sole_use(value)? else { return None };
         let is_old = |id| self.foldable_load(id) == Some((address, bytes));
-        let operand = match () {
-            () if is_old(lhs) => rhs,
-            () if is_old(rhs) && op.is_commutative() => lhs,
-            () => return None,
-        };
-        let op = alu_op(op)?;
+        let (old, operand) = if op.is_commutative() && is_old(rhs) { (rhs, lhs) } else { (lhs, rhs) };
+        let op = alu_op(op).filter(|_| is_old(old))?;
         let (src, address) = (self.narrow_reg_imm(operand, bytes), self.address(address));
         Some(Inst::AluToMemory { op, size: size_of_bytes(bytes), is_locked: false, address, src })
     }

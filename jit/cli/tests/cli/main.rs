@@ -2,6 +2,7 @@
 
 mod compile;
 mod file_tests;
+mod producers;
 mod run;
 
 use std::fs;
