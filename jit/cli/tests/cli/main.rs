@@ -2,8 +2,9 @@
 
 mod compile;
 mod file_tests;
-mod producers;
+mod manual;
 mod run;
+mod rustc;
 
 use std::fs;
 use std::process::Command;
@@ -63,18 +64,4 @@ impl Ran {
 
 fn runnable_targets() -> impl Iterator<Item = sedge::Target> {
     sedge::Target::ALL.iter().copied().filter(|target| target.can_run())
-}
-
-#[test]
-fn the_manual_is_true() {
-    let manual = include_str!("../../../../docs/cli.md");
-    let blocks = |fence| manual.split(fence).skip(1).map(|rest: &str| rest.split_once("```").unwrap().0);
-    let file = blocks("```sir\n").next().unwrap();
-    assert_eq!(blocks("```console\n").count(), 3);
-    for session in blocks("```console\n") {
-        let folder = Folder::with("hello.sir", file);
-        for (line, output) in session.split("$ ").skip(1).map(|step| step.split_once('\n').unwrap()) {
-            folder.run(line).prints(0, output);
-        }
-    }
 }

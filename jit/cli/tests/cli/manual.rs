@@ -1,0 +1,32 @@
+//! Keeps the examples in the manual true.
+
+use crate::Folder;
+
+fn blocks<'a>(page: &'a str, fence: &str) -> Vec<&'a str> {
+    page.split(fence).skip(1).map(|rest| rest.split_once("```").unwrap().0).collect()
+}
+
+/// Runs each `console` block in a folder that has the page's first `sir` block under this name.
+fn replay(page: &str, file_name: &str) {
+    let (file, consoles) = (blocks(page, "```sir\n")[0], blocks(page, "```console\n"));
+    assert!(!consoles.is_empty());
+    for console in consoles {
+        let folder = Folder::with(file_name, file);
+        for (line, output) in console.split("$ ").skip(1).map(|step| step.split_once('\n').unwrap()) {
+            folder.run(line).prints(0, output);
+        }
+    }
+}
+
+#[test]
+fn the_commands_print_what_is_shown() {
+    replay(include_str!("../../../../docs/cli.md"), "hello.sir");
+    replay(include_str!("../../../../docs/architecture.md"), "scale.sir");
+}
+
+/// The example itself runs as a doc test.
+#[test]
+fn the_readme_shows_the_example() {
+    let shown = blocks(include_str!("../../../../README.md"), "```rust\n");
+    assert_eq!(shown, [include_str!("../../../examples/gcd.rs")]);
+}
