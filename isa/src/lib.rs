@@ -2,5 +2,6 @@
 
 #![forbid(unsafe_code)]
 
+pub mod hexagon;
 pub mod object;
 pub mod x86_64;
