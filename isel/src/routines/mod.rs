@@ -4,6 +4,7 @@
 //! module's code. It uses only integer operations, and never one that would lead back to itself.
 //! C's `size_t` is written `ptr`, since no integer type follows the target's width.
 
+mod libc;
 mod wide;
 
 use std::borrow::Cow;
@@ -11,6 +12,7 @@ use std::borrow::Cow;
 use sedge_ir::{DataLayout, Module, SymbolKind, Type, text};
 
 use crate::{Callee, Code};
+use libc::LibcSymbol;
 
 /// What is known of a routine that is written as text.
 struct Source {
@@ -28,6 +30,8 @@ macro_rules! routines {
             $($($variant,)*)*
             /// The unsigned quotient of two integers of this width, which is too wide for a register.
             WideDivide { bits: u16 },
+            /// Part of the C library of executables.
+            Libc(LibcSymbol),
         }
 
         const WRITTEN: &[Routine] = &[$($(Routine::$variant,)*)*];
@@ -41,6 +45,7 @@ macro_rules! routines {
                         aliases: &$aliases,
                     }),)*)*
                     Routine::WideDivide { bits } => Origin::WideDivide { bits },
+                    Routine::Libc(symbol) => Origin::Libc(symbol),
                 }
             }
         }
@@ -50,6 +55,7 @@ macro_rules! routines {
 enum Origin {
     Written(Source),
     WideDivide { bits: u16 },
+    Libc(LibcSymbol),
 }
 
 routines! {
@@ -104,11 +110,14 @@ routines! {
 }
 
 impl Routine {
+    /// Every routine that can be found by name.
+    pub fn all() -> impl Iterator<Item = Routine> {
+        WRITTEN.iter().copied().chain(LibcSymbol::all().map(Routine::Libc))
+    }
+
     /// The routine with this link name, or the one that C or LLVM knows by it.
     pub fn named(name: &str) -> Option<Routine> {
-        WRITTEN.iter().copied().find(|routine| {
-            matches!(routine.origin(), Origin::Written(it) if it.name == name || it.aliases.contains(&name))
-        })
+        Routine::all().find(|routine| routine.name() == name || routine.aliases().contains(&name))
     }
 
     /// The name that [`Routine::module`] defines it by.
@@ -116,27 +125,34 @@ impl Routine {
         match self.origin() {
             Origin::Written(source) => source.name.into(),
             Origin::WideDivide { bits } => format!("__sedge_udiv_i{bits}").into(),
+            Origin::Libc(symbol) => symbol.name().into(),
         }
     }
 
-    /// The function of C's library that does the same, if there is one.
+    /// For a routine that stands in for an operation, the function of C's library that does the same.
     pub fn c_name(self) -> Option<&'static str> {
+        self.aliases().first().copied().filter(|name| !name.starts_with('_'))
+    }
+
+    fn aliases(self) -> &'static [&'static str] {
         match self.origin() {
-            Origin::Written(source) => source.aliases.first().copied().filter(|name| !name.starts_with('_')),
-            _ => None,
+            Origin::Written(source) => source.aliases,
+            Origin::WideDivide { .. } | Origin::Libc(_) => &[],
         }
     }
 
     /// Whether it is part of the C library of executables, which a guest in this process gets from the host.
     pub fn is_for_executables(self) -> bool {
-        false
+        matches!(self, Routine::Libc(_))
     }
 
-    /// A module that defines the routine and nothing else. [`Routine::named`] finds its imports.
+    /// A module that defines the routine, and nothing else unless it is for executables.
+    /// [`Routine::named`] finds its imports, except those that start-up code supplies.
     pub fn module(self, layout: DataLayout) -> Module {
+        let parse = |file| text::parse(file, layout).expect("the routines are well formed");
         match self.origin() {
             Origin::Written(source) => {
-                let mut module = text::parse(source.text, layout).expect("the routines are well formed");
+                let mut module = parse(source.text);
                 for symbol in module.symbols.values_mut().filter(|symbol| *symbol.name != *source.name) {
                     if let SymbolKind::Function { body, .. } = &mut symbol.kind {
                         *body = None;
@@ -145,6 +161,7 @@ impl Routine {
                 module
             }
             Origin::WideDivide { bits } => wide::division(&self.name(), Type::int(bits.into())),
+            Origin::Libc(symbol) => parse(symbol.file()),
         }
     }
 
