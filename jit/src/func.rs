@@ -121,10 +121,10 @@ impl<S: FnType> Func<S> {
             return unsafe { self.call_through_cells(args) };
         };
         let mut arguments = Arguments::default();
-        for index in 0..N {
+        for (index, &arg) in args.iter().enumerate() {
             match registers.params[index] {
-                Register::Integer(number) => arguments.integers[number] = args[index] as u64,
-                Register::Float(number) => arguments.floats[number] = args[index] as u64,
+                Register::Integer(number) => arguments.integers[number] = arg as u64,
+                Register::Float(number) => arguments.floats[number] = arg as u64,
             }
         }
         // SAFETY: the registers are as the function expects. Each definition was either checked, or

@@ -15,42 +15,73 @@ use super::{Lowerer, Val};
 use crate::dag::{Dag, Effect, KnownBits, Node, NodeId};
 use crate::mir::BlockId;
 
-/// The latest node of each shape, by open addressing. It is sized for each function, so that
-/// clearing it after a huge function does not slow down the small ones.
+/// How far back a search goes in one list. An equal node that is missed is only made again.
+const MOST_CANDIDATES: usize = 12;
+/// How many built nodes there are for each list of leaves.
+const NODES_PER_BUCKET: usize = 2;
+const FEWEST_BUCKETS: usize = 16;
+
+/// Finds the latest node of a shape.
+///
+/// Equal nodes have the same newest operand, so each node is listed under that one. It was most
+/// likely just made, and so a search stays in the cache however large the function is. Only nodes
+/// with no operand are hashed.
 #[derive(Default)]
 pub struct NodeTable {
-    slots: Vec<PackedOption<NodeId>>,
-    occupied: usize,
+    buckets: Vec<PackedOption<NodeId>>,
+    /// For each node, the last one listed under it.
+    last_users: Vec<PackedOption<NodeId>>,
+    /// For each node, the one before it in its list.
+    previous: Vec<PackedOption<NodeId>>,
+}
+
+#[derive(Clone, Copy)]
+enum List {
+    Bucket(usize),
+    UsersOf(NodeId),
 }
 
 impl NodeTable {
-    pub fn clear(&mut self, expected: usize) {
-        refill(&mut self.slots, (2 * expected).next_power_of_two().max(16), None.into());
-        self.occupied = 0;
+    pub fn clear(&mut self, built_nodes: usize) {
+        refill(
+            &mut self.buckets,
+            (built_nodes / NODES_PER_BUCKET).max(FEWEST_BUCKETS).next_power_of_two(),
+            None.into(),
+        );
+        refill(&mut self.last_users, built_nodes, None.into());
+        refill(&mut self.previous, built_nodes, None.into());
     }
 
-    /// The slot that holds an equal node, or the empty one where it belongs.
     #[inline]
-    fn slot(&self, dag: &Dag, node: &Node, ty: Type) -> usize {
-        let mask = self.slots.len() - 1;
-        let mut slot = FxBuildHasher.hash_one((node, ty)) as usize & mask;
-        while self.slots[slot].expand().is_some_and(|id| dag.ty(id) != ty || dag[id] != *node) {
-            slot = (slot + 1) & mask;
-        }
-        slot
+    fn list_for(&self, dag: &Dag, node: &Node, ty: Type) -> List {
+        let mut newest = None;
+        dag.visit_operands_of(node, |operand| newest = newest.max(Some(operand)));
+        let bucket = || FxBuildHasher.hash_one((node, ty)) as usize & (self.buckets.len() - 1);
+        newest.map_or_else(|| List::Bucket(bucket()), List::UsersOf)
     }
 
-    fn fill(&mut self, dag: &Dag, slot: usize, id: NodeId) {
-        self.occupied += usize::from(self.slots[slot].is_none());
-        self.slots[slot] = id.into();
-        if 2 * self.occupied > self.slots.len() {
-            let doubled = vec![None.into(); 2 * self.slots.len()];
-            for id in std::mem::replace(&mut self.slots, doubled).into_iter().filter_map(PackedOption::expand)
-            {
-                let slot = self.slot(dag, &dag[id], dag.ty(id));
-                self.slots[slot] = id.into();
-            }
+    #[inline]
+    fn find(&self, dag: &Dag, list: List, node: &Node, ty: Type) -> Option<NodeId> {
+        let last = match list {
+            List::Bucket(index) => self.buckets[index],
+            List::UsersOf(operand) => *self.last_users.get(operand.index())?,
+        };
+        std::iter::successors(last.expand(), |id| self.previous[id.index()].expand())
+            .take(MOST_CANDIDATES)
+            .find(|&id| dag.ty(id) == ty && dag[id] == *node)
+    }
+
+    #[inline]
+    fn insert(&mut self, list: List, id: NodeId) {
+        if self.previous.len() <= id.index() {
+            self.previous.resize(2 * (id.index() + 1), None.into());
+            self.last_users.resize(self.previous.len(), None.into());
         }
+        let last = match list {
+            List::Bucket(index) => &mut self.buckets[index],
+            List::UsersOf(operand) => &mut self.last_users[operand.index()],
+        };
+        self.previous[id.index()] = std::mem::replace(last, id.into());
     }
 }
 
@@ -64,14 +95,14 @@ impl Lowerer<'_> {
             return Val { node: id, ty };
         }
         let block = self.home(&node);
-        let slot = self.context.table.slot(self.dag, &node, ty);
-        if let Some(equal) =
-            self.context.table.slots[slot].expand().filter(|&equal| self.serves(equal, block))
+        let list = self.context.table.list_for(self.dag, &node, ty);
+        if let Some(equal) = self.context.table.find(self.dag, list, &node, ty)
+            && self.serves(equal, block)
         {
             return Val { node: equal, ty };
         }
         let id = self.dag.add_in(block, node, ty);
-        self.context.table.fill(self.dag, slot, id);
+        self.context.table.insert(list, id);
         self.note_known_bits(id);
         Val { node: id, ty }
     }
@@ -83,8 +114,8 @@ impl Lowerer<'_> {
 
     /// A node of this shape that the current block can use, if there is one.
     pub(super) fn existing(&self, node: Node<Val>, ty: Type) -> Option<Val> {
-        let slot = self.context.table.slot(self.dag, &node.map(|operand| operand.node), ty);
-        let equal = self.context.table.slots[slot].expand()?;
+        let (table, node) = (&self.context.table, node.map(|operand| operand.node));
+        let equal = table.find(self.dag, table.list_for(self.dag, &node, ty), &node, ty)?;
         self.serves(equal, self.dag.current).then_some(Val { node: equal, ty })
     }
 

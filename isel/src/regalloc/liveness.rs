@@ -22,7 +22,7 @@ pub type Point = u32;
 const END: u32 = u32::MAX;
 
 /// The budget of segments. Real programs need fewer than ten for each instruction.
-const SEGMENTS_PER_INST: usize = 32;
+const SEGMENTS_PER_INST: usize = 16;
 /// What a value may still take for each block that uses it, once the budget is spent.
 const SEGMENTS_PER_USE: usize = 8;
 
@@ -118,6 +118,8 @@ pub struct Liveness {
     /// For each block, the last value found live there, and the index of that segment.
     visits: Vec<(u32, u32)>,
     last_clobber: Point,
+    /// How many more segments the walks may find. A walk that gives up is charged too.
+    budget: usize,
 }
 
 impl Index<VReg> for Liveness {
@@ -135,10 +137,10 @@ impl Liveness {
         for block in 0..body.blocks.len() as BlockId {
             start = self.visit_block(body, file, block, start);
         }
-        let budget = SEGMENTS_PER_INST * body.insts.len();
+        self.budget = SEGMENTS_PER_INST * body.insts.len();
         for vreg in body.vregs.keys() {
             if self[vreg].is_planned {
-                self.find_segments(body, vreg, budget);
+                self.find_segments(body, vreg);
                 self.planned.push(vreg);
             }
         }
@@ -296,7 +298,7 @@ impl Liveness {
         segment.weight += used.weight;
     }
 
-    fn find_segments(&mut self, body: &Body, vreg: VReg, budget: usize) {
+    fn find_segments(&mut self, body: &Body, vreg: VReg) {
         let first = self.segments.len();
         self.push_segment(vreg, self[vreg].first);
         let mut next_use = self[vreg].last_remote_use;
@@ -305,8 +307,9 @@ impl Liveness {
             next_use = previous;
         }
         let mentioned = self.segments.len();
-        let limit = budget.max(mentioned + SEGMENTS_PER_USE * (mentioned - first));
+        let limit = mentioned + self.budget.max(SEGMENTS_PER_USE * (mentioned - first));
         let is_tracked = self.walk_to_definition(body, vreg, first + 1, limit);
+        self.budget = self.budget.saturating_sub(self.segments.len() - mentioned);
         if !is_tracked {
             self.segments.truncate(mentioned);
         }
