@@ -102,6 +102,8 @@ struct BlockData {
 /// Blocks that cannot be reached are allowed.
 #[derive(Clone, Debug, Default)]
 pub struct Function {
+    /// The alignment of its address, if it needs more than the target gives any function.
+    pub align: Option<Align>,
     pub values: PrimaryMap<Value, ValueData>,
     pub slots: PrimaryMap<Slot, SlotData>,
     pub tables: PrimaryMap<EdgeTable, EdgeTableData>,
@@ -120,6 +122,7 @@ impl Function {
 
     /// Empties the function, and keeps its memory for the next.
     pub fn clear(&mut self) {
+        self.align = None;
         self.values.clear();
         self.slots.clear();
         self.tables.clear();

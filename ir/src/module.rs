@@ -3,7 +3,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-use crate::{Data, Function, Signature};
+use crate::{Data, Function, Signature, VaList};
 
 /// A function or data that has an address.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -22,6 +22,8 @@ pub struct Module {
     pub constructors: Vec<Symbol>,
     /// Functions of no arguments that run in this order when the program exits.
     pub destructors: Vec<Symbol>,
+    /// The `va_list` that the module's producer assumed, and the offset in its text of a place that does.
+    pub va_list: Option<(VaList, u32)>,
     signatures: PrimaryMap<Sig, Signature>,
     interned: FxHashMap<Signature, Sig>,
 }

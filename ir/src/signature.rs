@@ -58,3 +58,14 @@ pub enum Passing {
     /// A pointer to where the callee writes a struct result.
     StructReturn,
 }
+
+/// The shape of a target's `va_list`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VaList {
+    /// `{ u32 gp_offset, u32 fp_offset, ptr overflow_arg_area, ptr reg_save_area }`
+    X86_64SystemV,
+    /// `{ ptr stack, ptr gr_top, ptr vr_top, i32 gr_offs, i32 vr_offs }`
+    AArch64,
+    /// A pointer to the next argument. Each takes whole words, and is naturally aligned.
+    Pointer,
+}

@@ -8,7 +8,8 @@ use crate::Routine;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Environment {
     /// In this process. A trap calls [`Callee::TrapHandler`], and prologues compare the stack pointer
-    /// with the word at this offset from the thread pointer, where zero means no limit.
+    /// with the word at this offset from the thread pointer, where zero means no limit. The next word is
+    /// the stack's lowest address: below it the code is on some other stack, which has no limit either.
     Jit { stack_limit_offset: i32 },
     /// In an object file. A trap is the target's trap instruction, and the stack is not checked.
     Object,

@@ -1,6 +1,6 @@
 //! Runs the passes in order, over memory that is kept from one function to the next.
 
-use sedge_ir::{Definition, Module};
+use sedge_ir::{Align, Definition, Module};
 
 use crate::build::{BuildContext, Outline, declare_slots};
 use crate::dag::{Dag, DagFormat, DagPrinter};
@@ -122,7 +122,9 @@ impl<B: Backend> Pipeline for Passes<B> {
         {
             panic!("register allocation is wrong: {fault}");
         }
-        self.backend.emit(&mut self.emitter, &self.function, allocation, self.environment)
+        let mut code = self.backend.emit(&mut self.emitter, &self.function, allocation, self.environment)?;
+        code.align = code.align.max(definition.body.align.unwrap_or(Align::BYTE));
+        Ok(code)
     }
 
     fn dag(

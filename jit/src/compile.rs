@@ -21,6 +21,10 @@ const INSTRUCTIONS_PER_THREAD: usize = 2_000;
 pub fn verify(engine: &Engine, module: &Module) -> Result<(), ir::Error> {
     let layout = engine.target().layout();
     verify_symbols(module, layout)?;
+    if let Some((_, at)) = module.va_list.filter(|&(assumed, _)| assumed != engine.target().va_list()) {
+        let cause = format!("the module's triple has another `va_list` than the target {}", engine.target());
+        return Err(ir::Error::at(at, cause));
+    }
     let verifiers = || (engine.0.verifier.try_lock(), Verifier::default());
     for_each_definition(engine, module, verifiers, |(kept, spare), definition| {
         kept.as_deref_mut().unwrap_or(spare).verify(module, layout, definition)

@@ -15,7 +15,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::ReentrantMutex;
 use rustc_hash::FxHashMap;
 use sedge_ir::interpreter::{self as interp, Config, Datum, Host, Import, Int, Interpreter, Lane, LibcHost};
-use sedge_ir::interpreter::{Memory, Reason, VaList};
+use sedge_ir::interpreter::{Memory, Reason};
 use sedge_ir::text::symbol_name;
 use sedge_ir::{self as ir, Align, Module, Param, Symbol};
 use sedge_runtime::Stop;
@@ -43,9 +43,7 @@ struct State {
 }
 
 fn new_interpreter() -> Interpreter {
-    // Imported C code walks a `va_list` as the host that it was compiled for does.
-    let va_list = if cfg!(target_arch = "aarch64") { VaList::AArch64 } else { VaList::X86_64SystemV };
-    Interpreter::new(Config::new(Target::Interpreter.layout(), va_list))
+    Interpreter::new(Config::new(Target::Interpreter.layout(), Target::Interpreter.va_list()))
 }
 
 fn unique_name(name: &str, id: u64) -> Box<str> {

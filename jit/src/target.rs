@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use sedge_ir::DataLayout;
+use sedge_ir::{DataLayout, VaList};
 use sedge_isel::Machine;
 use sedge_isel::x86_64::Features;
 
@@ -40,6 +40,14 @@ impl Target {
 
     pub(crate) fn layout(self) -> DataLayout {
         self.machine(Cpu::Baseline).map_or(DataLayout::LITTLE_64, Machine::layout)
+    }
+
+    /// The interpreter takes the host's, so that it runs what the host's C compiler writes.
+    pub(crate) fn va_list(self) -> VaList {
+        match self {
+            Target::Interpreter if cfg!(target_arch = "aarch64") => VaList::AArch64,
+            Target::Interpreter | Target::X86_64 => VaList::X86_64SystemV,
+        }
     }
 
     /// `None` for the interpreter, and for the host's CPU if that is of another kind.

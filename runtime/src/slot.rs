@@ -53,7 +53,7 @@ impl Slot {
     /// The target must be a C function that is sound to call with these registers and no stack arguments.
     #[inline]
     pub unsafe fn call(&self, arguments: &Arguments) -> Result<Results, Box<Stop>> {
-        let _limit = stack::Limit::for_current_stack();
+        stack::ensure_bounds();
         // SAFETY: the caller promises it.
         unsafe { host::enter(self, arguments) }
     }

@@ -1,9 +1,7 @@
-//! The limit that prologues compare the stack pointer with.
+//! The bounds that prologues compare the stack pointer with.
 //!
-//! A thread's first call sets its limit, which then stays. So a call has nothing to undo, and `longjmp`
-//! cannot skip the undoing.
-
-use std::cell::Cell;
+//! A thread's first call sets them, and they then stay. So a call has nothing to undo, and neither
+//! `longjmp` nor a switch to another stack can leave them stale.
 
 use crate::{host, system};
 
@@ -11,52 +9,36 @@ pub use host::stack_limit_offset;
 
 /// What is left below the limit, for the trap handler and for host functions.
 const MARGIN: usize = 96 << 10;
+/// The margin takes at most one part in so many of a small stack.
+const MARGINS_PER_STACK: usize = 2;
 /// A main thread may have no bound but the machine's memory.
 const LARGEST_STACK: usize = 1 << 30;
 
-thread_local! {
-    /// The lowest address and the size of this thread's stack, once known.
-    static BOUNDS: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
-}
-
-/// Keeps the limit right for one call.
-pub struct Limit {
-    to_restore: Option<usize>,
-}
-
-impl Limit {
-    #[inline]
-    pub fn for_current_stack() -> Limit {
-        if is_on_known_stack() { Limit { to_restore: None } } else { Limit::for_unknown_stack() }
-    }
-
-    #[cold]
-    fn for_unknown_stack() -> Limit {
-        if BOUNDS.get() == (0, 0)
-            && let Some(stack) = system::thread_stack()
-        {
-            let size = stack.len().min(LARGEST_STACK);
-            let low = stack.end - size;
-            BOUNDS.set((low, size));
-            host::replace_stack_limit(low + MARGIN);
-        }
-        // On a coroutine's stack or a signal stack, the thread's limit means nothing.
-        Limit { to_restore: (!is_on_known_stack()).then(|| host::replace_stack_limit(0)) }
-    }
-}
-
-impl Drop for Limit {
-    #[inline]
-    fn drop(&mut self) {
-        if let Some(limit) = self.to_restore {
-            host::replace_stack_limit(limit);
-        }
-    }
+/// A thread's own record, which is all zeros before its first call.
+#[repr(C)]
+pub struct StackBounds {
+    limit: usize,
+    /// The stack's lowest address. Code that runs below it is on a coroutine's stack or a signal stack.
+    floor: usize,
 }
 
 #[inline]
-fn is_on_known_stack() -> bool {
-    let (low, size) = BOUNDS.get();
-    let local = 0_u8;
-    (&raw const local).addr().wrapping_sub(low) < size
+pub fn ensure_bounds() {
+    // SAFETY: the record belongs to this thread, and nothing holds a reference to it.
+    unsafe {
+        let bounds = host::stack_bounds();
+        if (*bounds).limit == 0 {
+            bounds.write(find_bounds());
+        }
+    }
+}
+
+#[cold]
+fn find_bounds() -> StackBounds {
+    const UNCHECKED: StackBounds = StackBounds { limit: 1, floor: 0 };
+    system::thread_stack().map_or(UNCHECKED, |stack| {
+        let size = stack.len().min(LARGEST_STACK);
+        let floor = stack.end - size;
+        StackBounds { limit: floor + MARGIN.min(size / MARGINS_PER_STACK), floor }
+    })
 }

@@ -28,11 +28,10 @@ pub use int::Int;
 pub use memory::Memory;
 pub use program::LibcHost;
 pub use stop::{Place, Reason, Stop, UnspecifiedUse, Usage};
-pub use variadic::VaList;
 
 use std::sync::Arc;
 
-use crate::{DataLayout, Error, Module, Signature};
+use crate::{DataLayout, Error, Module, Signature, VaList};
 use calls::Frame;
 use link::Linker;
 

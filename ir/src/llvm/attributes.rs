@@ -23,6 +23,7 @@ pub struct Prefix {
 #[derive(Clone, Default)]
 pub struct Suffix {
     pub hints: CallHints,
+    pub align: Option<Align>,
     /// The attribute groups, which the end of the text defines.
     pub groups: SmallVec<[u32; 2]>,
 }
@@ -95,8 +96,10 @@ impl Importer<'_> {
     pub(super) fn skip_attribute(&mut self, word: &str) -> Result<()> {
         if word.is_empty() {
             self.cursor.string()?;
-        } else {
+        } else if word.starts_with(|first: char| first.is_ascii_alphabetic()) {
             self.cursor.advance(word.len());
+        } else {
+            return Err(self.cursor.expected("an attribute"));
         }
         match self.cursor.peek() {
             b'(' => self.cursor.skip_group()?,
@@ -186,6 +189,12 @@ impl Importer<'_> {
                     }
                     self.cursor.advance(word.len());
                     self.skip_constant()?;
+                    continue;
+                }
+                "align" if ends_at_brace => {
+                    self.cursor.advance(word.len());
+                    self.cursor.eat(b'=');
+                    suffix.align = Some(self.storage_alignment()?);
                     continue;
                 }
                 "gc" => self.object_to_word(),

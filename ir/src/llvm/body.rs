@@ -43,6 +43,8 @@ pub struct Body {
     pub block: Block,
     /// The offset of the LLVM instruction being read.
     pub at: u32,
+    /// How many values there were before that instruction.
+    earlier_values: usize,
     /// Whether the block has yet to get its terminator.
     pub is_open: bool,
     /// A value in this block and the bits that `llvm.expect` says it has.
@@ -64,6 +66,7 @@ impl Body {
             convention: Convention::C,
             block: Function::ENTRY,
             at: 0,
+            earlier_values: 0,
             is_open: false,
             expectation: None,
             entry_terminator: None,
@@ -78,6 +81,17 @@ impl Body {
         self.parts.clear();
         (self.symbol, self.at) = (symbol, at);
         self.open_block();
+    }
+
+    pub fn start_instruction(&mut self, at: u32) {
+        (self.at, self.earlier_values) = (at, self.function.values.len());
+    }
+
+    /// Whether this is a result or a parameter that was made for the instruction being read.
+    #[inline(always)]
+    pub fn is_new(&self, operand: Operand) -> bool {
+        matches!(operand, Operand::Single(value) if value.index() >= self.earlier_values
+            && matches!(self.function.values[value].def, ValueDef::Result(_) | ValueDef::Param(_)))
     }
 
     pub fn open_block(&mut self) -> Block {

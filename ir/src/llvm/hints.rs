@@ -127,12 +127,6 @@ impl Importer<'_> {
         {
             self.hints.likelihoods.insert(number, likely);
         }
-        // Producers write a node on one line, and skipping that is much faster than matching brackets.
-        let line = self.cursor.rest_of_line();
-        if line.trim_ascii_end().ends_with(['}', ')']) {
-            self.cursor.advance(line.len());
-            return Ok(());
-        }
         self.cursor.eat_word("distinct");
         self.cursor.skip_metadata()
     }

@@ -166,7 +166,7 @@ impl<'t> Importer<'t> {
     fn statement(&mut self) -> Result<()> {
         self.skip_debug_records()?;
         let at = self.cursor.at();
-        self.body.at = at;
+        self.body.start_instruction(at);
         let mut name = None;
         if self.cursor.peek() == b'%' {
             name = Some(self.cursor.local_name()?);

@@ -183,7 +183,11 @@ impl Importer<'_> {
                 return Some(());
             }
             (Intrinsic::StackRestore, &[saved]) => InstData::StackRestore { saved },
-            (Intrinsic::VaStart, &[list]) => InstData::VaStart { list },
+            (Intrinsic::VaStart, &[list]) => {
+                let here = self.va_list.map(|shape| (shape, self.body.at));
+                self.module.va_list = self.module.va_list.or(here);
+                InstData::VaStart { list }
+            }
             (Intrinsic::VaCopy, &[destination, source]) => InstData::VaCopy { destination, source },
             // The block goes on after the call, so this cannot be a terminator.
             (Intrinsic::Trap, _) => {

@@ -1,7 +1,7 @@
-//! The module's `target datalayout`, which decides where the fields of a struct lie.
+//! The module's `target` lines, which decide where the fields of a struct lie, and what a `va_list` is.
 
 use super::{Result, error};
-use crate::{ByteOrder, DataLayout, Type};
+use crate::{ByteOrder, DataLayout, Type, VaList};
 
 /// Widths in bits, each with its alignment in bytes. A later row overrides an earlier one.
 type Table = Vec<(u32, u64)>;
@@ -105,6 +105,18 @@ impl Alignments {
     pub fn of_float(&self, bits: u32) -> u64 {
         exact_or_natural(&self.floats, bits)
     }
+}
+
+/// `None` if the triple names no processor.
+pub fn va_list_of(triple: &str) -> Option<VaList> {
+    let (processor, system) = triple.split_once('-').unwrap_or((triple, ""));
+    Some(match processor {
+        "" | "unknown" => return None,
+        _ if system.contains("windows") => VaList::Pointer,
+        "x86_64" => VaList::X86_64SystemV,
+        "aarch64" if !system.contains("apple") => VaList::AArch64,
+        _ => VaList::Pointer,
+    })
 }
 
 fn exact_or_natural(table: &Table, bits: u32) -> u64 {

@@ -9,9 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::body::{Operand, Values};
 use super::cursor::Name;
+use super::dominance::{Dominance, Use};
 use super::types::Ty;
 use super::{Importer, Result, error, error_with_note};
-use crate::{Block, Edge, Error, Function, Value, ValueList};
+use crate::{Block, Constant, Edge, Error, Function, Value, ValueList};
 
 /// Clearing a map takes time for all its room, so it keeps only this much for the next function.
 const KEPT_CAPACITY: usize = 512;
@@ -32,6 +33,10 @@ struct LocalData<'t> {
     name: Name<'t>,
     meaning: Meaning,
     is_defined: bool,
+    /// Whether the verifier cannot be relied on to check its uses.
+    is_watched: bool,
+    /// The label of the block that defines it.
+    label: Local,
     /// The offset of the definition, or until then of the first use.
     at: u32,
 }
@@ -64,6 +69,8 @@ pub struct Locals<'t> {
     incoming: FxHashMap<(Local, Local), Incoming<'t>>,
     /// Each label, with the block that holds its terminator.
     exits: Vec<(Local, Block)>,
+    watched_uses: Vec<Use>,
+    dominance: Dominance,
 }
 
 impl<'t> Locals<'t> {
@@ -79,6 +86,7 @@ impl<'t> Locals<'t> {
         self.incoming.shrink_to(KEPT_CAPACITY);
         self.replacements.clear();
         self.exits.clear();
+        self.watched_uses.clear();
         (self.next_number, self.has_early_operands) = (0, false);
     }
 
@@ -98,11 +106,11 @@ impl<'t> Locals<'t> {
         self.by_name.get(&name).copied()
     }
 
-    /// The value with this number, if it is defined and is no aggregate.
+    /// The value with this number, if it is no aggregate and is not watched.
     #[inline(always)]
     pub fn defined_value(&self, number: u32) -> Option<Value> {
         match self.data[self.find(Name::Number(number))?] {
-            LocalData { meaning: Meaning::Value(Operand::Single(value)), is_defined: true, .. } => {
+            LocalData { meaning: Meaning::Value(Operand::Single(value)), is_watched: false, .. } => {
                 Some(value)
             }
             _ => None,
@@ -131,13 +139,14 @@ impl<'t> Locals<'t> {
         &mut self,
         name: Option<Name<'t>>,
         meaning: Meaning,
+        is_watched: bool,
         at: u32,
     ) -> Result<(Local, Option<LocalData<'t>>)> {
         let name = name.unwrap_or(Name::Number(self.next_number));
         if let Name::Number(number) = name {
             self.next_number = number.saturating_add(1);
         }
-        let data = LocalData { name, meaning, is_defined: true, at };
+        let data = LocalData { name, meaning, is_defined: true, is_watched, label: self.label, at };
         let Some(local) = self.find(name) else { return Ok((self.add(data), None)) };
         let earlier = std::mem::replace(&mut self.data[local], data);
         if earlier.is_defined {
@@ -145,6 +154,16 @@ impl<'t> Locals<'t> {
         }
         self.undefined_count -= 1;
         Ok((local, Some(earlier)))
+    }
+
+    fn add_undefined(&mut self, name: Name<'t>, meaning: Meaning, at: u32) -> Local {
+        self.add(LocalData { name, meaning, is_defined: false, is_watched: true, label: self.label, at })
+    }
+
+    fn note_use(&mut self, local: Local, at: u32) {
+        if let LocalData { is_watched: true, is_defined, .. } = self.data[local] {
+            self.watched_uses.push(Use { local, at, label: self.label, comes_first: !is_defined });
+        }
     }
 
     pub fn record_exit(&mut self, block: Block) {
@@ -176,15 +195,16 @@ fn replacement(replacements: &mut SecondaryMap<Value, PackedOption<Value>>, mut 
 impl<'t> Importer<'t> {
     /// Looks up a name that is written to have this type.
     pub(super) fn local_operand(&mut self, name: Name<'t>, ty: Ty, at: u32) -> Result<Operand> {
-        match self.locals.find(name).map(|local| &self.locals.data[local]) {
-            Some(&LocalData { meaning: Meaning::Value(operand), is_defined, .. })
+        let Some(local) = self.locals.find(name) else { return self.early_operand(name, ty, at) };
+        match &self.locals.data[local] {
+            &LocalData { meaning: Meaning::Value(operand), is_defined, .. }
                 if self.body.type_of(operand) == ty =>
             {
                 self.locals.has_early_operands |= !is_defined;
+                self.locals.note_use(local, at);
                 Ok(operand)
             }
-            Some(known) => Err(self.misuse(at, &self.types.show(ty), known)),
-            None => self.early_operand(name, ty, at),
+            known => Err(self.misuse(at, &self.types.show(ty), known)),
         }
     }
 
@@ -192,16 +212,23 @@ impl<'t> Importer<'t> {
         let types = self.part_types(ty, at)?;
         let values: Values = types.iter().map(|&ty| self.body.function.add_placeholder(ty)).collect();
         let operand = self.body.assemble(ty, &values);
-        self.locals.add(LocalData { name, meaning: Meaning::Value(operand), is_defined: false, at });
+        let local = self.locals.add_undefined(name, Meaning::Value(operand), at);
+        self.locals.note_use(local, at);
         self.locals.has_early_operands = true;
         Ok(operand)
     }
 
     #[inline(always)]
     pub(super) fn define_value(&mut self, name: Option<Name<'t>>, operand: Operand, at: u32) -> Result<()> {
-        match self.locals.define(name, Meaning::Value(operand), at)? {
+        let only_renames = !self.body.is_new(operand);
+        // What the entry defines serves everything that comes later in the text.
+        let is_watched = only_renames && self.body.block != Function::ENTRY;
+        match self.locals.define(name, Meaning::Value(operand), is_watched, at)? {
             (_, None) => Ok(()),
-            (local, Some(earlier)) => self.replace_placeholders(&earlier, local, operand),
+            (local, Some(earlier)) => {
+                self.locals.data[local].is_watched = only_renames;
+                self.replace_placeholders(&earlier, local, operand)
+            }
         }
     }
 
@@ -213,9 +240,10 @@ impl<'t> Importer<'t> {
         for (placeholder, value) in
             self.body.flatten(placeholders).into_iter().zip(self.body.flatten(operand))
         {
-            let value = replacement(&mut self.locals.replacements, value);
+            let mut value = replacement(&mut self.locals.replacements, value);
+            // A value may be defined by itself where it cannot be reached.
             if value == placeholder {
-                return Err(error(earlier.at, format!("{} is defined by itself", earlier.name)));
+                value = self.body.constant(self.body.ty(value), Constant::Unspecified);
             }
             self.locals.replacements[placeholder] = value.into();
         }
@@ -227,9 +255,7 @@ impl<'t> Importer<'t> {
         let at = self.cursor.at();
         let name = self.cursor.local_name()?;
         let meaning = Meaning::Label(Function::ENTRY);
-        let local = self.locals.find(name);
-        let local =
-            local.unwrap_or_else(|| self.locals.add(LocalData { name, meaning, is_defined: false, at }));
+        let local = self.locals.find(name).unwrap_or_else(|| self.locals.add_undefined(name, meaning, at));
         match &self.locals.data[local] {
             LocalData { meaning: Meaning::Label(_), .. } => Ok(local),
             known => Err(self.misuse(at, "a label", known)),
@@ -243,7 +269,7 @@ impl<'t> Importer<'t> {
     }
 
     pub(super) fn define_label(&mut self, name: Option<Name<'t>>, at: u32) -> Result<()> {
-        let (local, earlier) = self.locals.define(name, Meaning::Label(self.body.block), at)?;
+        let (local, earlier) = self.locals.define(name, Meaning::Label(self.body.block), false, at)?;
         self.locals.label = local;
         match earlier {
             Some(LocalData { meaning: used @ Meaning::Value(_), at, .. }) => {
@@ -275,6 +301,9 @@ impl<'t> Importer<'t> {
         written: &'t str,
         at: u32,
     ) -> Result<()> {
+        if let Some(used) = self.locals.watched_uses.last_mut().filter(|used| used.at == at) {
+            (used.label, used.comes_first) = (from, false);
+        }
         let function = &mut self.body.function;
         let block = block_of(&self.locals.data[self.locals.label]);
         let earlier_params = function.params(block).len() - values.len();
@@ -308,11 +337,28 @@ impl<'t> Importer<'t> {
         if locals.has_early_operands {
             function.replace_operands(|value| replacement(&mut locals.replacements, value));
         }
-        Ok(())
+        locals.check_watched_uses(function)
     }
 }
 
 impl Locals<'_> {
+    fn check_watched_uses(&mut self, function: &Function) -> Result<()> {
+        self.watched_uses.retain(|used| self.data[used.local].is_watched);
+        if self.watched_uses.is_empty() {
+            return Ok(());
+        }
+        self.dominance.compute(function);
+        let block = |label| block_of(&self.data[label]);
+        for &used in &self.watched_uses {
+            let LocalData { name, label, at, .. } = self.data[used.local];
+            if !self.dominance.allows(block(label), used, block(used.label)) {
+                let cause = format!("the definition of {name} does not dominate this use");
+                return Err(error_with_note(used.at, cause, at, "it is defined here"));
+            }
+        }
+        Ok(())
+    }
+
     fn resolve_edges(&mut self, function: &mut Function, (from, block): (Local, Block)) -> Result<()> {
         let terminator = function.terminator(block).expect("an exit is recorded once it has a terminator");
         function.visit_edges_mut(terminator, |edge, pool| {

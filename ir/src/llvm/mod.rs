@@ -10,6 +10,7 @@ mod calls;
 mod constants;
 mod control;
 mod cursor;
+mod dominance;
 mod expansions;
 mod globals;
 mod hints;
@@ -24,11 +25,11 @@ mod symbols;
 mod type_syntax;
 mod types;
 
-use crate::{DataLayout, Error, Module, Signature};
+use crate::{DataLayout, Error, Module, Signature, VaList};
 use body::Body;
 use cursor::Cursor;
 use hints::Hints;
-use layout::Alignments;
+use layout::{Alignments, va_list_of};
 use locals::Locals;
 use symbols::Symbols;
 use types::Types;
@@ -67,6 +68,8 @@ fn unsupported(at: u32, what: impl std::fmt::Display) -> Box<Error> {
 struct Importer<'t> {
     cursor: Cursor<'t>,
     layout: DataLayout,
+    /// That of the module's triple.
+    va_list: Option<VaList>,
     module: Module,
     types: Types<'t>,
     symbols: Symbols<'t>,
@@ -86,6 +89,7 @@ impl<'t> Importer<'t> {
         Importer {
             cursor: Cursor::new(text),
             layout,
+            va_list: None,
             module: Module::default(),
             types: Types::new(Alignments::natural(layout)),
             symbols: Symbols::default(),
@@ -104,8 +108,8 @@ impl<'t> Importer<'t> {
                 b'@' => self.global()?,
                 b'%' => self.type_definition()?,
                 b'!' => self.metadata_definition()?,
-                // Comdats and link-time summaries say nothing about one module on its own.
-                b'$' | b'^' => self.cursor.skip_line(),
+                b'$' => self.skip_comdat()?,
+                b'^' => self.skip_summary()?,
                 _ => self.directive()?,
             }
         }
@@ -122,7 +126,10 @@ impl<'t> Importer<'t> {
             "declare" => self.function_declaration(),
             "attributes" => self.attribute_group(),
             "source_filename" => self.assigned_string().map(drop),
-            "target" if self.cursor.eat_word("triple") => self.assigned_string().map(drop),
+            "target" if self.cursor.eat_word("triple") => {
+                self.va_list = va_list_of(self.assigned_string()?);
+                Ok(())
+            }
             "target" if self.cursor.eat_word("datalayout") => {
                 let description = self.assigned_string()?;
                 self.types
@@ -135,6 +142,24 @@ impl<'t> Importer<'t> {
             }
             _ => Err(start.expected("a function, a global, a type or metadata")),
         }
+    }
+
+    /// `$name = comdat kind`, which like a summary says nothing about one module on its own.
+    fn skip_comdat(&mut self) -> Result<()> {
+        self.cursor.name_after(b'$')?;
+        self.cursor.expect(b'=')?;
+        self.cursor.expect_word("comdat")?;
+        self.cursor.word();
+        Ok(())
+    }
+
+    /// `^N = kind: ...`
+    fn skip_summary(&mut self) -> Result<()> {
+        self.cursor.name_after(b'^')?;
+        self.cursor.expect(b'=')?;
+        self.cursor.word();
+        self.cursor.expect(b':')?;
+        if self.cursor.eat_number::<u64>().is_some() { Ok(()) } else { self.cursor.skip_group() }
     }
 
     fn assigned_string(&mut self) -> Result<&'t str> {

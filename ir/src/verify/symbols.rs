@@ -27,11 +27,13 @@ fn verify_constructor(module: &Module, symbol: Symbol) -> Result<(), Error> {
         return Err(Error::at(0, "a constructor or destructor is a symbol of another module"));
     };
     match kind {
-        SymbolKind::Function { signature, .. } if *module.signature(*signature) == Signature::default() => {
+        SymbolKind::Function { signature, body: Some(_) }
+            if *module.signature(*signature) == Signature::default() =>
+        {
             Ok(())
         }
         _ => {
-            let need = "must be a C function with no parameters or results";
+            let need = "must be a C function with no parameters or results that the module defines";
             Err(Error::at(
                 *text_offset,
                 format!("{}, a constructor or destructor, {need}", symbol_name(name)),

@@ -1,7 +1,7 @@
 //! What differs between targets: byte order, pointer width and the shape of a `va_list`.
 
-use sedge_ir::interpreter::{Config, Datum, VaList};
-use sedge_ir::{Align, DataLayout};
+use sedge_ir::interpreter::{Config, Datum};
+use sedge_ir::{Align, DataLayout, VaList};
 
 use crate::{BIG_32, LITTLE_64, Machine};
 

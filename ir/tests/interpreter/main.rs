@@ -8,8 +8,8 @@ mod unspecified;
 
 use std::sync::Arc;
 
-use sedge_ir::interpreter::{Config, Datum, Host, Interpreter, LibcHost, Stop, VaList};
-use sedge_ir::{ByteOrder, DataLayout, Module, text, verify};
+use sedge_ir::interpreter::{Config, Datum, Host, Interpreter, LibcHost, Stop};
+use sedge_ir::{ByteOrder, DataLayout, Module, VaList, text, verify};
 
 const LITTLE_64: Config = Config::new(DataLayout::LITTLE_64, VaList::X86_64SystemV);
 const BIG_32: Config =

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use sedge_ir::builder::{Builder, Variable};
-use sedge_ir::interpreter::{Config, Interpreter, NoHost, VaList};
+use sedge_ir::interpreter::{Config, Interpreter, NoHost};
 use sedge_ir::verify::verify_module;
-use sedge_ir::{Access, Align, AtomicOp, BinaryOp, Block, BulkOp, Constant, ConvertOp, FloatCond, Function};
+use sedge_ir::{
+    Access, Align, AtomicOp, BinaryOp, Block, BulkOp, Constant, ConvertOp, FloatCond, Function, VaList,
+};
 use sedge_ir::{
     IntCond, Module, Ordering, OverflowOp, Signature, SlotData, TernaryOp, TrapCode, Type, UnaryOp,
 };

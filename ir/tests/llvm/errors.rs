@@ -77,13 +77,41 @@ fn undefined_and_repeated_names() {
     check_body("br label ^%nowhere", "%nowhere is not defined");
     check_body("call void ^@g()", "@g is not defined");
     check_body("^%x = add i32 1, 1", "%x is defined twice");
-    check_body("%a = freeze i8 ^%a", "defined by itself");
     check_body("store ptr blockaddress(@f, ^%a), ptr %p", "@f has no block %a");
     check("%a = type { ^%b }", "%b is not defined");
     check("%a = type {}\n^%a = type {}", "defined twice");
     check("@a = global i8 0\ndeclare void ^@a()", "@a is defined twice");
     check("^@a = alias i8, ptr @a", "leads to itself");
     assert_eq!(refusal("@a = global i8 0 @a = global i8 0").note, Some((0, "first here".into())));
+}
+
+#[test]
+fn instructions_that_only_rename_must_dominate_their_uses() {
+    let check_uses = |instructions: &str| check_body(instructions, "does not dominate this use");
+    check_uses("%a = freeze i8 ^%a");
+    check_uses("store i8 0, ptr ^%a\n%a = alloca i8");
+    check_uses("%a = freeze i8 ^%b\n%b = freeze i8 %a");
+    let definitions = [
+        ("bitcast i32 %x to i32", "i32"),
+        ("getelementptr i8, ptr %p, i32 0", "ptr"),
+        ("insertvalue { i32 } undef, i32 7, 0", "{ i32 }"),
+    ];
+    for (definition, ty) in definitions {
+        let diamond = format!("br i1 true, label %a, label %b\na: %7 = {definition}\nbr label %b\nb:");
+        check_uses(&format!("{diamond} %v = freeze {ty} ^%7"));
+        check_uses(&format!("{diamond} %v = phi {ty} [ %7, %a ], [ ^%7, %0 ]"));
+    }
+    let unreached = "define void @f() { ret void\na: %v = freeze i8 %v\n%w = add i8 %v, 1\nbr label %a }";
+    let module = llvm::import(unreached, DataLayout::LITTLE_64).unwrap();
+    verify_module(&module, DataLayout::LITTLE_64).unwrap();
+}
+
+#[test]
+fn what_shares_a_line_with_something_skipped_is_read() {
+    for skipped in ["!0 = !{}", "$c = comdat any", "!1 = distinct !DIFile(filename: \")\")"] {
+        check(&format!("{skipped} define void @f() {{ ret ^i8 0 }}"), "expected void");
+    }
+    check_body("call void %p() nounwind ^1", "expected an attribute");
 }
 
 #[test]

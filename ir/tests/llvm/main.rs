@@ -6,9 +6,9 @@ mod shapes;
 
 use std::sync::Arc;
 
-use sedge_ir::interpreter::{Config, Interpreter, LibcHost, VaList};
+use sedge_ir::interpreter::{Config, Interpreter, LibcHost};
 use sedge_ir::verify::verify_module;
-use sedge_ir::{ByteOrder, DataLayout, Module, llvm};
+use sedge_ir::{ByteOrder, DataLayout, Module, VaList, llvm};
 
 const BIG_32: DataLayout = DataLayout { pointer_bits: 32, byte_order: ByteOrder::Big };
 

@@ -11,8 +11,8 @@ use std::sync::Arc;
 
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
-use sedge_ir::interpreter::{Config, Datum, Host, Import, Interpreter, Memory, Reason, Stop, VaList};
-use sedge_ir::{Align, ByteOrder, DataLayout, Module, Signature};
+use sedge_ir::interpreter::{Config, Datum, Host, Import, Interpreter, Memory, Reason, Stop};
+use sedge_ir::{Align, ByteOrder, DataLayout, Module, Signature, VaList};
 use sedge_isel::Routine;
 
 const fn config(pointer_bits: u32, byte_order: ByteOrder, va_list: VaList) -> Config {

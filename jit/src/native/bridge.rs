@@ -28,7 +28,7 @@ impl Adapter {
         let mut bridge = Bridge::new(&own_signature);
         let cells = bridge.builder.param(0);
         let args = bridge.load(&signature.params, cells);
-        let results = bridge.call(callee, signature, &args);
+        let results = bridge.call(name, callee, signature, &args);
         bridge.store(&results, &signature.results, cells);
         bridge.builder.ret(&[]);
 
@@ -71,8 +71,8 @@ impl Thunk {
         let closure = bridge.builder.bits(Type::PTR, std::ptr::from_ref(closure).expose_provenance() as u64);
         let count = bridge.builder.bits(Type::I32, count.into());
         let run_signature = Signature::new([Type::PTR, Type::PTR, Type::I32], [Type::PTR]);
-        let stop =
-            bridge.call(run_closure as *const () as usize, &run_signature, &[closure, cells, count])[0];
+        let run = run_closure as *const () as usize;
+        let stop = bridge.call("run_closure", run, &run_signature, &[closure, cells, count])[0];
         bridge.raise_unless_null(stop);
 
         let results = bridge.load(&signature.results, cells);
@@ -120,10 +120,9 @@ impl Bridge {
         self.builder.pointer_offset(cells, (index * size_of::<Cell>()) as i32)
     }
 
-    fn call(&mut self, address: usize, signature: &Signature, args: &[Value]) -> Vec<Value> {
+    fn call(&mut self, name: &str, address: usize, signature: &Signature, args: &[Value]) -> Vec<Value> {
         let sig = self.module.intern(signature);
-        let name = format!("import {}", self.imports.len());
-        let callee = add_symbol(&mut self.module, &name, SymbolKind::Function { signature: sig, body: None });
+        let callee = add_symbol(&mut self.module, name, SymbolKind::Function { signature: sig, body: None });
         self.imports.push(address);
         let callee = self.builder.symbol(callee, 0);
         let call = self.builder.call(callee, sig, signature, args);
@@ -136,7 +135,7 @@ impl Bridge {
         let is_null = self.builder.int_compare(IntCond::Eq, stop, null);
         self.builder.branch(is_null, succeeded, failed);
         self.builder.enter(failed);
-        self.call(sedge_runtime::raise_address(), &Signature::new([Type::PTR], []), &[stop]);
+        self.call("raise", sedge_runtime::raise_address(), &Signature::new([Type::PTR], []), &[stop]);
         self.builder.trap(TrapCode::Unreachable);
         self.builder.enter(succeeded);
     }

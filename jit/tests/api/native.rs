@@ -132,3 +132,14 @@ fn a_trap_passes_frames_of_every_shape() {
     assert_eq!(trap_of(f.call(0)), Some(TrapKind::DivisionByZero));
     assert_eq!(f.call(10).unwrap(), 10 + 32);
 }
+
+#[test]
+fn a_thread_with_a_small_stack_can_call_and_overflow() {
+    let engine = host();
+    let text = "func @down(%n: i64) {\n %last = icmp eq i64 %n, 0\n branch %last, done, more\nmore:
+        %next = sub i64 %n, 1\n call @down(%next)\n jump done\ndone:\n ret\n}";
+    let down = parse(&engine, text).define().unwrap().func::<fn(u64)>("down").unwrap();
+    let thread = std::thread::Builder::new().stack_size(64 << 10);
+    let traps = thread.spawn(move || [down.call(3), down.call(u64::MAX)].map(trap_of)).unwrap();
+    assert_eq!(traps.join().unwrap(), [None, Some(TrapKind::StackOverflow)]);
+}

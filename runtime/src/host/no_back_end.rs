@@ -1,5 +1,6 @@
 //! A host that no back end compiles for. Slots still carry names, but no machine code is made or entered.
 
+use crate::stack::StackBounds;
 use crate::{Arguments, Results, Slot, Stop};
 
 const NO_CODE: &str = "no code is compiled for this host";
@@ -16,7 +17,7 @@ pub fn stack_limit_offset() -> i32 {
     0
 }
 
-pub fn replace_stack_limit(_limit: usize) -> usize {
+pub fn stack_bounds() -> *mut StackBounds {
     unreachable!("{NO_CODE}")
 }
 

@@ -6,6 +6,7 @@
 use std::arch::{asm, global_asm, naked_asm};
 
 use crate::frames::Activation;
+use crate::stack::StackBounds;
 use crate::{Arguments, Results, Slot, Stop, call, heap};
 
 /// `int3`, which fills freed code.
@@ -28,11 +29,12 @@ global_asm!(
     ".weak sedge_stack_limit",
     ".hidden sedge_stack_limit",
     ".balign 8",
-    "sedge_stack_limit: .zero 8",
+    "sedge_stack_limit: .zero {size}",
     ".popsection",
+    size = const size_of::<StackBounds>(),
 );
 
-/// The offset of each thread's stack limit from its thread pointer.
+/// The offset of each thread's stack limit from its thread pointer. The stack's lowest address follows it.
 pub fn stack_limit_offset() -> i32 {
     let offset: i64;
     // SAFETY: this reads a word that the loader has filled.
@@ -42,11 +44,19 @@ pub fn stack_limit_offset() -> i32 {
     offset.try_into().expect("thread-local storage is near the thread pointer")
 }
 
-pub fn replace_stack_limit(mut limit: usize) -> usize {
-    let offset = i64::from(stack_limit_offset());
-    // SAFETY: the word belongs to this thread.
-    unsafe { asm!("xchg {}, fs:[{}]", inout(reg) limit, in(reg) offset, options(nostack)) };
-    limit
+#[inline]
+pub fn stack_bounds() -> *mut StackBounds {
+    let bounds;
+    // SAFETY: this reads a word that the loader has filled, and the thread pointer's copy of itself.
+    unsafe {
+        asm!(
+            "mov {0}, [rip + sedge_stack_limit@gottpoff]",
+            "add {0}, fs:[0]",
+            out(reg) bounds,
+            options(readonly, nostack),
+        )
+    };
+    bounds
 }
 
 /// # Safety

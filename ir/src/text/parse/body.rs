@@ -68,6 +68,7 @@ impl<'t> Parser<'t> {
         for (param, name) in signature.params.iter().zip(param_names) {
             outline.add_param(block, name, param.ty)?;
         }
+        outline.function.align = if cursor.eat("align") { Some(cursor.align()?) } else { None };
         cursor.skip_newlines();
         cursor.expect("{")?;
         cursor.skip_newlines();

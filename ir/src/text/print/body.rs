@@ -27,7 +27,11 @@ pub(super) fn write_function(
 ) -> fmt::Result {
     let function = definition.body;
     let body = BodyPrinter { printer, function, numbers: number_values(function) };
-    writeln!(f, "func {}{} {{", printer.symbol(definition.symbol, 0), signature(definition.signature, true))?;
+    write!(f, "func {}{}", printer.symbol(definition.symbol, 0), signature(definition.signature, true))?;
+    if let Some(align) = function.align {
+        write!(f, " align {}", align.bytes())?;
+    }
+    writeln!(f, " {{")?;
     for (slot, SlotData { element, count, align }) in &function.slots {
         writeln!(f, "{INDENT}${slot} = slot {count} x {element}, align {}", align.bytes())?;
     }

@@ -22,6 +22,14 @@ use crate::{Callee, Environment, RelocationKind};
 pub struct Traps {
     labels: FxHashMap<(TrapCode, u32), Label>,
     in_order: Vec<(TrapCode, u32, Label)>,
+    pub stack_check: Option<StackCheck>,
+}
+
+/// A prologue's test of the stack's limit, which has yet to rule out that the code is on another stack.
+pub struct StackCheck {
+    pub below_limit: Label,
+    pub go_on: Label,
+    pub floor: Memory,
 }
 
 impl Traps {
@@ -103,6 +111,12 @@ impl Writer<'_> {
     }
 
     pub fn trap_stubs(&mut self) {
+        if let Some(StackCheck { below_limit, go_on, floor }) = self.traps.stack_check.take() {
+            self.buffer.bind(below_limit);
+            self.put(Op::Cmp.sized(Qword).reg(Reg::RSP).rm(floor));
+            self.buffer.jump(Some(Cond::Below), go_on);
+            self.trap(TrapCode::StackOverflow, 0);
+        }
         let count = self.traps.in_order.len();
         if count == 0 {
             return;
@@ -128,13 +142,10 @@ impl Writer<'_> {
     }
 
     /// Traps in a prologue that has yet to move `rsp` down to `bottom`.
-    pub fn overflow_unless(&mut self, fits: Cond, bottom: Reg) {
-        let go_on = self.buffer.new_label();
-        self.buffer.jump(Some(fits), go_on);
+    pub fn overflow_before_frame(&mut self, bottom: Reg) {
         self.load_argument(Reg::RDI, TrapCode::StackOverflow.to_bits());
         self.load_argument(Reg::RSI, 0);
         self.call_trap_handler(bottom);
-        self.buffer.bind(go_on);
     }
 
     fn call_trap_handler(&mut self, frame_bottom: Reg) {

@@ -102,3 +102,36 @@ fn a_trap_in_a_callback_from_c_ends_the_program() {
     folder.write("b.sir", format!("{declarations}\n{sort}\n; run: @sort() traps user 4\n"));
     folder.run("sedge test --target x86_64 b.sir").prints(134, "").complains("aborted in b.sir");
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_program_may_run_on_another_stack() {
+    // On Linux, 10 is `SIGUSR1`, and the flag is `SA_ONSTACK`, at offset 136 of a `sigaction`.
+    let declarations = "
+import func @sigaltstack(ptr, ptr) -> i32
+import func @sigaction(i32, ptr, ptr) -> i32
+import func @raise(i32) -> i32
+local data @stack align 16 = [zeros 200000]
+local const @bounds = [ptr @stack, i64 0, 200000]
+local const @action = [ptr @small_frame, zeros 128, i64 0x08000000, ptr null]
+
+func @small_frame(%signal: i32) {
+    call @large_frame(%signal)
+    call @puts(@text)
+    ret
+}
+func @large_frame(%bytes: i32) {
+    $large = slot 20000 x i8
+    store i8 0, $large, volatile
+    call @growing_frame(%bytes)
+    ret
+}
+func @growing_frame(%bytes: i32) {
+    %memory = alloca i32 %bytes
+    store i8 0, %memory, volatile
+    ret
+}";
+    let statements =
+        "call @sigaltstack(@bounds, null)\n call @sigaction(10, @action, null)\n call @raise(10)\n ret 0";
+    program(declarations, statements).run("sedge run a.sir").prints(0, "before\nbefore\n");
+}
