@@ -97,12 +97,14 @@ pub(crate) struct Text {
 
 impl Text {
     pub fn locate(&self, offset: u32) -> Location {
+        const LINE_ENDS: [char; 2] = ['\n', '\r'];
         let (before, after) = self.contents.split_at(self.contents.floor_char_boundary(offset as usize));
-        let left = before.rsplit_once('\n').map_or(before.trim_start_matches('\u{feff}'), |(_, left)| left);
-        let right = after.lines().next().unwrap_or_default();
+        let left =
+            before.rsplit_once(LINE_ENDS).map_or(before.trim_start_matches('\u{feff}'), |(_, left)| left);
+        let right = after.split(LINE_ENDS).next().unwrap_or_default();
         Location {
             file: self.name.clone(),
-            line: before.matches('\n').count() + 1,
+            line: before.matches(LINE_ENDS).count() - before.matches("\r\n").count() + 1,
             column: left.chars().count() + 1,
             excerpt: excerpt(left, right),
         }

@@ -1,5 +1,6 @@
 //! Runs criterion on the thread's CPU time, and keeps each median for the tables at the end.
 
+use std::fmt::Display;
 use std::hint::black_box;
 use std::time::Duration;
 
@@ -9,11 +10,27 @@ use sedge_benches::Engine;
 const SAMPLES: usize = 15;
 const WARM_UP: Duration = Duration::from_millis(500);
 const MEASUREMENT: Duration = Duration::from_secs(2);
+const ROUNDS: usize = 21;
+/// The least time that each side runs for in a round.
+const ROUND: Duration = Duration::from_millis(50);
 
 /// A table's column headings.
 pub type Table = &'static [&'static str];
 
 const TIMES: Table = &["Time", "Sedge", "Cranelift", "Sedge / Cranelift"];
+
+pub struct Pair {
+    pub medians: [Duration; 2],
+    /// Of the first time to the second.
+    pub ratio: f64,
+}
+
+impl Pair {
+    pub fn row(&self, name: &str) -> [String; 4] {
+        let Pair { medians: [first, second], ratio } = self;
+        [name.to_owned(), format!("{first:.1?}"), format!("{second:.1?}"), format!("{ratio:.2}")]
+    }
+}
 
 pub struct Harness {
     criterion: Criterion,
@@ -29,39 +46,51 @@ impl Harness {
         }
     }
 
-    /// The median time of one iteration, or `None` if the command line leaves the benchmark out.
-    /// `routine` runs so many iterations, and gives their time.
-    pub fn measure(
+    /// Runs criterion. Gives the time of one iteration in its last sample, or `None` if the command line
+    /// leaves the benchmark out. `routine` runs so many iterations, and gives their time.
+    fn measure(
         &mut self,
         group: &str,
         name: &str,
         mut routine: impl FnMut(u64) -> Duration,
     ) -> Option<Duration> {
-        let mut times = Vec::new();
+        let mut latest = None;
         let mut group = self.criterion.benchmark_group(group);
         group.sampling_mode(SamplingMode::Flat).bench_function(name, |bencher| {
             bencher.iter_custom(|iterations| {
                 let total = routine(iterations);
-                times.push(total.div_f64(iterations as f64));
+                latest = Some(total.div_f64(iterations as f64));
                 total
             });
         });
-        // The warm-up comes first.
-        let mut samples = times.split_off(times.len().saturating_sub(SAMPLES));
-        samples.sort();
-        samples.get(samples.len() / 2).copied()
+        latest
+    }
+
+    /// Measures two things, which `routine` tells apart by their index. A shared machine's speed drifts, so
+    /// the figures come from rounds that alternate between the two, after criterion's own runs.
+    pub fn measure_pair(
+        &mut self,
+        group: &str,
+        names: [impl Display; 2],
+        mut routine: impl FnMut(usize, u64) -> Duration,
+    ) -> Option<Pair> {
+        let [first, second] =
+            [0, 1].map(|side| self.measure(group, &names[side].to_string(), |count| routine(side, count)));
+        let counts = [first?, second?].map(|time| ROUND.div_duration_f64(time).ceil());
+        let round = |_| [0, 1].map(|side| routine(side, counts[side] as u64).as_secs_f64() / counts[side]);
+        let rounds: [_; ROUNDS] = std::array::from_fn(round);
+        Some(Pair {
+            medians: [0, 1].map(|side| Duration::from_secs_f64(median(rounds.map(|round| round[side])))),
+            ratio: median(rounds.map(|[first, second]| first / second)),
+        })
     }
 
     /// Measures both engines, and adds their row to the table of times.
     pub fn compare(&mut self, group: &str, mut routine: impl FnMut(Engine, u64) -> Duration) {
-        let medians = Engine::BOTH
-            .map(|engine| self.measure(group, &format!("{engine:?}"), |count| routine(engine, count)));
-        if let [Some(sedge), Some(cranelift)] = medians {
-            let ratio = format!("{:.2}", sedge.div_duration_f64(cranelift));
-            self.add_row(
-                TIMES,
-                [group.to_owned(), format!("{sedge:.1?}"), format!("{cranelift:.1?}"), ratio],
-            );
+        let names = Engine::BOTH.map(|engine| format!("{engine:?}"));
+        if let Some(pair) = self.measure_pair(group, names, |side, count| routine(Engine::BOTH[side], count))
+        {
+            self.add_row(TIMES, pair.row(group));
         }
     }
 
@@ -90,6 +119,11 @@ impl Harness {
             }
         }
     }
+}
+
+fn median(mut values: [f64; ROUNDS]) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[ROUNDS / 2]
 }
 
 /// The CPU time that the work takes when it is done so many times.

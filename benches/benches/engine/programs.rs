@@ -15,8 +15,12 @@ impl Programs {
     }
 
     /// `None` if no folder is named.
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
+        Some(self.folder.as_ref()?.join(name).with_extension("ll"))
+    }
+
     pub fn text(&self, name: &str) -> Option<String> {
-        let path = self.folder.as_ref()?.join(name).with_extension("ll");
+        let path = self.path(name)?;
         Some(fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display())))
     }
 

@@ -89,7 +89,7 @@ impl<'t> Cursor<'t> {
     /// Whether the next token is the first on its line.
     pub fn starts_line(&self) -> bool {
         let before = &self.text.as_bytes()[..self.position];
-        matches!(before.iter().rfind(|byte| !matches!(byte, b' ' | b'\t')), None | Some(b'\n'))
+        matches!(before.iter().rfind(|byte| !matches!(byte, b' ' | b'\t')), None | Some(b'\n' | b'\r'))
     }
 
     /// Takes `length` bytes and the blanks and comments after them.
@@ -135,15 +135,12 @@ impl<'t> Cursor<'t> {
 
     #[inline(never)]
     fn line_end(&self, from: usize) -> usize {
-        memchr::memchr(b'\n', &self.text.as_bytes()[from..]).map_or(self.text.len(), |length| from + length)
-    }
-
-    pub fn rest_of_line(&self) -> &'t str {
-        &self.text[self.position..self.line_end(self.position)]
+        memchr::memchr2(b'\n', b'\r', &self.text.as_bytes()[from..])
+            .map_or(self.text.len(), |length| from + length)
     }
 
     pub fn skip_line(&mut self) {
-        self.advance(self.rest_of_line().len());
+        self.move_to(self.line_end(self.position));
     }
 
     #[inline(always)]

@@ -16,6 +16,7 @@ fn the_tour_runs_however_it_is_saved() {
     let saved_on_windows = format!("\u{feff}{}", TOUR.trim_end().replace('\n', "\r\n").replace("  ", "\t"));
     assert_eq!(run(TOUR), 654_321);
     assert_eq!(run(&saved_on_windows), 654_321);
+    assert_eq!(run(&TOUR.replace('\n', "\r")), 654_321);
 }
 
 #[test]

@@ -120,3 +120,12 @@ fn threads_change_neither_the_code_nor_the_first_error() {
     });
     assert!(one == four);
 }
+
+#[test]
+fn an_error_has_the_same_place_with_any_line_ends() {
+    let engine = Engine::new(Target::HOST).unwrap();
+    for line_end in ["\n", "\r\n", "\r"] {
+        let text = ["; A comment.", "func @f() {", "  nonsense", "}"].join(line_end);
+        assert_fails(engine.parse(Language::Sir, "a.sir", text), "a.sir:3:3: error");
+    }
+}
