@@ -5,7 +5,7 @@ use std::fmt;
 use sedge_ir::DataLayout;
 
 use crate::compiler::{Passes, Pipeline};
-use crate::dag::{Effect, NodeId};
+use crate::dag::{Dag, Effect, NodeId};
 use crate::{Callee, Code, Environment, x86_64};
 
 /// An instruction set, with the extensions that code may use.
@@ -53,9 +53,9 @@ impl TargetNode {
         }
     }
 
-    pub fn visit_operands(&self, visit: &mut impl FnMut(NodeId)) {
+    pub fn visit_operands(&self, dag: &Dag, visit: &mut impl FnMut(NodeId)) {
         match self {
-            TargetNode::X86(node) => node.visit_operands(visit),
+            TargetNode::X86(node) => node.visit_operands(dag, visit),
         }
     }
 }

@@ -17,11 +17,11 @@ use sedge_ir::{
 };
 use smallvec::SmallVec;
 
+use crate::Unsupported;
 use crate::cfg::{BlockHints, Cfg};
 use crate::dag::{Base, Dag, Node, NodeId, NodeList, low_mask};
 use crate::mir::{BlockId, CodeAddress, FrameNeeds, FrameSlot, JumpTable};
 use crate::target::Target;
-use crate::{Callee, Unsupported};
 use edges::Edges;
 
 /// What the first pass learns about a function, apart from its nodes.
@@ -203,7 +203,7 @@ impl Builder<'_> {
             Constant::Symbol { symbol, offset } => {
                 let base =
                     if self.module.symbols[symbol].is_import() { Base::Imported } else { Base::Defined };
-                self.dag.add(address(base(Callee::Symbol(symbol)), offset), ty)
+                self.dag.add(address(base(symbol), offset), ty)
             }
             Constant::Slot(slot) => self.dag.add(address(Base::Slot(FrameSlot::new(slot.index())), 0), ty),
             Constant::BlockAddress(block) => self.dag.add(address(Base::Label(block), 0), ty),

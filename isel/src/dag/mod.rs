@@ -32,6 +32,9 @@ struct Entry {
     origin: PackedOption<Inst>,
 }
 
+// Every pass streams through the arena, so its size decides how well large functions scale.
+const _: () = assert!(size_of::<Entry>() <= 32);
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DagBlock {
     pub params: NodeList,
@@ -200,7 +203,7 @@ impl Dag {
     #[inline]
     pub fn visit_operands_of(&self, node: &Node, mut visit: impl FnMut(NodeId)) {
         match *node {
-            Node::Target(node) => node.visit_operands(&mut visit),
+            Node::Target(node) => node.visit_operands(self, &mut visit),
             node if let Some(list) = node.list() => self.list(list).iter().copied().for_each(visit),
             node => _ = node.map(visit),
         }

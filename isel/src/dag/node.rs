@@ -3,12 +3,12 @@
 use cranelift_entity::{EntityList, entity_impl};
 use sedge_ir::{
     Access, Align, AtomicOp, BinaryOp, Block, BulkOp, CallHints, ConvertOp, FloatCond, IntCond, Ordering,
-    OverflowOp, Sig, TernaryOp, TrapCode, UnaryOp,
+    OverflowOp, Sig, Symbol, TernaryOp, TrapCode, UnaryOp,
 };
 
-use crate::Callee;
 use crate::machine::TargetNode;
 use crate::mir::{BlockId, FrameSlot, JumpTable, Literal, PReg};
+use crate::{Callee, Routine};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId(u32);
@@ -260,15 +260,31 @@ pub enum Node<V = NodeId> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Base {
     /// A symbol that the module defines.
-    Defined(Callee),
+    Defined(Symbol),
     /// A symbol that may be anywhere, or missing.
-    Imported(Callee),
+    Imported(Symbol),
+    /// The system's own version of a routine.
+    Library(Routine),
+    /// A routine that is linked with the module.
+    Routine(Routine),
     Slot(FrameSlot),
     IncomingArguments,
     OutgoingArguments,
     /// A block of the IR. Lowering turns it into `Code`.
     Label(Block),
     Code(BlockId),
+}
+
+impl Base {
+    /// What a relocation would name, if this is outside the function.
+    pub fn callee(self) -> Option<Callee> {
+        match self {
+            Base::Defined(symbol) | Base::Imported(symbol) => Some(Callee::Symbol(symbol)),
+            Base::Library(routine) => Some(Callee::Library(routine)),
+            Base::Routine(routine) => Some(Callee::Routine(routine)),
+            _ => None,
+        }
+    }
 }
 
 /// How a node is ordered against others.

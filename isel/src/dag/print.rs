@@ -5,7 +5,6 @@ use std::fmt::{self, Write};
 use sedge_ir::{Access, Module, Type};
 
 use super::{Base, Dag, Node, NodeId};
-use crate::Callee;
 use crate::cfg::Cfg;
 use crate::mir::{BlockId, PReg};
 
@@ -135,12 +134,11 @@ impl DagPrinter<'_> {
 
     fn base(&self, base: Base) -> String {
         match base {
-            Base::Defined(callee) | Base::Imported(callee) => match callee {
-                Callee::Symbol(symbol) => format!("@{}", self.module.symbols[symbol].name.escape_debug()),
-                Callee::Library(routine) => format!("@{}", routine.c_name().expect("C has it")),
-                Callee::Routine(routine) => format!("@{}", routine.name()),
-                Callee::TrapHandler => "trap_handler".to_owned(),
-            },
+            Base::Defined(symbol) | Base::Imported(symbol) => {
+                format!("@{}", self.module.symbols[symbol].name.escape_debug())
+            }
+            Base::Library(routine) => format!("@{}", routine.c_name().expect("C has it")),
+            Base::Routine(routine) => format!("@{}", routine.name()),
             Base::Slot(slot) => slot.to_string(),
             Base::IncomingArguments => "incoming".to_owned(),
             Base::OutgoingArguments => "outgoing".to_owned(),

@@ -8,9 +8,9 @@ use sedge_ir::{Access, Align, BulkOp, Convention, Param, Passing, Sig, Signature
 use smallvec::SmallVec;
 
 use super::{Lowerer, Val, Vals};
+use crate::Routine;
 use crate::dag::{Base, Node, NodeId, NodeList};
 use crate::target::{Part, Place, Placement};
-use crate::{Callee, Routine};
 
 /// Offsets in the frame must fit a machine's displacements.
 const MOST_STACK_BYTES: u64 = 1 << 28;
@@ -128,8 +128,8 @@ impl Lowerer<'_> {
 
     pub fn call_routine(&mut self, routine: Routine, args: &[Val], result: Type) -> Val {
         let callee = match routine.c_name() {
-            Some(_) if self.target.has_c_library() => Base::Imported(Callee::Library(routine)),
-            _ => Base::Defined(Callee::Routine(routine)),
+            Some(_) if self.target.has_c_library() => Base::Library(routine),
+            _ => Base::Routine(routine),
         };
         let params: SmallVec<[Param; 4]> = args.iter().map(|arg| Param::new(arg.ty)).collect();
         let results = [Param::new(result)];

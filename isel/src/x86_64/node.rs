@@ -5,17 +5,34 @@ use std::fmt;
 use sedge_ir::Type;
 
 use super::inst::Sse;
-use crate::dag::{Node, NodeId, variant_name};
+use crate::dag::{Dag, Node, NodeId, NodeList, variant_name};
 use crate::lower::{Lowerer, Val};
 use crate::machine::TargetNode;
 
 /// One SSE instruction. `imm` is ignored by those that take none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum X86Node {
-    Unary { op: Sse, imm: u8, operand: NodeId },
-    Binary { op: Sse, imm: u8, lhs: NodeId, rhs: NodeId },
-    Shift { op: Sse, count: u8, operand: NodeId },
-    Blend { op: Sse, if_clear: NodeId, if_set: NodeId, mask: NodeId },
+    Unary {
+        op: Sse,
+        imm: u8,
+        operand: NodeId,
+    },
+    Binary {
+        op: Sse,
+        imm: u8,
+        lhs: NodeId,
+        rhs: NodeId,
+    },
+    Shift {
+        op: Sse,
+        count: u8,
+        operand: NodeId,
+    },
+    /// The operands are the lanes for a clear mask, those for a set one, and the mask.
+    Blend {
+        op: Sse,
+        operands: NodeList,
+    },
 }
 
 impl X86Node {
@@ -24,13 +41,11 @@ impl X86Node {
         lowerer.add(Node::Target(TargetNode::X86(self)), ty)
     }
 
-    pub fn visit_operands(&self, visit: &mut impl FnMut(NodeId)) {
+    pub fn visit_operands(&self, dag: &Dag, visit: &mut impl FnMut(NodeId)) {
         match *self {
             X86Node::Unary { operand, .. } | X86Node::Shift { operand, .. } => visit(operand),
             X86Node::Binary { lhs, rhs, .. } => [lhs, rhs].into_iter().for_each(visit),
-            X86Node::Blend { if_clear, if_set, mask, .. } => {
-                [if_clear, if_set, mask].into_iter().for_each(visit)
-            }
+            X86Node::Blend { operands, .. } => dag.list(operands).iter().copied().for_each(visit),
         }
     }
 }

@@ -3,7 +3,6 @@
 use sedge_ir::BinaryOp;
 
 use super::Selector;
-use crate::Callee;
 use crate::dag::{self, Node, NodeId};
 use crate::x86_64::inst::{Address, Base, RegImm, RegMem, Scale, Source};
 
@@ -116,12 +115,14 @@ impl Selector<'_> {
     pub(super) fn constant_address(&self, id: NodeId) -> Option<Address> {
         let Node::Address { base, offset } = self.dag[id] else { return None };
         let base = match base {
-            dag::Base::Defined(Callee::Symbol(symbol)) => Base::Symbol(symbol),
+            dag::Base::Defined(symbol) => Base::Symbol(symbol),
             dag::Base::Slot(slot) => Base::Slot(slot),
             dag::Base::IncomingArguments => Base::Incoming,
             dag::Base::OutgoingArguments => Base::Outgoing,
             dag::Base::Code(block) => Base::Block(block),
-            dag::Base::Defined(_) | dag::Base::Imported(_) | dag::Base::Label(_) => return None,
+            dag::Base::Imported(_) | dag::Base::Library(_) | dag::Base::Routine(_) | dag::Base::Label(_) => {
+                return None;
+            }
         };
         Some(Address::new(base, offset))
     }

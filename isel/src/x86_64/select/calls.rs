@@ -3,7 +3,7 @@
 use sedge_ir::Type;
 
 use super::Selector;
-use crate::dag::{Base, Node, NodeId};
+use crate::dag::{Node, NodeId};
 use crate::x86_64::inst::{Call, CallTarget, Inst, PinnedList, RegMem};
 
 impl Selector<'_> {
@@ -46,9 +46,7 @@ impl Selector<'_> {
 
     fn direct(&self, callee: NodeId) -> Option<CallTarget> {
         match self.dag[callee] {
-            Node::Address { base: Base::Defined(callee) | Base::Imported(callee), offset: 0 } => {
-                Some(CallTarget::Direct(callee))
-            }
+            Node::Address { base, offset: 0 } => base.callee().map(CallTarget::Direct),
             _ => None,
         }
     }

@@ -60,8 +60,9 @@ impl Selector<'_> {
                 let src = self.reg(operand);
                 self.emit(Inst::XmmShift { op, dst, src, count });
             }
-            X86Node::Blend { op, if_clear, if_set, mask } => {
-                let [if_clear, if_set, mask] = [if_clear, if_set, mask].map(|operand| self.reg(operand));
+            X86Node::Blend { op, operands } => {
+                let operands = self.dag.list(operands);
+                let [if_clear, if_set, mask] = std::array::from_fn(|index| self.reg(operands[index]));
                 self.emit(Inst::XmmBlend { op, dst, if_clear, if_set, mask });
             }
         }

@@ -13,7 +13,6 @@ use sedge_ir::{Align, ConvertOp, Type};
 use super::X86;
 use super::inst::{Address, Base, Inst, RegMem, Size, Sse};
 use super::registers::{FLOAT, GENERAL, VECTOR};
-use crate::Callee;
 use crate::dag::{self, Dag, Node, NodeId};
 use crate::machine::TargetNode;
 use crate::mir::{BlockId, RegClass, VReg};
@@ -64,7 +63,7 @@ impl Select for X86 {
             Node::Literal(literal) if let bits @ (0 | u128::MAX) = s.dag.literals[literal] => {
                 Inst::XmmConstant { dst, ones: bits != 0 }
             }
-            Node::Address { base: dag::Base::Imported(Callee::Symbol(symbol)), .. } => Inst::Move {
+            Node::Address { base: dag::Base::Imported(symbol), .. } => Inst::Move {
                 size: Size::Qword,
                 dst,
                 src: RegMem::Mem(Address::new(Base::SymbolWord(symbol), 0)),
@@ -80,7 +79,7 @@ impl Select for X86 {
     fn is_costly(dag: &Dag, leaf: NodeId) -> bool {
         match dag[leaf] {
             Node::Constant(value) => dag.ty(leaf).is_float() || value > u32::MAX.into(),
-            Node::Address { base, .. } => matches!(base, dag::Base::Defined(_) | dag::Base::Imported(_)),
+            Node::Address { base, .. } => base.callee().is_some(),
             _ => true,
         }
     }

@@ -103,8 +103,9 @@ impl VectorLowerer<'_, '_> {
                     true => [Vpblendvb, Vpblendvb, Vblendvps, Vblendvpd],
                     false => [Pblendvb, Pblendvb, Blendvps, Blendvpd],
                 };
-                let [if_clear, if_set, bits] = [if_clear, if_set, mask].map(|operand| self.source(operand));
-                X86Node::Blend { op: by_lane(mask.ty, forms), if_clear, if_set, mask: bits }.add(self, ty)
+                let operands = [if_clear, if_set, mask].map(|operand| self.source(operand));
+                X86Node::Blend { op: by_lane(mask.ty, forms), operands: self.dag.add_list(&operands) }
+                    .add(self, ty)
             }
             _ => {
                 let (set, clear) =
