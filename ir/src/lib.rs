@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod data;
+mod dominance;
 mod error;
 mod function;
 mod inst;

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::body::{Operand, Values};
 use super::cursor::Name;
-use super::dominance::{Dominance, Use};
 use super::types::Ty;
 use super::{Importer, Result, error, error_with_note};
+use crate::dominance::Dominance;
 use crate::{Block, Constant, Edge, Error, Function, Value, ValueList};
 
 /// Clearing a map takes time for all its room, so it keeps only this much for the next function.
@@ -39,6 +39,21 @@ struct LocalData<'t> {
     label: Local,
     /// The offset of the definition, or until then of the first use.
     at: u32,
+}
+
+/// A use whose dominance the verifier may not see.
+///
+/// Some LLVM instructions leave no instruction behind: an `alloca` becomes a constant, and a cast or an
+/// `insertvalue` may only rename other values. So their uses are noted as they are read, and so is each use
+/// that comes before its definition, which may prove to be of that kind.
+#[derive(Clone, Copy)]
+struct Use {
+    local: Local,
+    at: u32,
+    /// The label of the block that holds the use, or for a phi, of the predecessor.
+    label: Local,
+    /// Whether it would run before the definition, if the two were in one block.
+    comes_first: bool,
 }
 
 /// What the phis of one block take from one predecessor.
@@ -351,7 +366,7 @@ impl Locals<'_> {
         let block = |label| block_of(&self.data[label]);
         for &used in &self.watched_uses {
             let LocalData { name, label, at, .. } = self.data[used.local];
-            if !self.dominance.allows(block(label), used, block(used.label)) {
+            if !self.dominance.allows(block(label), block(used.label), used.comes_first) {
                 let cause = format!("the definition of {name} does not dominate this use");
                 return Err(error_with_note(used.at, cause, at, "it is defined here"));
             }

@@ -10,7 +10,6 @@ mod calls;
 mod constants;
 mod control;
 mod cursor;
-mod dominance;
 mod expansions;
 mod globals;
 mod hints;

@@ -7,7 +7,8 @@ use cranelift_entity::EntityRef;
 
 use super::control::KeySet;
 use super::{Check, Fault, fail, require};
-use crate::graph::{Dominators, Graph, refill};
+use crate::dominance::Dominance;
+use crate::graph::refill;
 use crate::text::symbol_name;
 use crate::{
     Block, DataLayout, Definition, Error, Function, Inst, InstData, Module, Signature, Value, ValueDef,
@@ -16,9 +17,7 @@ use crate::{
 /// Checks the bodies of functions. It keeps its memory from one to the next.
 #[derive(Debug, Default)]
 pub struct Verifier {
-    successors: Graph,
-    predecessors: Graph,
-    dominators: Dominators,
+    dominance: Dominance,
     block_of_inst: Vec<Block>,
     keys: KeySet,
 }
@@ -59,7 +58,6 @@ impl Verifier {
 
     fn build_graph(&mut self, body: &Body<'_>) -> Result<(), Error> {
         let function = body.function;
-        self.successors.clear();
         refill(&mut self.block_of_inst, function.inst_count(), Function::ENTRY);
         for block in function.blocks() {
             let Some((&last, others)) = function.insts(block).split_last() else {
@@ -76,10 +74,8 @@ impl Verifier {
                 }
             }
             body.check_targets(last).map_err(|fault| body.error(Some(last), fault))?;
-            self.successors.push(function.edges(last).map(|edge| edge.block.as_u32()));
         }
-        self.predecessors.reverse_of(&self.successors);
-        self.dominators.compute(&self.successors, &self.predecessors);
+        self.dominance.compute(function);
         Ok(())
     }
 
@@ -102,18 +98,15 @@ impl Verifier {
     /// In a block that cannot be reached, every definition is available.
     #[inline]
     fn is_available(&self, function: &Function, operand: Value, block: Block, user: Inst) -> bool {
-        let dominates = |home: Block| self.dominators.dominates(home.as_u32(), block.as_u32());
-        let is_dominated = match function.values.get(operand).map(|data| data.def) {
-            None | Some(ValueDef::Placeholder) => return false,
+        match function.values.get(operand).map(|data| data.def) {
+            None | Some(ValueDef::Placeholder) => false,
             Some(ValueDef::Constant(_)) => true,
-            Some(ValueDef::Param(home)) => dominates(home),
+            Some(ValueDef::Param(home)) => self.dominance.allows(home, block, false),
+            // Instructions are only ever appended, so their numbers rise within a block.
             Some(ValueDef::Result(inst)) => {
-                // Instructions are only ever appended, so their numbers rise within a block.
-                let home = self.block_of_inst[inst.index()];
-                if home == block { inst < user } else { dominates(home) }
+                self.dominance.allows(self.block_of_inst[inst.index()], block, user <= inst)
             }
-        };
-        is_dominated || !self.dominators.search().is_reachable(block.as_u32())
+        }
     }
 }
 

@@ -170,7 +170,8 @@ fn the_data_layout_places_fields_and_orders_bytes() {
     let read = |layout: &str, offset: u32| {
         let text = format!(
             "target datalayout = \"{layout}\"
-             @g = global {{ i8, i64, i24, <8 x i1> }} {{ i8 1, i64 2, i24 66051, <8 x i1> <i1 1, i1 1, i1 0, i1 0, i1 0, i1 0, i1 0, i1 0> }}
+             @g = global {{ i8, i64, i24, <8 x i1> }}
+                  {{ i8 1, i64 2, i24 66051, <8 x i1> <i1 1, i1 1, i1 0, i1 0, i1 0, i1 0, i1 0, i1 0> }}
              define i8 @main() {{ %r = load i8, ptr getelementptr (i8, ptr @g, i32 {offset}) ret i8 %r }}"
         );
         run_for(&text, BIG_32)
