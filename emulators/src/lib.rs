@@ -4,7 +4,9 @@
 
 #![forbid(unsafe_code)]
 
+pub mod hexagon;
 pub mod memory;
+pub mod operations;
 pub mod processor;
 
 pub use memory::Memory;

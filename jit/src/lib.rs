@@ -31,6 +31,7 @@ mod target;
 mod typed;
 mod val;
 
+pub mod machine;
 pub mod types;
 
 #[cfg(feature = "internals")]

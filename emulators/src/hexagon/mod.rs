@@ -1,0 +1,1 @@
+//! Hexagon V67's scalar core in user mode.

@@ -1,0 +1,1 @@
+//! The operations in which the meanings of instructions are written.

@@ -1,0 +1,1 @@
+//! Emulated processors, under the user's control.
