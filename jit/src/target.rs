@@ -17,6 +17,8 @@ pub enum Target {
     X86_64,
     /// The reference interpreter. It is slow, runs on any host, and cannot reach the host's memory.
     Interpreter,
+    /// Qualcomm's Hexagon V67, without its vector unit. Any host runs it, in an emulator.
+    Hexagon,
 }
 
 impl Target {
@@ -24,7 +26,7 @@ impl Target {
     pub const HOST: Target = if cfg!(target_arch = "x86_64") { Target::X86_64 } else { Target::Interpreter };
 
     /// Every target.
-    pub const ALL: &[Target] = &[Target::X86_64, Target::Interpreter];
+    pub const ALL: &[Target] = &[Target::X86_64, Target::Interpreter, Target::Hexagon];
 
     /// Whether this machine can run the target's code, and not only compile it.
     pub fn can_run(self) -> bool {
@@ -35,6 +37,7 @@ impl Target {
         match self {
             Target::X86_64 => "x86_64",
             Target::Interpreter => "interpreter",
+            Target::Hexagon => "hexagon",
         }
     }
 
@@ -47,13 +50,14 @@ impl Target {
         match self {
             Target::Interpreter if cfg!(target_arch = "aarch64") => VaList::AArch64,
             Target::Interpreter | Target::X86_64 => VaList::X86_64SystemV,
+            Target::Hexagon => VaList::Pointer,
         }
     }
 
     /// `None` for the interpreter, and for the host's CPU if that is of another kind.
     pub(crate) fn machine(self, cpu: Cpu) -> Option<Machine> {
         match (self, cpu) {
-            (Target::Interpreter, _) => None,
+            (Target::Interpreter | Target::Hexagon, _) => None,
             (Target::X86_64, Cpu::Host) => Machine::host(),
             (Target::X86_64, Cpu::Baseline) => Some(Machine::X86_64(Features::BASELINE)),
             (Target::X86_64, Cpu::X86_64V2) => Some(Machine::X86_64(Features::level(2))),
