@@ -1,13 +1,23 @@
 //! Emulators, which run the bytes in a guest's memory and never see the IR.
 //!
-//! Each instruction set is a folder with a [`Processor`]. Everything else here is shared.
+//! Each instruction set is a folder with a [`Processor`], and a [`Platform`] that lists it. Everything else here
+//! is shared, and an [`Emulator`] joins it up.
 
 #![forbid(unsafe_code)]
 
+pub mod elf;
+pub mod emulator;
 pub mod hexagon;
+pub mod image;
+pub mod link;
+pub mod linux;
 pub mod memory;
 pub mod operations;
+pub mod platform;
 pub mod processor;
 
+pub use emulator::{Emulator, Stop};
+pub use image::Image;
 pub use memory::Memory;
+pub use platform::Platform;
 pub use processor::Processor;

@@ -1,0 +1,84 @@
+//! Puts images, objects and the stack into memory.
+
+use sedge_isa::object::{Definition, Object};
+
+use super::Emulator;
+use crate::Image;
+use crate::link::{self, LinkError, Linked, Request};
+use crate::memory::{MapError, PAGE_SIZE, Permissions};
+
+impl Emulator {
+    /// Maps the stack, and points to its top.
+    pub fn add_stack(&mut self) -> Result<(), MapError> {
+        let stack = &self.platform.areas.stack;
+        self.memory.map(stack.start, stack.end - stack.start, Permissions::READ_WRITE)?;
+        self.set_stack_pointer(stack.end);
+        Ok(())
+    }
+
+    /// Maps an executable where it asks to be, in whole pages as an operating system would, or maps nothing.
+    pub fn load_executable(&mut self, image: &Image) -> Result<(), LinkError> {
+        for (index, segment) in image.segments.iter().enumerate() {
+            if let Err(cause) = self.memory.map(segment.address, segment.size, segment.permissions) {
+                image.segments[..index].iter().for_each(|it| self.memory.unmap(it.address, it.size));
+                return Err(LinkError::Segment { address: segment.address, cause });
+            }
+        }
+        for segment in &image.segments {
+            let (head, end) = (segment.address % PAGE_SIZE, segment.address + segment.size);
+            for (address, size) in [(segment.address - head, head), (end, end.wrapping_neg() % PAGE_SIZE)] {
+                // This fails where segments share a page, and then the margin is not ours.
+                let _ = self.memory.map(address, size, segment.permissions);
+            }
+        }
+        self.write_image(image);
+        self.linux.heap.start_after(image);
+        Ok(())
+    }
+
+    /// Links an object into free memory, or maps nothing. What it leaves undefined is looked up among the
+    /// global symbols of what is loaded.
+    pub fn load_object(&mut self, mut object: Object) -> Result<Linked, LinkError> {
+        for id in link::imports(&object) {
+            if let Some(symbol) = self.symbol(&object[id].name).filter(|symbol| !symbol.is_local) {
+                object[id].definition = Definition::Absolute(symbol.address.into());
+            }
+        }
+        let mut mapped = Vec::new();
+        let linked = link::link(self.platform, &object, |request| {
+            let size = request.size.next_multiple_of(PAGE_SIZE);
+            self.allocate(Request { size, ..request }).inspect(|&address| mapped.push((address, size)))
+        });
+        match &linked {
+            Ok(linked) => self.write_image(&linked.image),
+            Err(_) => mapped.into_iter().for_each(|(address, size)| self.memory.unmap(address, size)),
+        }
+        linked
+    }
+
+    /// Maps zeros at the start of a free page, in the area for code or for data.
+    pub fn allocate(&mut self, request: Request) -> Result<u32, MapError> {
+        let areas = &self.platform.areas;
+        let area = if request.permissions.execute { &areas.code } else { &areas.data };
+        let padded = request.size.saturating_add(request.align.saturating_sub(PAGE_SIZE));
+        let room =
+            self.memory.find_room(area.start.into()..area.end.into(), padded).ok_or(MapError::NoRoom)?;
+        let address = room.next_multiple_of(request.align);
+        self.memory.map(address, request.size, request.permissions)?;
+        Ok(address)
+    }
+
+    /// Fills the segments, which are mapped already, and learns the image's names.
+    pub fn write_image(&mut self, image: &Image) {
+        for segment in &image.segments {
+            self.memory.write(segment.address, &segment.bytes).expect("the segment is mapped");
+        }
+        self.symbols.extend(image.segments.first().map(|first| (first.address, image.symbols.clone())));
+    }
+
+    /// Also forgets the names of an image that starts there.
+    pub fn unmap(&mut self, address: u32, size: u32) {
+        self.memory.unmap(address, size);
+        self.symbols.remove(&address);
+    }
+}

@@ -1,0 +1,140 @@
+//! A processor with its memory, its system calls, the names of what is loaded, and whatever observes it.
+
+mod inspect;
+mod load;
+mod probes;
+mod run;
+mod trace;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use self::probes::{HookId, PacketHook, Probes, TransferHook};
+pub use self::run::Stop;
+use crate::image::Symbols;
+use crate::linux::{self, Linux};
+use crate::memory::{self, Fault, Memory};
+use crate::processor::{Counts, Description, State};
+use crate::{Platform, Processor};
+
+pub const WORD_SIZE: u32 = 4;
+
+pub struct Emulator {
+    pub platform: &'static Platform,
+    pub processor: Box<dyn Processor>,
+    pub memory: Box<Memory>,
+    pub linux: Linux,
+    pub probes: Probes,
+    pub counts: Counts,
+    /// Those of each image, by the address of its first segment.
+    symbols: BTreeMap<u32, Symbols>,
+    /// Set once the program has ended, so that it does not run on past its end.
+    ending: Option<Stop>,
+}
+
+/// Probes, devices, the console and open files are not part of it.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub platform: &'static Platform,
+    processor: Arc<State>,
+    memory: memory::Snapshot,
+    heap: linux::Heap,
+    counts: Counts,
+    symbols: BTreeMap<u32, Symbols>,
+    ending: Option<Stop>,
+}
+
+impl Emulator {
+    /// Nothing is mapped, standard input is empty, and output is captured.
+    pub fn new(platform: &'static Platform) -> Emulator {
+        let (memory, probes, counts, symbols, ending) = Default::default();
+        let (processor, linux) = ((platform.new_processor)(), Linux::new(platform.areas.heap.clone()));
+        Emulator { platform, processor, memory, linux, probes, counts, symbols, ending }
+    }
+
+    pub fn description(&self) -> &'static Description {
+        self.processor.description()
+    }
+
+    pub fn pc(&self) -> u32 {
+        self.processor.pc()
+    }
+
+    /// Goes on from an address, even if the program has ended.
+    pub fn jump(&mut self, address: u32) {
+        self.processor.set_pc(address);
+        self.ending = None;
+        self.probes.forget_position();
+    }
+
+    /// Stands at the start of a function, as if it had been called.
+    pub fn enter(&mut self, function: u32, return_address: u32) {
+        self.processor.set_word(self.description().return_address, return_address);
+        self.jump(function);
+    }
+
+    pub fn argument(&self, index: usize) -> u32 {
+        self.processor.word(self.description().arguments[index])
+    }
+
+    /// The first also takes a result.
+    pub fn set_argument(&mut self, index: usize, value: u32) {
+        self.processor.set_word(self.description().arguments[index], value);
+    }
+
+    pub fn stack_pointer(&self) -> u32 {
+        self.processor.word(self.description().stack_pointer)
+    }
+
+    pub fn set_stack_pointer(&mut self, address: u32) {
+        self.processor.set_word(self.description().stack_pointer, address);
+    }
+
+    pub fn return_address(&self) -> u32 {
+        self.processor.word(self.description().return_address)
+    }
+
+    /// Changes a number's bytes from little-endian to the guest's order, or back.
+    pub fn reorder(&self, bytes: &mut [u8]) {
+        if self.platform.big_endian {
+            bytes.reverse();
+        }
+    }
+
+    /// An integer of up to 8 bytes, in the guest's order.
+    pub fn int_bytes(&self, value: u64, size: u32) -> Vec<u8> {
+        let mut bytes = value.to_le_bytes()[..size as usize].to_vec();
+        self.reorder(&mut bytes);
+        bytes
+    }
+
+    pub fn read_int(&self, address: u32, size: u32) -> Result<u64, Fault> {
+        let mut bytes = [0; size_of::<u64>()];
+        self.memory.read(address, &mut bytes[..size as usize])?;
+        self.reorder(&mut bytes[..size as usize]);
+        Ok(u64::from_le_bytes(bytes))
+    }
+
+    pub fn snapshot(&mut self) -> Snapshot {
+        Snapshot {
+            platform: self.platform,
+            processor: self.processor.save().into(),
+            memory: self.memory.snapshot(),
+            heap: self.linux.heap.clone(),
+            counts: self.counts,
+            symbols: self.symbols.clone(),
+            ending: self.ending,
+        }
+    }
+
+    /// The snapshot is of an emulator of the same platform.
+    pub fn restore(&mut self, snapshot: &Snapshot) {
+        self.processor.restore(&*snapshot.processor);
+        self.memory.restore(&snapshot.memory);
+        self.linux.heap = snapshot.heap.clone();
+        self.counts = snapshot.counts;
+        self.symbols.clone_from(&snapshot.symbols);
+        self.ending = snapshot.ending;
+        self.probes.forget_position();
+    }
+}

@@ -1,0 +1,83 @@
+//! Runs the processor, serves its system calls, and says why it stopped.
+
+use super::Emulator;
+use crate::linux::Served;
+use crate::processor::{Exception, Exit};
+
+/// Why a run ended. The program counter is at the packet that runs next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Budget,
+    Breakpoint,
+    /// A hook asked for it.
+    Hook,
+    Exited(i32),
+    /// The program sent itself this signal, as `abort` does.
+    Signalled(u32),
+    Exception(Exception),
+}
+
+impl Emulator {
+    /// Runs whole packets until the budget of instructions is spent, and leaves what is left of it.
+    /// A system call that does much work spends more than its one instruction.
+    pub fn run(&mut self, budget: &mut u64) -> Stop {
+        if let Some(ending) = self.ending {
+            return ending;
+        }
+        while *budget > 0 {
+            let stop =
+                if self.probes.is_empty() { self.run_freely(budget) } else { self.step_observed(budget) };
+            if let Some(stop) = stop {
+                return stop;
+            }
+        }
+        Stop::Budget
+    }
+
+    /// Runs one packet, even if it has a breakpoint.
+    pub fn step(&mut self) -> Stop {
+        self.probes.pass_breakpoint(self.pc());
+        self.run(&mut 1)
+    }
+
+    /// Ends the program, as if it had made the system call.
+    pub fn end(&mut self, ending: Stop) -> Stop {
+        *self.ending.insert(ending)
+    }
+
+    fn run_freely(&mut self, budget: &mut u64) -> Option<Stop> {
+        self.probes.forget_position();
+        let exit = self.execute(*budget, budget);
+        self.attend(exit, budget)
+    }
+
+    pub(super) fn execute(&mut self, instructions: u64, budget: &mut u64) -> Exit {
+        let before = self.counts.instructions;
+        let exit = self.processor.run(&mut self.memory, instructions, &mut self.counts);
+        *budget = budget.saturating_sub(self.counts.instructions - before);
+        exit
+    }
+
+    /// Does what the processor returned for.
+    pub(super) fn attend(&mut self, exit: Exit, budget: &mut u64) -> Option<Stop> {
+        match exit {
+            Exit::Budget => None,
+            Exit::Exception(exception) => Some(Stop::Exception(exception)),
+            Exit::SystemCall => self.system_call(budget),
+        }
+    }
+
+    fn system_call(&mut self, budget: &mut u64) -> Option<Stop> {
+        let register = self.description().system_call_number.expect("the processor makes system calls");
+        let arguments = std::array::from_fn(|index| self.argument(index));
+        match self.linux.serve(&mut self.memory, self.processor.word(register), arguments) {
+            Served::Returned { result, cost } => {
+                self.set_argument(0, result);
+                *budget = budget.saturating_sub(cost);
+                None
+            }
+            Served::Exited(status) => Some(self.end(Stop::Exited(status))),
+            Served::Signalled(signal) => Some(self.end(Stop::Signalled(signal))),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Writes a line for each packet: where it is, its text, and what it changed.
+//!
+//! ```text
+//! 0x30000004 <copy+0x4> { memw(r0++#4) = r2 }  r0=0x40000004 [0x40000000]<-0x7
+//! ```
+
+use std::fmt::Write as _;
+use std::io::{self, Write};
+
+use super::Emulator;
+use crate::memory::{Access, Transfer};
+
+pub struct Trace {
+    output: Box<dyn Write + Send>,
+    line: String,
+    /// As they were before the packet.
+    registers: Vec<u128>,
+}
+
+impl Trace {
+    pub fn new(output: Box<dyn Write + Send>) -> Trace {
+        Trace { output, line: String::new(), registers: Vec::new() }
+    }
+
+    /// Reads the packet before it runs, since it may overwrite itself.
+    pub fn begin(&mut self, guest: &Emulator) {
+        self.line = guest.describe(guest.pc());
+        self.registers.clear();
+        self.registers.extend(registers(guest));
+    }
+
+    pub fn finish(&mut self, guest: &Emulator, transfers: &[Transfer]) -> io::Result<()> {
+        let (description, mut effects) = (guest.description(), String::new());
+        for (index, (new, &old)) in registers(guest).zip(&self.registers).enumerate() {
+            if new != old && index != description.program_counter {
+                let _ = write!(effects, " {}={new:#x}", description.registers[index].name);
+            }
+        }
+        for transfer in transfers {
+            let arrow = if transfer.access == Access::Store { "<-" } else { "->" };
+            let _ =
+                write!(effects, " [{:#010x}]{arrow}{:#x}", transfer.address, guest.value_of(&transfer.bytes));
+        }
+        let gap = if effects.is_empty() { "" } else { " " };
+        let _ = writeln!(self.line, "{gap}{effects}");
+        self.output.write_all(self.line.as_bytes())
+    }
+}
+
+fn registers(guest: &Emulator) -> impl Iterator<Item = u128> {
+    (0..guest.description().registers.len()).map(|index| guest.processor.register(index))
+}

@@ -1,0 +1,95 @@
+//! The linker. [`merge`] joins objects by their symbols' names, and [`link`] gives one object addresses.
+//!
+//! In between, the caller says where the imports are, by making those symbols absolute.
+//! A call that cannot reach such an address goes through a far jump, which follows the code.
+
+mod merge;
+mod place;
+
+use sedge_isa::object::{Binding, Definition, Object, Relocation, RelocationError};
+use sedge_isa::object::{Section, SectionId, SectionKind, SymbolId};
+
+pub use self::merge::merge;
+use self::place::Linker;
+use crate::memory::{MapError, Permissions};
+use crate::{Image, Platform};
+
+#[derive(Debug, thiserror::Error)]
+pub enum LinkError {
+    #[error("unknown symbol `{0}`")]
+    Undefined(String),
+    #[error("`{0}` is defined twice")]
+    Duplicate(String),
+    #[error("at {section}+{offset:#x}, in a relocation of type {kind} to `{symbol}`: {cause}")]
+    Relocation { section: String, offset: u64, kind: u32, symbol: String, cause: RelocationError },
+    #[error("the segment at {address:#010x} cannot be loaded: {cause}")]
+    Segment { address: u32, cause: MapError },
+    #[error("there is no room for the code and data: {0}")]
+    Memory(#[from] MapError),
+}
+
+/// The undefined symbols that something refers to, each once.
+pub fn imports(object: &Object) -> Vec<SymbolId> {
+    let targets = object.sections.iter().flat_map(|section| &section.relocations).map(|field| field.symbol);
+    let mut imports: Vec<_> = targets.filter(|&id| object[id].definition == Definition::Undefined).collect();
+    imports.sort_by_key(|id| id.0);
+    imports.dedup();
+    imports
+}
+
+/// The pointers to the constructors or to the destructors, in the order in which those run.
+pub fn listed(object: &Object, kind: SectionKind) -> Vec<Relocation> {
+    let mut pointers = Vec::new();
+    for (_, section) in in_order(object).into_iter().filter(|(_, section)| section.kind == kind) {
+        let start = pointers.len();
+        pointers.extend(&section.relocations);
+        pointers[start..].sort_by_key(|field: &Relocation| field.offset);
+    }
+    if kind == SectionKind::Destructors {
+        pointers.reverse();
+    }
+    pointers
+}
+
+/// What a segment needs.
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub size: u32,
+    pub align: u32,
+    pub permissions: Permissions,
+}
+
+pub struct Linked {
+    pub image: Image,
+    /// Of each of the object's symbols.
+    pub addresses: Vec<u32>,
+}
+
+/// `place` gives the address of each segment: the code, the constants and the variables, unless they are empty.
+pub fn link(
+    platform: &Platform,
+    object: &Object,
+    place: impl FnMut(Request) -> Result<u32, MapError>,
+) -> Result<Linked, LinkError> {
+    if let Some(missing) = imports(object).into_iter().find(|&id| object[id].binding != Binding::Weak) {
+        return Err(LinkError::Undefined(object[missing].name.clone()));
+    }
+    let mut linker = Linker::lay_out(platform, object, place)?;
+    for (id, section) in (0..).map(SectionId).zip(&object.sections) {
+        section.relocations.iter().try_for_each(|field| linker.relocate(id, field))?;
+    }
+    Ok(linker.finish())
+}
+
+/// The sections in the order of their addresses. Zeros come last, so that they need no bytes.
+fn in_order(object: &Object) -> Vec<(usize, &Section)> {
+    let mut sections: Vec<_> = object.sections.iter().enumerate().collect();
+    sections.sort_by_key(|(_, section)| {
+        let is_array = matches!(section.kind, SectionKind::Constructors | SectionKind::Destructors);
+        // As in `.init_array.101`.
+        let priority =
+            section.name.rsplit('.').next().and_then(|last| last.parse().ok()).filter(|_| is_array);
+        (section.bytes.is_empty(), priority.unwrap_or(u32::MAX))
+    });
+    sections
+}

@@ -1,0 +1,164 @@
+//! Lays sections out in segments, and applies their relocations.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+use sedge_isa::object::{Binding, Definition, Object, Relocation, RelocationError};
+use sedge_isa::object::{Section, SectionId, SectionKind, Symbol, SymbolId};
+
+use super::{LinkError, Linked, Request, in_order, listed};
+use crate::Platform;
+use crate::image::{Image, PlacedSymbol, Segment, Symbols};
+use crate::memory::{MapError, Memory, Permissions};
+use crate::platform::FAR_JUMP_SIZE;
+
+/// Suits the code of every target.
+const JUMP_ALIGN: u64 = 16;
+const SEGMENTS: [Permissions; 3] = [Permissions::READ_EXECUTE, Permissions::READ, Permissions::READ_WRITE];
+const CODE: usize = 0;
+const CONSTANTS: usize = 1;
+const VARIABLES: usize = 2;
+
+pub struct Linker<'a> {
+    platform: &'a Platform,
+    object: &'a Object,
+    segments: [Segment; SEGMENTS.len()],
+    /// Of each section in its segment.
+    offsets: Vec<u32>,
+    /// Where the code has room for a far jump to each absolute symbol that it branches to.
+    jumps: FxHashMap<SymbolId, u32>,
+}
+
+fn segment_of(section: &Section) -> usize {
+    match section.kind {
+        SectionKind::Code => CODE,
+        SectionKind::Constant | SectionKind::Constructors | SectionKind::Destructors => CONSTANTS,
+        SectionKind::Variable | SectionKind::Zeroed => VARIABLES,
+    }
+}
+
+impl Request {
+    /// Makes room at the end, and gives its offset.
+    fn extend(&mut self, size: u64, align: u64) -> Result<u32, MapError> {
+        let offset = u64::from(self.size).checked_next_multiple_of(align).ok_or(MapError::NoRoom)?;
+        if offset.saturating_add(size).max(align) > Memory::DEFAULT_LIMIT {
+            return Err(MapError::Limit(Memory::DEFAULT_LIMIT));
+        }
+        (self.size, self.align) = ((offset + size) as u32, self.align.max(align as u32));
+        Ok(offset as u32)
+    }
+}
+
+impl<'a> Linker<'a> {
+    pub fn lay_out(
+        platform: &'a Platform,
+        object: &'a Object,
+        mut place: impl FnMut(Request) -> Result<u32, MapError>,
+    ) -> Result<Linker<'a>, MapError> {
+        let mut requests = SEGMENTS.map(|permissions| Request { size: 0, align: 1, permissions });
+        let (mut offsets, mut jumps) = (vec![0; object.sections.len()], FxHashMap::default());
+        for (index, section) in in_order(object) {
+            offsets[index] = requests[segment_of(section)].extend(section.size(), section.align)?;
+        }
+        for field in object.sections.iter().flat_map(|section| &section.relocations) {
+            if platform.branch_relocations.contains(&field.kind)
+                && !matches!(object[field.symbol].definition, Definition::InSection { .. })
+                && let Entry::Vacant(vacant) = jumps.entry(field.symbol)
+            {
+                vacant.insert(requests[CODE].extend(FAR_JUMP_SIZE as u64, JUMP_ALIGN)?);
+            }
+        }
+
+        let segment =
+            |it: Request| Segment { address: 0, size: it.size, bytes: vec![], permissions: it.permissions };
+        let mut segments = requests.map(segment);
+        for (segment, request) in segments.iter_mut().zip(requests).filter(|(_, request)| request.size != 0) {
+            segment.address = place(request)?;
+        }
+        for (section, &offset) in object.sections.iter().zip(&offsets) {
+            put(&mut segments[segment_of(section)], offset, &section.bytes);
+        }
+        Ok(Linker { platform, object, segments, offsets, jumps })
+    }
+
+    fn section_address(&self, id: SectionId) -> u32 {
+        self.segments[segment_of(&self.object[id])].address + self.offsets[id.0 as usize]
+    }
+
+    fn address(&self, symbol: &Symbol) -> u32 {
+        match symbol.definition {
+            Definition::Undefined => 0,
+            Definition::Absolute(address) => address as u32,
+            Definition::InSection { section, offset } => {
+                self.section_address(section).wrapping_add(offset as u32)
+            }
+        }
+    }
+
+    pub fn relocate(&mut self, id: SectionId, field: &Relocation) -> Result<(), LinkError> {
+        let target = self.address(&self.object[field.symbol]);
+        let applied = match (self.apply(id, field, target), self.jumps.get(&field.symbol).copied()) {
+            (Err(RelocationError::OutOfRange), Some(offset)) if self.may_detour(field) => {
+                let jump = self.segments[CODE].address + offset;
+                put(&mut self.segments[CODE], offset, &(self.platform.far_jump)(target.wrapping_sub(jump)));
+                self.apply(id, field, jump)
+            }
+            (applied, _) => applied,
+        };
+        applied.map_err(|cause| {
+            let (section, symbol) = (self.object[id].name.clone(), self.object[field.symbol].name.clone());
+            LinkError::Relocation { section, offset: field.offset, kind: field.kind, symbol, cause }
+        })
+    }
+
+    /// A small addend only makes up for the field's place in its packet. A larger one would miss the far jump.
+    fn may_detour(&self, field: &Relocation) -> bool {
+        self.platform.branch_relocations.contains(&field.kind) && field.addend.unsigned_abs() < JUMP_ALIGN
+    }
+
+    fn apply(&mut self, id: SectionId, field: &Relocation, target: u32) -> Result<(), RelocationError> {
+        let place = self.section_address(id).wrapping_add(field.offset as u32);
+        let relocate = self.platform.relocate;
+        let bytes =
+            self.section_bytes(id).get_mut(field.offset as usize..).ok_or(RelocationError::BadField)?;
+        relocate(field.kind, bytes, target.wrapping_add(field.addend as u32), place)
+    }
+
+    fn section_bytes(&mut self, id: SectionId) -> &mut [u8] {
+        let (section, start) = (&self.object[id], self.offsets[id.0 as usize] as usize);
+        self.segments[segment_of(section)]
+            .bytes
+            .get_mut(start..start + section.bytes.len())
+            .unwrap_or_default()
+    }
+
+    pub fn finish(self) -> Linked {
+        let target =
+            |field: Relocation| self.address(&self.object[field.symbol]).wrapping_add(field.addend as u32);
+        let [constructors, destructors] = [SectionKind::Constructors, SectionKind::Destructors]
+            .map(|kind| listed(self.object, kind).into_iter().map(target).collect());
+        let addresses: Vec<_> = self.object.symbols.iter().map(|symbol| self.address(symbol)).collect();
+        let symbols = self.object.symbols.iter().zip(&addresses);
+        let own = symbols.filter(|(symbol, _)| matches!(symbol.definition, Definition::InSection { .. }));
+        let placed = own.map(|(symbol, &address)| PlacedSymbol {
+            name: symbol.name.clone(),
+            address,
+            size: symbol.size as u32,
+            kind: symbol.kind,
+            is_local: symbol.binding == Binding::Local,
+        });
+        let segments: Vec<_> = self.segments.into_iter().filter(|segment| segment.size != 0).collect();
+        let symbols = Symbols::new(placed.collect(), &segments);
+        let entry = symbols.named("_start").map(|symbol| symbol.address);
+        let image = Image { segments, symbols, entry, constructors, destructors, program_headers: None };
+        Linked { image, addresses }
+    }
+}
+
+fn put(segment: &mut Segment, offset: u32, bytes: &[u8]) {
+    if !bytes.is_empty() {
+        let end = offset as usize + bytes.len();
+        segment.bytes.resize(segment.bytes.len().max(end), 0);
+        segment.bytes[offset as usize..end].copy_from_slice(bytes);
+    }
+}

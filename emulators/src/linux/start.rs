@@ -1,0 +1,46 @@
+//! The stack that a process starts with: `argc`, `argv`, an empty environment, and the auxiliary vector.
+
+use crate::emulator::{Emulator, WORD_SIZE};
+use crate::memory::{Fault, PAGE_SIZE};
+
+const AT_NULL: u32 = 0;
+const AT_PHDR: u32 = 3;
+const AT_PHENT: u32 = 4;
+const AT_PHNUM: u32 = 5;
+const AT_PAGESZ: u32 = 6;
+const AT_RANDOM: u32 = 25;
+
+const PROGRAM_HEADER_SIZE: u32 = size_of::<object::elf::ProgramHeader32<object::Endianness>>() as u32;
+const STACK_ALIGN: u32 = 16;
+/// The same in each run, so that runs can be repeated.
+const RANDOM_BYTES: &[u8; 16] = b"not very random.";
+
+/// What C's `main` takes.
+pub type Arguments = [u32; 3];
+
+/// Pushes all that, and leaves the stack pointer at `argc`.
+pub fn push_arguments(
+    guest: &mut Emulator,
+    argv: &[&[u8]],
+    program_headers: Option<(u32, u32)>,
+) -> Result<Arguments, Fault> {
+    let mut words = vec![argv.len() as u32];
+    for arg in argv {
+        words.push(push(guest, &[arg, &[0][..]].concat())?);
+    }
+    words.extend([0, 0, AT_PAGESZ, PAGE_SIZE, AT_RANDOM, push(guest, RANDOM_BYTES)?]);
+    if let Some((address, count)) = program_headers {
+        words.extend([AT_PHDR, address, AT_PHENT, PROGRAM_HEADER_SIZE, AT_PHNUM, count]);
+    }
+    words.extend([AT_NULL, 0]);
+    let bytes: Vec<_> = words.iter().flat_map(|&word| guest.int_bytes(word.into(), WORD_SIZE)).collect();
+    let (count, vector) = (words[0], push(guest, &bytes)? + WORD_SIZE);
+    Ok([count, vector, vector + (count + 1) * WORD_SIZE])
+}
+
+fn push(guest: &mut Emulator, bytes: &[u8]) -> Result<u32, Fault> {
+    let address = guest.stack_pointer().wrapping_sub(bytes.len() as u32) & !(STACK_ALIGN - 1);
+    guest.memory.write(address, bytes)?;
+    guest.set_stack_pointer(address);
+    Ok(address)
+}
