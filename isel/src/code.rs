@@ -11,11 +11,14 @@ pub enum Environment {
     /// with the word at this offset from the thread pointer, where zero means no limit. The next word is
     /// the stack's lowest address: below it the code is on some other stack, which has no limit either.
     Jit { stack_limit_offset: i32 },
+    /// In an emulator. A trap calls [`Callee::TrapHandler`] with its first two arguments. The stack is not
+    /// checked, so at least 1 MiB below it must be unmapped.
+    Emulated,
     /// In an object file. A trap is the target's trap instruction, and the stack is not checked.
     Object,
 }
 
-/// A function's machine code, followed by its constants and jump tables. It is position-independent.
+/// A function's machine code, followed by its constants and jump tables. It refers to itself only by distances.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Code {
     pub bytes: Vec<u8>,
@@ -57,6 +60,8 @@ pub enum RelocationKind {
     Call32,
     /// The same, with S the address of a word that holds the target's address.
     Indirect32,
+    /// The ELF type with this number. Such code holds absolute addresses.
+    Elf(u32),
 }
 
 /// Something outside a function that its code refers to.

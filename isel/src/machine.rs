@@ -12,6 +12,8 @@ use crate::{Callee, Code, Environment, x86_64};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Machine {
     X86_64(x86_64::Features),
+    /// V67.
+    Hexagon,
 }
 
 impl Machine {
@@ -23,12 +25,14 @@ impl Machine {
     pub fn layout(self) -> DataLayout {
         match self {
             Machine::X86_64(_) => x86_64::SHAPE.layout,
+            Machine::Hexagon => DataLayout { pointer_bits: 32, ..DataLayout::LITTLE_64 },
         }
     }
 
     pub(crate) fn pipeline(self, environment: Environment) -> Box<dyn Pipeline> {
         match self {
             Machine::X86_64(features) => Box::new(Passes::new(x86_64::X86 { features }, environment)),
+            Machine::Hexagon => unimplemented!("Hexagon's back end"),
         }
     }
 }
@@ -37,6 +41,7 @@ impl Machine {
 pub fn listing(machine: Machine, code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) -> String {
     match machine {
         Machine::X86_64(_) => x86_64::listing::listing(code, name, callee_name),
+        Machine::Hexagon => unimplemented!("Hexagon's back end"),
     }
 }
 

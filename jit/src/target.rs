@@ -67,7 +67,9 @@ impl Target {
 
     /// The machine, if this host has every instruction that it may use.
     pub(crate) fn runnable_machine(self, cpu: Cpu) -> Option<Machine> {
-        let (Machine::X86_64(has), Machine::X86_64(wants)) = (Machine::host()?, self.machine(cpu)?);
+        let (Machine::X86_64(has), Machine::X86_64(wants)) = (Machine::host()?, self.machine(cpu)?) else {
+            return None;
+        };
         has.includes(wants).then_some(Machine::X86_64(wants))
     }
 }

@@ -12,7 +12,7 @@ use super::{DataSection, link_name};
 use crate::compile::{BlockOffsets, Compiled};
 
 pub fn write(module: &Module, compiled: &Compiled, machine: Machine) -> Result<Vec<u8>, Error> {
-    let Machine::X86_64(_) = machine;
+    assert!(matches!(machine, Machine::X86_64(_)));
     let mut writer = Writer {
         object: Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little),
         module,
@@ -95,6 +95,7 @@ impl Writer<'_> {
                 RelocationKind::Relative32 => elf::R_X86_64_PC32,
                 RelocationKind::Call32 => elf::R_X86_64_PLT32,
                 RelocationKind::Indirect32 => elf::R_X86_64_GOTPCREL,
+                RelocationKind::Elf(number) => number,
             };
             let field = (section, start + u64::from(relocation.offset));
             self.relocate(field, r_type, (relocation.target, relocation.addend.into()));

@@ -90,7 +90,7 @@ impl Writer<'_> {
     pub fn trap(&mut self, code: TrapCode, position: u32) {
         match self.environment {
             Environment::Object => self.put(Op::Ud2.plain()),
-            Environment::Jit { .. } => {
+            Environment::Jit { .. } | Environment::Emulated => {
                 let stub = self.trap_label(code, position);
                 self.buffer.jump(None, stub);
             }
