@@ -35,7 +35,7 @@ pub type Relocate = fn(u32, &mut [u8], u32, u32) -> Result<(), RelocationError>;
 pub struct Areas {
     /// Where an executable of our own starts.
     pub executable: u32,
-    /// Never mapped. The guest calls the host, or returns to it, by jumping here.
+    /// Never mapped. The guest calls the host by jumping here, and returns to it by jumping to the first.
     pub gates: Range<u32>,
     pub code: Range<u32>,
     pub data: Range<u32>,
@@ -67,7 +67,7 @@ static HEXAGON: Platform = Platform {
     ",
     areas: Areas {
         executable: 0x1_0000,
-        gates: 0x2fff_f000..0x3000_0000,
+        gates: 0x2ff0_0000..0x3000_0000,
         code: 0x3000_0000..0x4000_0000,
         data: 0x4000_0000..0x7e00_0000,
         below_stack: 0x7e00_0000..0x7f80_0000,

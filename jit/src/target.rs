@@ -3,7 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
+use sedge_emulators::Platform;
 use sedge_ir::{DataLayout, VaList};
+use sedge_isa::object::Architecture;
 use sedge_isel::Machine;
 use sedge_isel::x86_64::Features;
 
@@ -38,6 +40,20 @@ impl Target {
             Target::X86_64 => "x86_64",
             Target::Interpreter => "interpreter",
             Target::Hexagon => "hexagon",
+        }
+    }
+
+    pub(crate) fn platform(self) -> Option<&'static Platform> {
+        match self {
+            Target::X86_64 | Target::Interpreter => None,
+            Target::Hexagon => Platform::of(Architecture::Hexagon),
+        }
+    }
+
+    pub(crate) fn of_platform(platform: &Platform) -> Target {
+        match platform.architecture {
+            Architecture::X86_64 => Target::X86_64,
+            Architecture::Hexagon => Target::Hexagon,
         }
     }
 

@@ -6,6 +6,9 @@ use super::{Emulator, WORD_SIZE};
 use crate::image::PlacedSymbol;
 use crate::memory::Fault;
 
+/// Endless recursion leaves a great many.
+const MOST_CALLERS_SHOWN: usize = 16;
+
 impl Emulator {
     /// A local symbol is found only if no other has its name.
     pub fn symbol(&self, name: &str) -> Option<&PlacedSymbol> {
@@ -41,17 +44,30 @@ impl Emulator {
         }
     }
 
+    /// Where the processor stands, with a further line for each caller that has a name.
+    pub fn place(&self) -> String {
+        let named = self.callers().take(MOST_CALLERS_SHOWN).filter(|&it| self.symbol_around(it).is_some());
+        let callers: String = named.map(|caller| format!("\n  called from {}", self.label(caller))).collect();
+        format!("at {}{callers}", self.describe(self.pc()))
+    }
+
     /// The packet at an address, and its size.
     pub fn disassemble(&self, address: u32) -> Result<(String, u32), Fault> {
         let mut bytes = vec![0; self.description().longest_packet as usize];
-        if let Err(fault) = self.memory.read(address, &mut bytes) {
-            bytes.truncate(fault.address.wrapping_sub(address) as usize);
-            if bytes.is_empty() {
-                return Err(fault);
+        let count = self.read_available(address, &mut bytes)?;
+        Ok(self.processor.disassemble(&bytes[..count], address))
+    }
+
+    /// Reads as far as memory is mapped, and says how far that is. Fails if it can read nothing.
+    pub fn read_available(&self, address: u32, bytes: &mut [u8]) -> Result<usize, Fault> {
+        match self.memory.read(address, bytes) {
+            Ok(()) => Ok(bytes.len()),
+            Err(fault) if fault.address == address => Err(fault),
+            Err(fault) => {
+                let count = fault.address.wrapping_sub(address) as usize;
+                self.memory.read(address, &mut bytes[..count]).and(Ok(count))
             }
-            self.memory.read(address, &mut bytes)?;
         }
-        Ok(self.processor.disassemble(&bytes, address))
     }
 
     /// Return addresses, innermost first, as far as frame pointers show them.
@@ -74,13 +90,5 @@ impl Emulator {
     /// The index of the register with a name or an alias.
     pub fn register_named(&self, name: &str) -> Option<usize> {
         self.description().registers.iter().position(|it| it.name == name || it.alias == Some(name))
-    }
-
-    /// The number that up to 16 bytes of the guest stand for.
-    pub fn value_of(&self, bytes: &[u8]) -> u128 {
-        let mut value = [0; size_of::<u128>()];
-        value[..bytes.len()].copy_from_slice(bytes);
-        self.reorder(&mut value[..bytes.len()]);
-        u128::from_le_bytes(value)
     }
 }

@@ -111,8 +111,7 @@ impl Emulator {
     pub fn read_int(&self, address: u32, size: u32) -> Result<u64, Fault> {
         let mut bytes = [0; size_of::<u64>()];
         self.memory.read(address, &mut bytes[..size as usize])?;
-        self.reorder(&mut bytes[..size as usize]);
-        Ok(u64::from_le_bytes(bytes))
+        Ok(value_of(&bytes[..size as usize], self.platform.big_endian) as u64)
     }
 
     pub fn snapshot(&mut self) -> Snapshot {
@@ -137,4 +136,10 @@ impl Emulator {
         self.ending = snapshot.ending;
         self.probes.forget_position();
     }
+}
+
+/// The number that up to 16 bytes stand for.
+pub fn value_of(bytes: &[u8], big_endian: bool) -> u128 {
+    let append = |value: u128, &byte: &u8| value << u8::BITS | u128::from(byte);
+    if big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rfold(0, append) }
 }

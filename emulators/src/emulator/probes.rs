@@ -53,6 +53,10 @@ impl Probes {
         (self.passed_breakpoint, self.passed_hooks) = (None, None);
     }
 
+    pub(super) fn flush_trace(&mut self) {
+        self.trace.iter_mut().for_each(Trace::flush);
+    }
+
     fn new_id(&mut self) -> HookId {
         self.hooks_made += 1;
         HookId(self.hooks_made)
@@ -95,23 +99,29 @@ impl Emulator {
             return Some(Stop::Hook);
         }
 
-        let mut trace = self.probes.trace.take();
-        trace.iter_mut().for_each(|trace| trace.begin(self));
+        self.with_trace(Trace::begin);
         let exit = self.execute(1, budget);
+        if exit == Exit::SystemCall {
+            // What the call prints belongs after the lines so far.
+            self.probes.flush_trace();
+        }
         let (stop, transfers) = (self.attend(exit, budget), self.memory.take_transfers());
         if let Exit::Exception(_) = exit {
-            self.probes.trace = trace;
             return stop;
         }
         self.probes.forget_position();
-        if let Some(mut trace) = trace {
-            match trace.finish(self, &transfers) {
-                Ok(()) => self.probes.trace = Some(trace),
-                Err(_) => self.set_trace(None),
-            }
+        if let Some(Err(_)) = self.with_trace(|trace, guest| trace.finish(guest, &transfers)) {
+            self.set_trace(None);
         }
         let flow = self.call_transfer_hooks(pc, &transfers);
         stop.or(flow.is_break().then_some(Stop::Hook))
+    }
+
+    fn with_trace<T>(&mut self, action: impl FnOnce(&mut Trace, &Emulator) -> T) -> Option<T> {
+        let mut trace = self.probes.trace.take()?;
+        let result = action(&mut trace, self);
+        self.probes.trace = Some(trace);
+        Some(result)
     }
 
     fn call_packet_hooks(&mut self) -> ControlFlow<()> {

@@ -21,23 +21,17 @@ impl Emulator {
     /// Runs whole packets until the budget of instructions is spent, and leaves what is left of it.
     /// A system call that does much work spends more than its one instruction.
     pub fn run(&mut self, budget: &mut u64) -> Stop {
-        if let Some(ending) = self.ending {
-            return ending;
+        let mut stop = self.ending;
+        while stop.is_none() && *budget > 0 {
+            stop = if self.probes.is_empty() { self.run_freely(budget) } else { self.step_observed(budget) };
         }
-        while *budget > 0 {
-            let stop =
-                if self.probes.is_empty() { self.run_freely(budget) } else { self.step_observed(budget) };
-            if let Some(stop) = stop {
-                return stop;
-            }
-        }
-        Stop::Budget
+        self.probes.flush_trace();
+        stop.unwrap_or(Stop::Budget)
     }
 
-    /// Runs one packet, even if it has a breakpoint.
-    pub fn step(&mut self) -> Stop {
+    /// Lets the next run start even if there is a breakpoint where the processor stands.
+    pub fn pass_breakpoint(&mut self) {
         self.probes.pass_breakpoint(self.pc());
-        self.run(&mut 1)
     }
 
     /// Ends the program, as if it had made the system call.

@@ -5,13 +5,13 @@
 //! ```
 
 use std::fmt::Write as _;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
-use super::Emulator;
+use super::{Emulator, value_of};
 use crate::memory::{Access, Transfer};
 
 pub struct Trace {
-    output: Box<dyn Write + Send>,
+    output: BufWriter<Box<dyn Write + Send>>,
     line: String,
     /// As they were before the packet.
     registers: Vec<u128>,
@@ -19,7 +19,12 @@ pub struct Trace {
 
 impl Trace {
     pub fn new(output: Box<dyn Write + Send>) -> Trace {
-        Trace { output, line: String::new(), registers: Vec::new() }
+        Trace { output: BufWriter::new(output), line: String::new(), registers: Vec::new() }
+    }
+
+    /// An output that fails here fails again for a later line, which ends the trace.
+    pub fn flush(&mut self) {
+        let _ = self.output.flush();
     }
 
     /// Reads the packet before it runs, since it may overwrite itself.
@@ -38,8 +43,8 @@ impl Trace {
         }
         for transfer in transfers {
             let arrow = if transfer.access == Access::Store { "<-" } else { "->" };
-            let _ =
-                write!(effects, " [{:#010x}]{arrow}{:#x}", transfer.address, guest.value_of(&transfer.bytes));
+            let value = value_of(&transfer.bytes, description.big_endian);
+            let _ = write!(effects, " [{:#010x}]{arrow}{value:#x}", transfer.address);
         }
         let gap = if effects.is_empty() { "" } else { " " };
         let _ = writeln!(self.line, "{gap}{effects}");

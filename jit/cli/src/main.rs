@@ -1,6 +1,7 @@
 //! The `sedge` command. `docs/cli.md` is its manual.
 
 mod compile;
+mod emulate;
 mod file_tests;
 mod process;
 mod run;
@@ -29,9 +30,9 @@ enum Command {
 /// A module, and what to compile it for.
 #[derive(Args)]
 struct Input {
-    /// x86_64 or interpreter
-    #[arg(long, default_value_t = Target::HOST)]
-    target: Target,
+    /// x86_64, hexagon or interpreter [default: this machine, or what an ELF file names]
+    #[arg(long)]
+    target: Option<Target>,
     /// host, baseline, x86-64-v2 or x86-64-v3 [default: host to run, baseline to compile]
     #[arg(long)]
     cpu: Option<Cpu>,
@@ -49,8 +50,8 @@ impl Input {
     /// The source is never dropped, since the process ends sooner than it could be.
     fn read(&self) -> Result<(Engine, &'static mut Source), Error> {
         let options = self.cpu.into_iter().fold(Options::default(), Options::cpu);
-        let engine =
-            Engine::with_options(self.target, self.threads.into_iter().fold(options, Options::threads))?;
+        let target = self.target.unwrap_or(Target::HOST);
+        let engine = Engine::with_options(target, self.threads.into_iter().fold(options, Options::threads))?;
         let source = Box::leak(Box::new(engine.read(&self.file)?));
         Ok((engine, source))
     }

@@ -1,0 +1,83 @@
+//! Code and data that have been read, and their loading.
+
+use std::path::Path;
+use std::{fmt, fs};
+
+use sedge_emulators::Platform;
+use sedge_emulators::elf::{self, Contents};
+
+use super::Machine;
+use crate::{Error, Target};
+
+/// An executable, an object file or assembly that has been read. Any number of machines can load it.
+#[derive(Clone)]
+pub struct Image {
+    platform: &'static Platform,
+    /// For errors.
+    name: String,
+    contents: Contents,
+}
+
+/// Where an image starts as a process.
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    pub address: u32,
+    pub program_headers: Option<(u32, u32)>,
+}
+
+impl Image {
+    /// Reads an ELF file, which is a static executable or an object file.
+    pub fn read(path: impl AsRef<Path>) -> Result<Image, Error> {
+        let path = path.as_ref();
+        let bytes = fs::read(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
+        Image::from_elf(&path.display().to_string(), &bytes)
+    }
+
+    /// The same from a file's bytes. Errors give `name` as the file.
+    pub fn from_elf(name: &str, bytes: &[u8]) -> Result<Image, Error> {
+        let (platform, contents) =
+            elf::read(bytes).map_err(|error| Error::invalid(format!("{name}: {error}")))?;
+        Ok(Image { platform, name: name.to_owned(), contents })
+    }
+
+    /// The target that it is for.
+    pub fn target(&self) -> Target {
+        Target::of_platform(self.platform)
+    }
+}
+
+impl Machine {
+    /// Loads an image whole, or not at all. An executable goes where it asks to be. Anything else goes where
+    /// there is room, and may use the global symbols of the images before it. No constructor runs.
+    pub fn load(&mut self, image: &Image) -> Result<(), Error> {
+        self.check_target("image", image.target())?;
+        let entry = match &image.contents {
+            Contents::Executable(executable) => {
+                self.emulator.load_executable(executable).map(|()| entry(executable))
+            }
+            Contents::Relocatable(object) => {
+                self.emulator.load_object(object.clone()).map(|it| entry(&it.image))
+            }
+        };
+        let entry = entry.map_err(|error| Error::invalid(format!("{}: {error}", image.name)))?;
+        self.context.entry = entry.or(self.context.entry);
+        Ok(())
+    }
+}
+
+fn entry(image: &sedge_emulators::Image) -> Option<Entry> {
+    image.entry.map(|address| Entry { address, program_headers: image.program_headers })
+}
+
+pub(super) fn platform_of(target: Target) -> Result<&'static Platform, Error> {
+    target.platform().ok_or_else(|| Error::invalid(format!("there is no emulator for the target {target}")))
+}
+
+impl fmt::Debug for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Image")
+            .field("name", &self.name)
+            .field("target", &self.target())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,100 @@
+//! The reasons for which a run ends.
+
+use std::fmt;
+
+use sedge_emulators::processor::Exception;
+use sedge_emulators::{self as emulators, Emulator, memory};
+
+/// Why a run ended. [`Machine::pc`](super::Machine::pc) is then exact, and another run goes on from there.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stop {
+    /// The budget is spent, or the step is done.
+    Budget,
+    /// The next instruction has a breakpoint.
+    Breakpoint,
+    /// A hook asked to stop.
+    Hook,
+    /// The function that was [entered](super::Machine::enter) has returned. This is the first word of its result.
+    Returned(u32),
+    /// The program has exited with this status.
+    Exited(i32),
+    /// The program was ended by this Linux signal, as it is by `abort`.
+    Signalled(u32),
+    /// The next instruction cannot run, and has changed nothing.
+    Fault(Fault),
+}
+
+/// Something that the processor refuses.
+///
+/// It displays as the cause, the address and disassembly of the instruction or packet, and its callers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    kind: FaultKind,
+    address: u32,
+    message: String,
+}
+
+/// The kinds of [`Fault`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// A load, a store or a jump led to an address that is not mapped.
+    Unmapped,
+    /// The memory's permissions forbid the access.
+    Protected,
+    /// The address is not aligned as the access needs.
+    Misaligned,
+    /// The bytes are not an instruction, or not a packet that the processor would run.
+    Illegal,
+    /// A trap instruction that is not a system call.
+    Trap,
+}
+
+impl Stop {
+    pub(super) fn new(stop: emulators::Stop, guest: &Emulator) -> Stop {
+        match stop {
+            emulators::Stop::Budget => Stop::Budget,
+            emulators::Stop::Breakpoint => Stop::Breakpoint,
+            emulators::Stop::Hook => Stop::Hook,
+            emulators::Stop::Exited(status) => Stop::Exited(status),
+            emulators::Stop::Signalled(signal) => Stop::Signalled(signal),
+            emulators::Stop::Exception(exception) => Stop::Fault(Fault::new(exception, guest)),
+        }
+    }
+}
+
+impl Fault {
+    fn new(exception: Exception, guest: &Emulator) -> Fault {
+        let (kind, address) = match exception {
+            Exception::Memory(fault) => match fault.kind {
+                memory::FaultKind::Unmapped => (FaultKind::Unmapped, fault.address),
+                memory::FaultKind::Protected => (FaultKind::Protected, fault.address),
+                memory::FaultKind::Misaligned => (FaultKind::Misaligned, fault.address),
+            },
+            Exception::Illegal(_) => (FaultKind::Illegal, guest.pc()),
+            Exception::Trap(_) => (FaultKind::Trap, guest.pc()),
+        };
+        let is_overflow = kind == FaultKind::Unmapped && guest.platform.areas.below_stack.contains(&address);
+        let note = if is_overflow { " (a stack overflow)" } else { "" };
+        Fault { kind, address, message: format!("{exception}{note} {}", guest.place()) }
+    }
+
+    /// What happened.
+    pub fn kind(&self) -> FaultKind {
+        self.kind
+    }
+
+    /// The address that was refused, or else that of the instruction.
+    pub fn address(&self) -> u32 {
+        self.address
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Fault {}
