@@ -1,7 +1,8 @@
-//! Instruction tables and their encoders, one folder for each instruction set.
+//! Instruction tables and their encoders, one folder for each instruction set, and the assembler.
 
 #![forbid(unsafe_code)]
 
+pub mod assembler;
 pub mod hexagon;
 pub mod object;
 pub mod x86_64;

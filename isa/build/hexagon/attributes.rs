@@ -57,7 +57,7 @@ pub fn pattern(shape: &str, arguments: &[Source], table: &[Row]) -> Result<(usiz
     Ok((index, format!("Pattern::new(Opcode::{}, [{}])", table[index].name, sources.join(", "))))
 }
 
-fn source(source: &Source) -> String {
+pub fn source(source: &Source) -> String {
     format!("Source::{source:?}")
 }
 

@@ -21,6 +21,7 @@ struct Pools {
     text: String,
     operands: Pool,
     opcodes: Pool,
+    sources: Pool,
 }
 
 impl Pool {
@@ -75,6 +76,7 @@ pub fn table(rows: &[Row], subs: &[Row]) -> Result<String, String> {
     by_name.sort();
     let is_fused = |row: &&Row| row.syntax.shape.contains("jump") && row.syntax.shape.contains([';', 'N']);
     let index = decoding_index(rows, &mut pools.opcodes);
+    let spellings = spellings(rows, &mut pools);
     let variants = rows.iter().map(|row| format!("#[doc = \"`{}`\"] {},\n", row.syntax.text, row.name));
     Ok([
         "/// An instruction of the table, under the architecture's own tag.\n".into(),
@@ -89,6 +91,8 @@ pub fn table(rows: &[Row], subs: &[Row]) -> Result<String, String> {
         array("OPCODES", "Opcode", pools.opcodes.items),
         array("BY_NAME", "Opcode", by_name),
         array("FUSED_JUMPS", "Opcode", rows.iter().filter(is_fused).map(opcode).collect()),
+        array("SOURCES", "Source", pools.sources.items),
+        array("SPELLINGS", "Spelling", spellings),
         array("BY_TOP_BITS", "Span", index),
     ]
     .concat())
@@ -114,6 +118,22 @@ fn sub_row(row: &Row, meaning: &str, pools: &mut Pools) -> String {
     format!(
         "SubRow {{ group: Group::{group}, mask: {mask:#x}, bits: {bits:#x}, operands: {operands}, meaning: {meaning} }}"
     )
+}
+
+/// The rows in the order of their shapes, as the assembler writes those.
+fn spellings(rows: &[Row], pools: &mut Pools) -> Vec<String> {
+    let shape = |row: &Row| row.syntax.shape.replace(' ', "").replace('N', "R").replace('I', "i");
+    let mut rows: Vec<&Row> = rows.iter().filter(|row| !row.syntax.shape.contains(';')).collect();
+    rows.sort_by_cached_key(|row| shape(row));
+    let spelling = |row: &Row| {
+        let arguments = pools.sources.span(row.syntax.arguments.iter().map(attributes::source));
+        format!(
+            "Spelling {{ opcode: {}, shape: {}, arguments: {arguments} }}",
+            opcode(row),
+            pools.text(&shape(row))
+        )
+    };
+    rows.into_iter().map(spelling).collect()
 }
 
 /// For each value of the top bits, the rows that may match.

@@ -3,6 +3,7 @@
 //! Extenders, duplexes and the distances to new values are only matters of encoding. An [`Instruction`] has whole
 //! values and plain register numbers, a [`Packet`] has only full instructions, and the words are worked out from them.
 
+mod assembly;
 mod family;
 mod forms;
 mod instruction;
@@ -15,6 +16,7 @@ mod relocation;
 mod row;
 mod table;
 
+pub(crate) use assembly::Assembly;
 pub use family::{Access, Address, Branch, Comparison, Family, Format, Target, Test, Transfer};
 pub use instruction::{Instruction, MAX_OPERANDS};
 pub use operand::{Extension, Immediate, Kind, Operand};

@@ -83,6 +83,12 @@ impl Packet {
     }
 }
 
+/// So many words of `nop`, in as few packets as can hold them.
+pub fn nop_words(count: usize) -> impl Iterator<Item = u32> {
+    let parse_bits = |left| if left % MAX_WORDS == 0 { parse_bits::LAST } else { parse_bits::MORE };
+    (0..count).rev().map(move |left| Opcode::A2_nop.row().bits | parse_bits(left))
+}
+
 fn extender(instruction: &Instruction) -> u32 {
     let value = instruction.row().extendable().map_or(0, |(index, _)| instruction.operands[index]);
     scatter(value as u32 >> UNEXTENDED_BITS, EXTENDER_FIELD)

@@ -8,6 +8,7 @@ mod rules;
 mod slots;
 
 pub(super) use decode::extendable_field;
+pub(super) use encode::nop_words;
 pub use encode::{Encoded, Fixup};
 pub use illegal::Illegal;
 

@@ -36,6 +36,13 @@ include!(concat!(env!("OUT_DIR"), "/hexagon.rs"));
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Span(u32, u8);
 
+/// How the assembler recognises a row.
+pub(super) struct Spelling {
+    pub opcode: Opcode,
+    shape: Span,
+    arguments: Span,
+}
+
 impl Span {
     #[inline]
     fn range(self) -> Range<usize> {
@@ -104,6 +111,24 @@ impl Row {
     #[inline]
     pub(super) fn subs(&self) -> &'static [SubRow] {
         &SUB_ROWS[self.subs.range()]
+    }
+}
+
+impl Spelling {
+    /// The rows that are written with a shape such as `R=add(R,#)`. Compounds have none.
+    pub fn of_shape(shape: &str) -> &'static [Spelling] {
+        let start = SPELLINGS.partition_point(|spelling| spelling.shape() < shape);
+        let count = SPELLINGS[start..].iter().take_while(|spelling| spelling.shape() == shape).count();
+        &SPELLINGS[start..][..count]
+    }
+
+    fn shape(&self) -> &'static str {
+        &TEXT[self.shape.range()]
+    }
+
+    /// What each placeholder of the shape is.
+    pub fn arguments(&self) -> &'static [Source] {
+        &SOURCES[self.arguments.range()]
     }
 }
 
