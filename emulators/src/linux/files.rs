@@ -14,6 +14,7 @@ const LONGEST_PATH: u32 = 4096;
 
 const AT_FDCWD: u32 = -100_i32 as u32;
 const AT_REMOVEDIR: u32 = 0x200;
+const W_OK: u32 = 2;
 const F_GETFD: u32 = 1;
 const F_SETFD: u32 = 2;
 
@@ -152,6 +153,20 @@ impl Files {
         let (root, path) = self.locate(memory, base, path)?;
         if flags & AT_REMOVEDIR != 0 { root.remove_dir(path) } else { root.remove_file(path) }?;
         Ok(0)
+    }
+
+    /// Each side is a descriptor and a path.
+    pub fn rename(&self, memory: &Memory, from: (u32, u32), to: (u32, u32)) -> Outcome {
+        let ((root, from), (_, to)) =
+            (self.locate(memory, from.0, from.1)?, self.locate(memory, to.0, to.1)?);
+        root.rename(from, root, to)?;
+        Ok(0)
+    }
+
+    pub fn access(&self, memory: &Memory, base: u32, path: u32, mode: u32) -> Outcome {
+        let (root, path) = self.locate(memory, base, path)?;
+        let is_read_only = root.metadata(path)?.permissions().readonly();
+        if mode & W_OK != 0 && is_read_only { Err(Errno::ACCES) } else { Ok(0) }
     }
 
     /// The granted folder, and the guest's path within it.

@@ -27,6 +27,8 @@ mod number {
     pub const IOCTL: u32 = 29;
     pub const MKDIRAT: u32 = 34;
     pub const UNLINKAT: u32 = 35;
+    pub const RENAMEAT: u32 = 38;
+    pub const FACCESSAT: u32 = 48;
     pub const OPENAT: u32 = 56;
     pub const CLOSE: u32 = 57;
     pub const LLSEEK: u32 = 62;
@@ -49,6 +51,8 @@ mod number {
     pub const MPROTECT: u32 = 226;
     pub const STATX: u32 = 291;
     pub const CLOCK_GETTIME64: u32 = 403;
+
+    pub const WITH_PATHS: [u32; 6] = [MKDIRAT, UNLINKAT, RENAMEAT, FACCESSAT, OPENAT, STATX];
 }
 
 /// The guest is the only process that it can see.
@@ -95,7 +99,7 @@ impl Linux {
     }
 
     pub fn serve(&mut self, memory: &mut Memory, call: u32, [a, b, c, d, e]: [u32; 5]) -> Served {
-        if matches!(call, number::OPENAT | number::STATX | number::MKDIRAT | number::UNLINKAT) {
+        if number::WITH_PATHS.contains(&call) {
             self.cost += PATH_COST;
         }
         let outcome = match call {
@@ -120,6 +124,8 @@ impl Linux {
             }
             number::STATX => self.files.status(memory, a, b, e),
             number::MKDIRAT => self.files.make_folder(memory, a, b),
+            number::RENAMEAT => self.files.rename(memory, (a, b), (c, d)),
+            number::FACCESSAT => self.files.access(memory, a, b, c),
             number::UNLINKAT => self.files.remove(memory, a, b, c),
 
             number::BRK => Ok(self.set_break(memory, a)),

@@ -5,8 +5,10 @@ use std::{fmt, fs};
 
 use sedge_emulators::Platform;
 use sedge_emulators::elf::{self, Contents};
+use sedge_isa::assembler::assemble;
 
 use super::Machine;
+use crate::diagnostic::{Text, explain};
 use crate::{Error, Target};
 
 /// An executable, an object file or assembly that has been read. Any number of machines can load it.
@@ -38,6 +40,16 @@ impl Image {
         let (platform, contents) =
             elf::read(bytes).map_err(|error| Error::invalid(format!("{name}: {error}")))?;
         Ok(Image { platform, name: name.to_owned(), contents })
+    }
+
+    /// Assembles text, in the syntax that LLVM's assembler takes. Errors give `name` as its file.
+    pub fn assemble(target: Target, name: &str, text: &str) -> Result<Image, Error> {
+        let platform = platform_of(target)?;
+        let object = assemble(platform.architecture, text).map_err(|error| {
+            let fault = sedge_ir::Error::at(error.span.start as u32, error.message);
+            explain(fault, Some(&Text { name: name.to_owned(), contents: text.to_owned() }))
+        })?;
+        Ok(Image { platform, name: name.to_owned(), contents: Contents::Relocatable(object) })
     }
 
     /// The target that it is for.
