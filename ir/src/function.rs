@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityList, EntityRef, ListPool, PrimaryMap, entity_impl};
 
-use crate::{Align, Edge, InstData, Symbol, Type, ValueList};
+use crate::{Align, Edge, InstData, IntrinsicName, Symbol, Type, ValueList};
 
 macro_rules! entities {
     ($($name:ident = $prefix:literal,)*) => {$(
@@ -20,6 +20,7 @@ entities! {
     EdgeTable = "table",
     ShuffleMask = "mask",
     WideInt = "wide",
+    Intrinsic = "intrinsic",
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,6 +112,7 @@ pub struct Function {
     pub masks: PrimaryMap<ShuffleMask, Box<[Option<u16>]>>,
     /// The low word comes first, and the bits past the type's width are zero.
     pub wide_ints: PrimaryMap<WideInt, Box<[u64]>>,
+    pub intrinsics: PrimaryMap<Intrinsic, IntrinsicName>,
     pub lists: ListPool<Value>,
     insts: PrimaryMap<Inst, InstRecord>,
     blocks: PrimaryMap<Block, BlockData>,
@@ -128,6 +130,7 @@ impl Function {
         self.tables.clear();
         self.masks.clear();
         self.wide_ints.clear();
+        self.intrinsics.clear();
         self.lists.clear();
         self.insts.clear();
         self.blocks.clear();

@@ -3,8 +3,8 @@
 use cranelift_entity::EntityList;
 
 use crate::{
-    Align, AtomicOp, BinaryOp, Block, BulkOp, ConvertOp, EdgeTable, FloatCond, IntCond, Ordering, OverflowOp,
-    ShuffleMask, Sig, TernaryOp, TrapCode, UnaryOp, Value,
+    Align, AtomicOp, BinaryOp, Block, BulkOp, ConvertOp, EdgeTable, FloatCond, IntCond, Intrinsic, Ordering,
+    OverflowOp, ShuffleMask, Sig, TernaryOp, TrapCode, UnaryOp, Value,
 };
 
 /// A list in its function's pool.
@@ -149,6 +149,11 @@ pub enum InstData {
         args: ValueList,
         hints: CallHints,
     },
+    /// An operation of one target, which alone can check its operands and results.
+    Intrinsic {
+        name: Intrinsic,
+        args: ValueList,
+    },
     TrapIf {
         cond: Value,
         code: TrapCode,
@@ -198,7 +203,7 @@ impl InstData {
     pub(crate) fn visit_inline_operands(&mut self, mut visit: impl FnMut(&mut Value)) {
         use InstData::*;
         match self {
-            Fence { .. } | StackSave | Jump { .. } | Return { .. } | Trap { .. } => {}
+            Fence { .. } | StackSave | Intrinsic { .. } | Jump { .. } | Return { .. } | Trap { .. } => {}
             Unary { operand: a, .. }
             | Convert { operand: a, .. }
             | Splat { scalar: a }
@@ -232,10 +237,12 @@ impl InstData {
         }
     }
 
-    /// The arguments of a call, or the values of a return.
+    /// The arguments of a call or an intrinsic, or the values of a return.
     pub(crate) fn operand_list(&self) -> Option<ValueList> {
         match *self {
-            InstData::Call { args, .. } | InstData::TailCall { args, .. } => Some(args),
+            InstData::Call { args, .. }
+            | InstData::TailCall { args, .. }
+            | InstData::Intrinsic { args, .. } => Some(args),
             InstData::Return { values } => Some(values),
             _ => None,
         }

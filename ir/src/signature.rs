@@ -66,6 +66,8 @@ pub enum VaList {
     X86_64SystemV,
     /// `{ ptr stack, ptr gr_top, ptr vr_top, i32 gr_offs, i32 vr_offs }`
     AArch64,
+    /// `{ ptr next_saved_register, ptr end_of_saved_registers, ptr next_on_stack }`, for Hexagon with musl.
+    HexagonMusl,
     /// A pointer to the next argument. Each takes whole words, and is naturally aligned.
     Pointer,
 }

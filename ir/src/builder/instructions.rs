@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 use super::Builder;
 use crate::{
     Access, Align, AtomicOp, BinaryOp, Block, BulkOp, CallHints, ConvertOp, Edge, EdgeTableData, FloatCond,
-    Inst, InstData, IntCond, Ordering, OverflowOp, Sig, Signature, TernaryOp, TrapCode, Type, UnaryOp, Value,
+    Inst, InstData, IntCond, IntrinsicName, Ordering, OverflowOp, Sig, Signature, TernaryOp, TrapCode, Type,
+    UnaryOp, Value,
 };
 
 /// Arithmetic.
@@ -137,6 +138,12 @@ impl Builder {
     pub fn tail_call(&mut self, callee: Value, signature: Sig, args: &[Value]) {
         let args = self.function.add_list(args);
         self.append(InstData::TailCall { callee, signature, args }, &[]);
+    }
+
+    /// The function's `results` gives its values.
+    pub fn intrinsic(&mut self, name: IntrinsicName, args: &[Value], results: &[Type]) -> Inst {
+        let (name, args) = (self.function.intrinsics.push(name), self.function.add_list(args));
+        self.append(InstData::Intrinsic { name, args }, results)
     }
 
     /// An edge with arguments. Wherever an edge is wanted, a bare block stands for one with none.

@@ -28,7 +28,7 @@ impl VaList {
         let general_end = match self {
             VaList::X86_64SystemV => 6 * GENERAL_BYTES,
             VaList::AArch64 => 8 * GENERAL_BYTES,
-            VaList::Pointer => return (0, 0),
+            VaList::HexagonMusl | VaList::Pointer => return (0, 0),
         };
         (general_end, general_end + VECTOR_REGISTERS * VECTOR_BYTES)
     }
@@ -69,7 +69,11 @@ impl VaList {
             }
             _ => (layout.size_of(param.ty), layout.natural_align(param.ty)),
         };
-        let word = if self == VaList::Pointer { layout.size_of(Type::PTR).into() } else { GENERAL_BYTES };
+        let word = if matches!(self, VaList::HexagonMusl | VaList::Pointer) {
+            layout.size_of(Type::PTR).into()
+        } else {
+            GENERAL_BYTES
+        };
         let address = cursor.overflow.checked_next_multiple_of(word.max(align.bytes().into())).unwrap_or(0);
         cursor.overflow = address.wrapping_add(u64::from(size).next_multiple_of(word));
         address
@@ -122,6 +126,9 @@ impl VaList {
                 general_offset: from_end(general_end, field(24, Type::I32)?),
                 vector_offset: from_end(vector_end, field(28, Type::I32)?),
             },
+            VaList::HexagonMusl => {
+                Cursor { overflow: field(8, Type::PTR)?, save_area: 0, general_offset: 0, vector_offset: 0 }
+            }
             VaList::Pointer => {
                 Cursor { overflow: field(0, Type::PTR)?, save_area: 0, general_offset: 0, vector_offset: 0 }
             }
@@ -145,6 +152,7 @@ impl VaList {
                 (24, Type::I32, general_offset.wrapping_sub(general_end)),
                 (28, Type::I32, vector_offset.wrapping_sub(vector_end)),
             ],
+            VaList::HexagonMusl => &[(0, Type::PTR, 0), (4, Type::PTR, 0), (8, Type::PTR, overflow)],
             VaList::Pointer => &[(0, Type::PTR, overflow)],
         };
         fields.iter().try_for_each(|&(offset, ty, bits)| {

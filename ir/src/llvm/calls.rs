@@ -8,7 +8,9 @@ use super::cursor::{Name, unescape};
 use super::intrinsics::Intrinsic;
 use super::types::{Kind, Ty};
 use super::{Importer, Result, error, unsupported};
-use crate::{Access, Align, CallHints, Constant, Convention, InstData, Signature, Type, Value};
+use crate::{
+    Access, Align, CallHints, Constant, Convention, InstData, IntrinsicName, Signature, Type, Value,
+};
 
 /// The word before `call`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,6 +24,7 @@ pub enum Tail {
 enum Callee<'t> {
     Address(Value),
     Intrinsic(Intrinsic<'t>),
+    TargetIntrinsic(IntrinsicName),
     Assembly { constraints: &'t str },
 }
 
@@ -30,6 +33,12 @@ pub struct Arguments {
     pub values: Values,
     /// What the `align` attributes promise of the first two.
     pub aligns: [Option<Align>; 2],
+}
+
+/// `llvm.hexagon.A2.addsat` becomes `hexagon.A2_addsat`. Those of the vector coprocessor, `V6`, have no counterpart.
+fn target_intrinsic(name: &str) -> Option<IntrinsicName> {
+    let operation = name.strip_prefix("llvm.hexagon.").filter(|operation| !operation.starts_with("V6."))?;
+    IntrinsicName::new(&format!("hexagon.{}", operation.replace('.', "_")))
 }
 
 impl<'t> Importer<'t> {
@@ -76,6 +85,11 @@ impl<'t> Importer<'t> {
                 }
             }
             Callee::Intrinsic(intrinsic) => self.intrinsic(intrinsic, &arguments, &types)?,
+            Callee::TargetIntrinsic(name) => {
+                let function = &mut self.body.function;
+                let (name, args) = (function.intrinsics.push(name), function.add_list(&arguments.values));
+                self.body.emit_many(InstData::Intrinsic { name, args }, &types)
+            }
             Callee::Assembly { constraints } => self.barrier(constraints, &arguments.values, &types)?,
         };
         if !values.iter().map(|&value| self.body.ty(value)).eq(types) {
@@ -88,8 +102,9 @@ impl<'t> Importer<'t> {
         let at = self.cursor.at();
         if self.cursor.starts_with("@llvm.") || self.cursor.starts_with("@\"llvm.") {
             let name = self.cursor.name_after(b'@')?;
-            let intrinsic = Intrinsic::from_name(name);
-            return intrinsic.map(Callee::Intrinsic).ok_or_else(|| unsupported(at, format_args!("@{name}")));
+            let intrinsic = Intrinsic::from_name(name).map(Callee::Intrinsic);
+            let intrinsic = intrinsic.or_else(|| target_intrinsic(name).map(Callee::TargetIntrinsic));
+            return intrinsic.ok_or_else(|| unsupported(at, format_args!("@{name}")));
         }
         if !self.cursor.eat_word("asm") {
             return self.value(Type::PTR).map(Callee::Address);

@@ -40,7 +40,6 @@ impl<'t> Importer<'t> {
         let symbol = self.symbols.symbol(&mut self.module, header.name, header.at);
         self.body.start(Some(symbol), header.at);
         (self.body.result, self.body.convention) = (header.result, header.prefix.convention);
-        self.body.function.align = header.suffix.align;
         self.locals.clear();
         for &(ty, name, at) in &header.params {
             let types = self.part_types(ty, at)?;

@@ -1,4 +1,4 @@
-//! Metadata and attribute groups. They come last in the text, so what they say of calls and branches
+//! Metadata and attribute groups. They come last in the text, so what they say of functions, calls and branches
 //! is applied once all of it is read.
 
 use cranelift_entity::SecondaryMap;
@@ -8,14 +8,14 @@ use super::attributes::Suffix;
 use super::cursor::Cursor;
 use super::symbols::{Symbols, body_mut};
 use super::{Importer, Result, error};
-use crate::{Block, CallHints, Constant, Inst, InstData, Module, Symbol};
+use crate::{Block, CallHints, Constant, Inst, InstData, Module, Symbol, SymbolKind};
 
 /// A branch is likely to go one way if that weighs this many times the other.
 const STRONG_SKEW: u64 = 16;
 
 #[derive(Default)]
 pub struct Hints {
-    groups: FxHashMap<u32, CallHints>,
+    groups: FxHashMap<u32, Suffix>,
     /// The metadata nodes that are skewed branch weights, each with the likely condition.
     likelihoods: FxHashMap<u32, bool>,
     /// Each with the attribute group of the call itself. A call with several is listed for each.
@@ -37,7 +37,11 @@ impl Hints {
     pub fn apply(&self, module: &mut Module, symbols: &Symbols) {
         let mut callees = SecondaryMap::<Symbol, CallHints>::new();
         for (symbol, suffix) in symbols.suffixes() {
-            callees[symbol] = self.resolve(suffix);
+            let Suffix { hints, align, .. } = self.resolve(suffix);
+            callees[symbol] = hints;
+            if let SymbolKind::Function { body: Some(body), .. } = &mut module.symbols[symbol].kind {
+                body.align = align;
+            }
         }
         for &(function, call, group) in &self.calls {
             let body = body_mut(module, function);
@@ -47,8 +51,8 @@ impl Hints {
             if let Some(Constant::Symbol { symbol, .. }) = callee {
                 merge(hints, callees[symbol]);
             }
-            if let Some(&more) = group.and_then(|group| self.groups.get(&group)) {
-                merge(hints, more);
+            if let Some(more) = group.and_then(|group| self.groups.get(&group)) {
+                merge(hints, more.hints);
             }
         }
         for &(function, block, weights) in &self.branches {
@@ -61,14 +65,14 @@ impl Hints {
         }
     }
 
-    fn resolve(&self, suffix: &Suffix) -> CallHints {
-        let mut hints = suffix.hints;
-        suffix
-            .groups
-            .iter()
-            .filter_map(|group| self.groups.get(group))
-            .for_each(|&more| merge(&mut hints, more));
-        hints
+    /// Adds what its groups say.
+    fn resolve(&self, suffix: &Suffix) -> Suffix {
+        let mut whole = suffix.clone();
+        for more in suffix.groups.iter().filter_map(|group| self.groups.get(group)) {
+            merge(&mut whole.hints, more.hints);
+            whole.align = whole.align.max(more.align);
+        }
+        whole
     }
 }
 
@@ -85,9 +89,9 @@ impl Importer<'_> {
             self.cursor.eat_prefixed_number(b'#').ok_or_else(|| start.expected("`#` and a number"))?;
         self.cursor.expect(b'=')?;
         self.cursor.expect(b'{')?;
-        let hints = self.suffix(true)?.hints;
+        let attributes = self.suffix(true)?;
         self.raise_objection()?;
-        if self.hints.groups.insert(group, hints).is_some() {
+        if self.hints.groups.insert(group, attributes).is_some() {
             return Err(error(start.at(), format!("#{group} is defined twice")));
         }
         self.cursor.expect(b'}')

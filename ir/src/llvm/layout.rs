@@ -115,6 +115,7 @@ pub fn va_list_of(triple: &str) -> Option<VaList> {
         _ if system.contains("windows") => VaList::Pointer,
         "x86_64" => VaList::X86_64SystemV,
         "aarch64" if !system.contains("apple") => VaList::AArch64,
+        "hexagon" if system.contains("musl") => VaList::HexagonMusl,
         _ => VaList::Pointer,
     })
 }

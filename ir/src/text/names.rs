@@ -7,6 +7,8 @@ use crate::{InstData, TrapCode, Type};
 
 /// The type of a literal index or size that does not state one.
 pub(super) const INDEX_TYPE: Type = Type::I64;
+/// The type of a constant argument of an intrinsic that states none.
+pub(super) const INTRINSIC_TYPE: Type = Type::I32;
 
 /// The embedder's own trap codes are written as numbers.
 pub(super) const TRAP_NAMES: [(TrapCode, &str); 4] = [
@@ -73,6 +75,7 @@ impl InstData {
             InstData::VaCopy { .. } => "va.copy",
             InstData::VaArg { .. } => "va.arg",
             InstData::Call { .. } => "call",
+            InstData::Intrinsic { .. } => "intrinsic",
             InstData::TrapIf { .. } => "trap.if",
             InstData::Jump { .. } => "jump",
             InstData::Branch { .. } => "branch",

@@ -18,6 +18,8 @@ use crate::{DataLayout, Error, Module, Value};
 
 /// The most bytes that one function's slots may take, with their padding.
 pub const MAX_SLOT_BYTES: u64 = 1 << 30;
+/// The most operands and results that an intrinsic may have together.
+pub const MAX_INTRINSIC_VALUES: usize = 256;
 /// The most bytes that a signature's parameters and results may take, structs by value included.
 pub const MAX_SIGNATURE_BYTES: u64 = 1 << 24;
 /// The most bytes of data in one module, with their padding.

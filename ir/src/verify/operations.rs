@@ -2,7 +2,7 @@
 
 use super::body::Body;
 use super::control::KeySet;
-use super::{Check, fail, require};
+use super::{Check, MAX_INTRINSIC_VALUES, fail, require};
 use crate::{Access, AtomicOp, BulkOp, ConvertOp, Inst, InstData, Ordering, ShuffleMask, TernaryOp, Type};
 use crate::{UnaryOp, Value};
 
@@ -136,6 +136,15 @@ impl Body<'_> {
             InstData::Call { callee, signature, args, .. } => {
                 let signature = self.check_call(callee, signature, args)?;
                 return self.gives(inst, signature.results.iter().map(|result| result.ty));
+            }
+            InstData::Intrinsic { name, args } => {
+                require!(self.function.intrinsics.is_valid(name), "uses another function's {name}");
+                let count = self.function.list(args).len() + self.function.results(inst).len();
+                require!(
+                    count <= MAX_INTRINSIC_VALUES,
+                    "has more than {MAX_INTRINSIC_VALUES} operands and results"
+                );
+                return Ok(());
             }
             ref data => {
                 self.check_effect(data, keys)?;

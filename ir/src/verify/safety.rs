@@ -33,6 +33,10 @@ pub fn unsafe_reason(module: &Module, function: &Function, inst: Inst) -> Option
         Call { callee, signature, .. } | TailCall { callee, signature, .. } => {
             unsafe_call_reason(module, function, callee, signature)
         }
+        Intrinsic { args, .. } => {
+            let takes_pointer = function.list(args).iter().any(|&arg| function.ty(arg).is_pointer());
+            takes_pointer.then_some("takes a raw pointer")
+        }
         // With no wildcard here, a new instruction is not safe until someone says so.
         Unary { .. } | Binary { .. } | Ternary { .. } | Overflow { .. } | Convert { .. } => None,
         IntCompare { .. } | FloatCompare { .. } | Select { .. } | PointerAdd { .. } => None,

@@ -138,10 +138,14 @@ fn only_code_that_needs_no_trust_is_safe() {
             load(&format!("{imports}\n{}", function_with(&format!("{statement}\nend:\nret")))).unwrap();
         verify_safe(&module, module.definitions().next().unwrap()).map_err(|error| error.cause)
     };
-    assert_eq!(verdict("%q = sdiv i32 1, %a\nptradd %p, %q\ncall @g(%q)\ntailcall @g(1)"), Ok(()));
+    assert_eq!(
+        verdict("%q = sdiv i32 1, %a\nptradd %p, %q\nintrinsic chip.op(%q)\ncall @g(%q)\ntailcall @g(1)"),
+        Ok(())
+    );
     for (statement, reason) in [
         ("load i8 %p\nret", "in @f, `load` is unsafe: it accesses raw memory"),
         ("memset %p, 0, 1\nret", "raw memory"),
+        ("intrinsic chip.fetch(%p)\nret", "takes a raw pointer"),
         ("alloca 8\nret", "stack pointer"),
         ("va.arg i32 %p\nret", "variadic arguments"),
         ("jump.indirect %p, [end]", "raw address"),
@@ -155,4 +159,13 @@ fn only_code_that_needs_no_trust_is_safe() {
     ] {
         assert!(verdict(statement).is_err_and(|cause| cause.contains(reason)), "{statement}");
     }
+}
+
+#[test]
+fn an_intrinsic_names_its_target_and_has_few_operands() {
+    assert_refused(&function_with("intrinsic ^A2_addsat(%a, %a) -> i32\nret"), "a name such as");
+    assert_refused(&function_with("intrinsic ^hexagon.(%a)\nret"), "a name such as");
+    let with_operands = |count| function_with(&format!("^intrinsic chip.op({})\nret", "%a,".repeat(count)));
+    assert!(load(&with_operands(256).replace('^', "")).is_ok());
+    assert_refused(&with_operands(257), "more than 256 operands and results");
 }

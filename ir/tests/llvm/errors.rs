@@ -37,6 +37,7 @@ fn unsupported_constructs() {
     check_body("call void %p(ptr ^inalloca(i8) %p)", "`inalloca`");
     check_body("call void %p() ^[ \"deopt\"() ]", "operand bundle");
     check_body("call void ^@llvm.memcpy.element.unordered.atomic.p0()", "is not supported");
+    check_body("call void ^@llvm.hexagon.V6.vhist()", "is not supported");
     check_body("^%a = load atomic i128, ptr %p acquire, align 16", "an atomic i128");
     check("@a = ^thread_local global i32 0", "`thread_local` is not supported");
     check("@a = external ^thread_local global i32\n@b = global ptr @a", "`thread_local`");

@@ -1,7 +1,7 @@
 //! What the imported IR looks like, where a back end depends on more than its meaning.
 
 use sedge_ir::{
-    BinaryOp, Constant, DataItem, Function, InstData, Linkage, Module, Passing, SymbolKind, Type,
+    BinaryOp, Constant, DataItem, Function, InstData, Linkage, Module, Passing, SymbolKind, Type, VaList,
 };
 
 use crate::import;
@@ -153,4 +153,44 @@ fn destructors_run_from_the_highest_priority_down() {
     );
     let names: Vec<_> = module.destructors.iter().map(|&symbol| &*module.symbols[symbol].name).collect();
     assert_eq!(names, ["b", "a"]);
+}
+
+#[test]
+fn hexagon_intrinsics_take_the_tags_of_their_instructions() {
+    let module = import(
+        "define i32 @f(i32 %a) {
+           %r = tail call i32 @llvm.hexagon.M2.mpy.acc.sat.hh.s1(i32 1, i32 %a, i32 %a)
+           ret i32 %r
+         }
+         declare i32 @llvm.hexagon.M2.mpy.acc.sat.hh.s1(i32, i32, i32)",
+    );
+    let [InstData::Intrinsic { name, args }, _] = instructions(&module)[..] else { panic!("no intrinsic") };
+    let (name, args) = (&function(&module).intrinsics[name], function(&module).list(args));
+    assert_eq!((name.target(), name.operation()), ("hexagon", "M2_mpy_acc_sat_hh_s1"));
+    assert_eq!((args.len(), function(&module).constant(args[0])), (3, Some(Constant::Bits(1))));
+    assert_eq!(module.symbols.len(), 1);
+}
+
+#[test]
+fn an_attribute_group_may_align_a_function() {
+    for (attributes, wanted) in
+        [("#0", Some(64)), ("#1", None), ("#1 align 32", Some(32)), ("#1 #0", Some(64))]
+    {
+        let groups = "attributes #0 = { nounwind align=64 }\nattributes #1 = { cold }";
+        let module = import(&format!("define void @f() {attributes} {{ ret void }}\n{groups}"));
+        assert_eq!(function(&module).align.map(|align| align.bytes()), wanted, "{attributes}");
+    }
+}
+
+#[test]
+fn the_triple_says_what_a_va_list_is() {
+    for (triple, wanted) in [
+        ("hexagon-unknown-unknown-elf", VaList::Pointer),
+        ("hexagon-unknown-linux-musl", VaList::HexagonMusl),
+        ("x86_64-unknown-linux-musl", VaList::X86_64SystemV),
+    ] {
+        let function = "define void @f(ptr %list, ...) { call void @llvm.va_start(ptr %list) ret void }";
+        let module = import(&format!("target triple = \"{triple}\"\n{function}"));
+        assert_eq!(module.va_list.map(|(shape, _)| shape), Some(wanted), "{triple}");
+    }
 }

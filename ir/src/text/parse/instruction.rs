@@ -228,6 +228,7 @@ impl<'t> BodyParser<'_, 't> {
                 let (callee, signature, args) = self.call(cursor)?;
                 InstData::TailCall { callee, signature, args }
             }
+            "intrinsic" => return self.intrinsic(cursor).map(Some),
             "jump" => InstData::Jump { edge: self.edge(cursor)? },
             "branch" => self.branch(cursor)?,
             "switch" => self.switch(cursor)?,

@@ -6,6 +6,7 @@
 mod body;
 mod data;
 mod instruction;
+mod intrinsic;
 mod operand;
 mod signature;
 

@@ -5,10 +5,11 @@ use std::fmt::{self, Display, Formatter};
 use cranelift_entity::SecondaryMap;
 
 use super::{Printer, commas, signature, table};
-use crate::text::names::{INDEX_TYPE, TRAP_NAMES};
+use crate::text::names::{INDEX_TYPE, INTRINSIC_TYPE, TRAP_NAMES};
 use crate::text::number::write_scalar;
 use crate::{
     Access, Block, BulkOp, CallHints, Constant, Definition, Edge, EdgeTableData, Function, Inst, InstData,
+    Intrinsic,
 };
 use crate::{Sig, SlotData, SymbolKind, TrapCode, Type, Value, ValueList};
 
@@ -153,6 +154,7 @@ impl BodyPrinter<'_> {
             InstData::TailCall { callee, signature, args } => {
                 self.write_call(f, CallHints::default(), callee, signature, args)
             }
+            InstData::Intrinsic { name, args } => self.write_intrinsic(f, inst, name, args),
             InstData::TrapIf { cond, code } => write!(f, " {}, {}", value(cond), trap_code(code)),
             InstData::Trap { code } => write!(f, " {}", trap_code(code)),
             InstData::Jump { edge } => write!(f, " {}", self.edge(edge)),
@@ -188,6 +190,23 @@ impl BodyPrinter<'_> {
             if matches!(module.symbols[symbol].kind, SymbolKind::Function { signature, .. } if signature == sig));
         let stated = optional(" ", (!is_as_declared).then(|| signature(module.signature(sig), false)));
         write!(f, "{stated} {}({})", self.value(callee), self.values(self.function.list(args)))
+    }
+
+    fn write_intrinsic(
+        &self,
+        f: &mut Formatter<'_>,
+        inst: Inst,
+        name: Intrinsic,
+        args: ValueList,
+    ) -> fmt::Result {
+        let args = self.function.list(args).iter().map(|&arg| self.open(arg, INTRINSIC_TYPE));
+        write!(f, " {}({})", self.function.intrinsics[name], commas(args))?;
+        let results: Vec<Type> = self.function.results(inst).map(|result| self.function.ty(result)).collect();
+        match results[..] {
+            [] => Ok(()),
+            [ty] => write!(f, " -> {ty}"),
+            _ => write!(f, " -> ({})", commas(results.iter())),
+        }
     }
 
     fn write_switch(&self, f: &mut Formatter<'_>, value: Value, data: &EdgeTableData) -> fmt::Result {

@@ -122,6 +122,10 @@ impl Spelling {
         &SPELLINGS[start..][..count]
     }
 
+    pub fn of_opcode(opcode: Opcode) -> Option<&'static Spelling> {
+        SPELLINGS.iter().find(|spelling| spelling.opcode == opcode)
+    }
+
     fn shape(&self) -> &'static str {
         &TEXT[self.shape.range()]
     }
