@@ -9,10 +9,11 @@ use sedge_runtime::{Slot, Stop};
 
 use crate::cells::{self, Cell};
 use crate::error::Failure;
+use crate::guest::Site;
 use crate::instance::Instance;
 use crate::native::{Adapter, Thunk};
 use crate::typed::sealed;
-use crate::{Engine, Error, Signature};
+use crate::{Engine, Error, Signature, storage};
 
 pub struct Callable {
     pub slot: Slot,
@@ -24,19 +25,20 @@ pub struct Callable {
     /// Every definition that it has had, since a call may still be running in an old one.
     pub bodies: Mutex<Vec<Arc<Instance>>>,
     adapter: OnceLock<Box<Adapter>>,
+    site: OnceLock<Box<Site>>,
 }
 
 pub enum Kind {
     /// Defined by a builder, and reached through its slot.
     Declared,
-    /// Code that never changes: a module's function, or the host's. It has an address on the host alone.
+    /// Code that never changes: a module's function, or the host's. In the interpreter it has no address.
     Fixed(Option<usize>),
     Closure(Box<Closure>),
 }
 
 /// Host code that finds its arguments in cells, and leaves its results there.
 pub struct Closure {
-    run: Box<ClosureBody>,
+    pub run: Box<ClosureBody>,
     thunk: OnceLock<Thunk>,
 }
 
@@ -60,15 +62,19 @@ impl Callable {
         if let Kind::Fixed(Some(address)) = kind {
             slot.set(address);
         }
-        let (bodies, adapter) = Default::default();
-        Callable { slot, engine: engine.clone(), signature, kind, id: engine.new_id(), bodies, adapter }
+        let (bodies, adapter, site) = Default::default();
+        Callable { slot, engine: engine.clone(), signature, kind, id: engine.new_id(), bodies, adapter, site }
     }
 
     pub fn name(&self) -> &str {
         self.slot.name()
     }
 
-    /// Where machine code calls it. The address works for as long as the `Arc` lives.
+    pub fn site(&self) -> &Site {
+        self.site.get_or_init(Box::default)
+    }
+
+    /// Where the host's code calls it. The address works for as long as the `Arc` lives.
     pub fn address(self: &Arc<Callable>) -> Result<usize, Error> {
         self.engine.compilers()?;
         match &self.kind {
@@ -115,7 +121,8 @@ impl Callable {
         }
         if let Some(guest) = self.engine.guest() {
             // SAFETY: the caller promises it.
-            return unsafe { guest.call(self, cells, kinds) };
+            let _loans = unsafe { storage::lend(&self.engine, cells, kinds)? };
+            return guest.call(self, cells);
         }
         let make =
             || Adapter::new(&self.engine, self.name(), &self.signature.0, self.address()?).map(Box::new);
@@ -126,7 +133,7 @@ impl Callable {
     }
 }
 
-fn get_or_try_init<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T, Error>) -> Result<&T, Error> {
+pub fn get_or_try_init<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T, Error>) -> Result<&T, Error> {
     match cell.get() {
         Some(value) => Ok(value),
         None => make().map(|value| cell.get_or_init(|| value)),

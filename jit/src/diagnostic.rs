@@ -96,6 +96,16 @@ pub(crate) struct Text {
 }
 
 impl Text {
+    /// Where a symbol's name first stands whole.
+    pub fn find_word(&self, word: &str) -> Option<u32> {
+        let is_in_name = |c: char| c.is_alphanumeric() || "_.$".contains(c);
+        let is_whole = |&at: &usize| {
+            !self.contents[..at].ends_with(is_in_name)
+                && !self.contents[at + word.len()..].starts_with(is_in_name)
+        };
+        self.contents.match_indices(word).map(|(at, _)| at).find(is_whole).map(|at| at as u32)
+    }
+
     pub fn locate(&self, offset: u32) -> Location {
         const LINE_ENDS: [char; 2] = ['\n', '\r'];
         let (before, after) = self.contents.split_at(self.contents.floor_char_boundary(offset as usize));

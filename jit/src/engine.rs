@@ -11,7 +11,9 @@ use sedge_ir::verify::Verifier;
 
 use crate::callable::{Callable, Kind};
 use crate::compile::Compilers;
+use crate::emulated::Emulated;
 use crate::guest::Guest;
+use crate::interpreted::Interpreted;
 use crate::typed::signature_of;
 use crate::{Cpu, Error, FnType, Func, Signature, Target, native};
 
@@ -32,7 +34,8 @@ pub(crate) struct Shared {
 /// How an engine's code runs.
 pub(crate) enum Runner {
     Native(Compilers),
-    Interpreted(Box<Guest>),
+    Interpreted(Box<Interpreted>),
+    Emulated(Box<Emulated>),
     /// It can only be written out.
     Unavailable,
 }
@@ -48,7 +51,10 @@ impl Engine {
     pub fn with_options(target: Target, options: Options) -> Result<Engine, Error> {
         let runner = match target.runnable_machine(options.cpu.unwrap_or(Cpu::Host)) {
             Some(machine) => Runner::Native(native::compilers(machine)),
-            None if target == Target::Interpreter => Runner::Interpreted(Box::new(Guest::new())),
+            None if target == Target::Interpreter => Runner::Interpreted(Box::new(Interpreted::new())),
+            None if target.is_emulated() && target.can_run() => {
+                Runner::Emulated(Box::new(Emulated::new(target)?))
+            }
             None => Runner::Unavailable,
         };
         let (stats, verifier, next_id) = Default::default();
@@ -89,15 +95,26 @@ impl Engine {
     pub(crate) fn compilers(&self) -> Result<&Compilers, Error> {
         match &self.0.runner {
             Runner::Native(compilers) => Ok(compilers),
-            Runner::Interpreted(_) => Err(Error::invalid("the interpreter and the host share no addresses")),
+            Runner::Interpreted(_) | Runner::Emulated(_) => {
+                Err(Error::invalid(format!("the target {} and the host share no addresses", self.target())))
+            }
             Runner::Unavailable => Err(Error::Unavailable(self.target())),
         }
     }
 
-    pub(crate) fn guest(&self) -> Option<&Guest> {
+    pub(crate) fn guest(&self) -> Option<&dyn Guest> {
         match &self.0.runner {
-            Runner::Interpreted(guest) => Some(guest),
+            Runner::Interpreted(guest) => Some(&**guest),
+            Runner::Emulated(guest) => Some(&**guest),
             Runner::Native(_) | Runner::Unavailable => None,
+        }
+    }
+
+    /// Fails unless the code runs in an emulator.
+    pub(crate) fn emulated(&self) -> Result<&Emulated, Error> {
+        match &self.0.runner {
+            Runner::Emulated(emulated) => Ok(emulated),
+            _ => Err(self.target().not_emulated()),
         }
     }
 }
@@ -113,6 +130,7 @@ impl fmt::Debug for Engine {
 pub struct Options {
     pub(crate) threads: Option<NonZero<usize>>,
     pub(crate) cpu: Option<Cpu>,
+    pub(crate) budget: Option<u64>,
 }
 
 impl Options {
@@ -129,6 +147,15 @@ impl Options {
     pub fn cpu(self, cpu: Cpu) -> Options {
         Options { cpu: Some(cpu), ..self }
     }
+
+    /// How many instructions one call may execute in an emulator or the interpreter, before it ends with
+    /// [`TrapKind::OutOfBudget`](crate::TrapKind::OutOfBudget). `u64::MAX` is as good as no limit.
+    ///
+    /// The default is 100 million in an emulator. The interpreter and a [`Program`](crate::Program) have none.
+    #[must_use]
+    pub fn budget(self, instructions: u64) -> Options {
+        Options { budget: Some(instructions), ..self }
+    }
 }
 
 /// Running totals of an engine's work.
@@ -141,6 +168,15 @@ pub struct Stats {
     pub compile_time: Duration,
     /// The machine code that was made, with its constants and jump tables.
     pub code_bytes: u64,
-    /// The instructions that the interpreter ran. Code on the host is not counted.
+    /// The instructions that an emulator or the interpreter ran. Code on the host is not counted.
     pub executed_instructions: u64,
+    /// The packets that an emulator ran. Where a target has none, each instruction counts as one.
+    pub executed_packets: u64,
+}
+
+impl Stats {
+    pub(crate) fn add_executed(&mut self, instructions: u64, packets: u64) {
+        self.executed_instructions += instructions;
+        self.executed_packets += packets;
+    }
 }

@@ -84,7 +84,15 @@ pub(crate) struct Failure(pub Error);
 pub struct Trap {
     kind: TrapKind,
     position: Option<u32>,
-    detail: Option<Box<str>>,
+    detail: Option<Box<Detail>>,
+}
+
+/// What a guest can tell of a trap.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Detail {
+    pub text: String,
+    pub pc: Option<u64>,
+    pub address: Option<u64>,
 }
 
 impl Trap {
@@ -92,8 +100,12 @@ impl Trap {
         Trap { kind, position: (position != 0).then_some(position), detail: None }
     }
 
-    pub(crate) fn fault(detail: String, position: u32) -> Trap {
-        Trap { detail: Some(detail.into()), ..Trap::new(TrapKind::Fault, position) }
+    pub(crate) fn fault(text: String, position: u32) -> Trap {
+        Trap::new(TrapKind::Fault, position).with(Detail { text, ..Detail::default() })
+    }
+
+    pub(crate) fn with(self, detail: Detail) -> Trap {
+        Trap { detail: Some(Box::new(detail)), ..self }
     }
 
     /// What happened.
@@ -105,6 +117,16 @@ impl Trap {
     pub fn position(&self) -> Option<u32> {
         self.position
     }
+
+    /// If an emulator stopped at an instruction or a packet, its address.
+    pub fn pc(&self) -> Option<u64> {
+        self.detail.as_ref()?.pc
+    }
+
+    /// If an emulator refused an access to memory, the address that it refused.
+    pub fn address(&self) -> Option<u64> {
+        self.detail.as_ref()?.address
+    }
 }
 
 impl fmt::Display for Trap {
@@ -113,7 +135,7 @@ impl fmt::Display for Trap {
         if let Some(position) = self.position {
             write!(f, " at position {position}")?;
         }
-        self.detail.iter().try_for_each(|detail| write!(f, ": {detail}"))
+        self.detail.iter().try_for_each(|detail| write!(f, ": {}", detail.text))
     }
 }
 
@@ -131,9 +153,11 @@ pub enum TrapKind {
     StackOverflow,
     /// A code of the embedder's own.
     User(u16),
-    /// The interpreter caught something that has no meaning, such as an access out of bounds.
+    /// An emulator or the interpreter caught something that has no meaning, such as an access out of bounds.
     /// IR cannot raise this.
     Fault,
+    /// The call has used up its [budget](crate::Options::budget). IR cannot raise this.
+    OutOfBudget,
 }
 
 impl TrapKind {
@@ -144,7 +168,7 @@ impl TrapKind {
             TrapKind::IntegerOverflow => TrapCode::IntegerOverflow,
             TrapKind::StackOverflow => TrapCode::StackOverflow,
             TrapKind::User(code) => TrapCode::User(code),
-            TrapKind::Fault => return None,
+            TrapKind::Fault | TrapKind::OutOfBudget => return None,
         })
     }
 
@@ -168,6 +192,7 @@ impl fmt::Display for TrapKind {
             TrapKind::StackOverflow => f.write_str("stack overflow"),
             TrapKind::User(code) => write!(f, "user code {code}"),
             TrapKind::Fault => f.write_str("fault"),
+            TrapKind::OutOfBudget => f.write_str("out of budget"),
         }
     }
 }

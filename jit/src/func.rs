@@ -9,6 +9,7 @@ use sedge_runtime::Arguments;
 
 use crate::callable::{self, Callable};
 use crate::cells::{self, Cell};
+use crate::storage::Storage;
 use crate::typed::sealed::{Kind, Results as _};
 use crate::typed::{for_each_arity, signature_of};
 use crate::{Argument, Builder, Error, FnType, Param, Parameter, Results, Signature, Val};
@@ -58,6 +59,10 @@ impl<S> Func<S> {
         self.callable.address().map(std::ptr::with_exposed_provenance)
     }
 
+    fn refuse_arguments(&self, cause: String) -> Error {
+        Error::invalid(format!("in the arguments for @{}, {cause}", self.name()))
+    }
+
     #[cold]
     fn refuse_pointers_on_host(&self) -> Result<(), Error> {
         if self.callable.engine.guest().is_some() {
@@ -91,8 +96,7 @@ impl Func {
     pub unsafe fn call_unchecked(&self, args: &[Val]) -> Result<Vec<Val>, Error> {
         let signature = &self.signature().0;
         let mut cells = cells::for_call(signature);
-        Val::write_all(args, &signature.params, &mut cells)
-            .map_err(|cause| Error::invalid(format!("in the arguments for @{}, {cause}", self.name())))?;
+        Val::write_all(args, &signature.params, &mut cells).map_err(|cause| self.refuse_arguments(cause))?;
         // SAFETY: the caller promises it.
         unsafe { self.callable.call(&mut cells, &[])? };
         Ok(Val::read_all(&signature.results, &cells))
@@ -118,7 +122,7 @@ impl<S: FnType> Func<S> {
     unsafe fn call_typed<const N: usize>(&self, args: [Cell; N]) -> Result<S::Results, Error> {
         let (Some(registers), true) = (const { Registers::of::<S>() }, self.is_direct) else {
             // SAFETY: the caller promises it.
-            return unsafe { self.call_through_cells(args) };
+            return unsafe { self.call_through_cells(args, S::KINDS) };
         };
         let mut arguments = Arguments::default();
         for (index, &arg) in args.iter().enumerate() {
@@ -140,12 +144,37 @@ impl<S: FnType> Func<S> {
     /// # Safety
     /// As for [`Func::call_typed`].
     #[cold]
-    unsafe fn call_through_cells<const N: usize>(&self, args: [Cell; N]) -> Result<S::Results, Error> {
+    unsafe fn call_through_cells<const N: usize>(
+        &self,
+        args: [Cell; N],
+        kinds: &[Kind],
+    ) -> Result<S::Results, Error> {
         let mut cells = cells::for_call(&self.signature().0);
         cells[..N].copy_from_slice(&args);
         // SAFETY: the caller promises it.
-        unsafe { self.callable.call(&mut cells, S::KINDS)? };
+        unsafe { self.callable.call(&mut cells, kinds)? };
         Ok(S::Results::read(&cells))
+    }
+
+    /// # Safety
+    /// As for [`Func::call_typed`], for the arguments that are not buffers.
+    unsafe fn call_with_buffers<const N: usize>(
+        &self,
+        args: [Cell; N],
+        buffers: [Option<Arc<Storage>>; N],
+    ) -> Result<S::Results, Error> {
+        let mut kinds: [Kind; N] = std::array::from_fn(|index| S::KINDS[index]);
+        for (buffer, kind) in buffers.iter().zip(&mut kinds) {
+            if let Some(buffer) = buffer {
+                buffer
+                    .check_fit(&self.callable.engine, *kind)
+                    .map_err(|cause| self.refuse_arguments(cause))?;
+                *kind = Kind::Address;
+            }
+        }
+        // SAFETY: a buffer that stands for a reference is long enough, and the caller promises the rest.
+        let results = unsafe { self.call_through_cells(args, &kinds) };
+        buffers.iter().flatten().map(|buffer| buffer.check_guards()).fold(Ok(()), Result::and).and(results)
     }
 }
 
@@ -218,8 +247,15 @@ macro_rules! typed_calls {
             /// All that the function does with those pointers must be valid.
             #[inline]
             pub unsafe fn call_unchecked(&self, $($name: impl Argument<$type>),*) -> Result<R, Error> {
+                let (buffers, args) = ([$($name.storage()),*], [$($name.into_cell()),*]);
                 // SAFETY: the arguments have the right types, and the caller promises the rest.
-                unsafe { self.call_typed([$($name.into_cell()),*]) }
+                unsafe {
+                    if buffers.iter().all(Option::is_none) {
+                        self.call_typed(args)
+                    } else {
+                        self.call_with_buffers(args, buffers)
+                    }
+                }
             }
         }
     };

@@ -8,14 +8,16 @@ use sedge_runtime::Image;
 
 use crate::Func;
 use crate::callable::Callable;
+use crate::guest::Lease;
 
 /// A module, or one definition of a function.
 #[derive(Default)]
 pub struct Instance {
     /// Run in order on drop.
     pub destructors: Vec<Func<fn()>>,
-    /// The interpreter keeps its own code.
+    /// The code and data on the host, or in an emulator. The interpreter keeps its own.
     pub _image: Option<Image>,
+    pub _lease: Option<Lease>,
     pub callees: Vec<Arc<Callable>>,
     pub _globals: Vec<Arc<AtomicU64>>,
 }

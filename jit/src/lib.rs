@@ -9,11 +9,14 @@
 
 #![warn(missing_docs)]
 
+mod bridge;
+mod buffer;
 mod builder;
 mod callable;
 mod cells;
 mod compile;
 mod diagnostic;
+mod emulated;
 mod engine;
 mod error;
 mod func;
@@ -21,12 +24,15 @@ mod global;
 mod guest;
 mod import;
 mod instance;
+mod interpreted;
 mod module;
 mod native;
 mod output;
 mod program;
+mod read;
 mod signature;
 mod source;
+mod storage;
 mod target;
 mod typed;
 mod val;
@@ -38,6 +44,7 @@ pub mod types;
 #[doc(hidden)]
 pub mod internals;
 
+pub use buffer::Buffer;
 pub use builder::{Access, Block, Builder, Edge, Operand, Operands, Value, Var, Variable};
 pub use diagnostic::{Diagnostic, Location};
 pub use engine::{Engine, Options, Stats};
@@ -47,8 +54,9 @@ pub use global::Global;
 pub use import::{HostFn, HostResult};
 pub use module::Module;
 pub use program::Program;
+pub use read::Language;
 pub use signature::{Param, Signature};
-pub use source::{Language, Source};
+pub use source::Source;
 pub use target::{Cpu, Target};
 pub use typed::{Argument, FnType, Mut, Parameter, Plain, Ptr, Ref, Results, Scalar};
 pub use types::Type;

@@ -11,7 +11,6 @@ use sedge_ir::{self as ir, Linkage, Symbol, SymbolKind};
 use crate::callable::{Callable, Kind};
 use crate::diagnostic::Text;
 use crate::instance::Instance;
-use crate::native::Linked;
 use crate::source::{Import, Imports};
 use crate::typed::{sealed, signature_of};
 use crate::{Engine, Error, FnType, Func, Signature, Source, diagnostic};
@@ -28,13 +27,30 @@ pub struct Module {
 
 /// A symbol that a module defines.
 pub(crate) struct Export {
-    /// `None` for data.
-    signature: Option<Signature>,
+    pub kind: ExportKind,
     /// `None` in the interpreter, which goes by the name and the id.
     pub address: Option<usize>,
-    id: u64,
-    text_offset: u32,
+    pub id: u64,
+    pub text_offset: Option<u32>,
 }
+
+pub(crate) enum ExportKind {
+    Function(Signature),
+    /// A function of machine code, which has whatever signature its caller says.
+    Untyped,
+    Data,
+}
+
+/// A module of IR in its target's memory, of which nothing has run.
+pub(crate) struct Placed {
+    instance: Instance,
+    id: u64,
+    /// Of each symbol. The interpreter gives none.
+    addresses: Vec<usize>,
+}
+
+/// The constructors or the destructors, by name.
+pub(crate) type Hooks<'n> = Vec<(&'n str, Export)>;
 
 impl Source {
     /// Compiles and links the module, and runs its constructors.
@@ -69,70 +85,106 @@ impl Source {
     }
 
     fn instantiate(&self, imports: &Imports) -> Result<Module, Error> {
-        let id = self.engine.new_id();
-        let linked = match self.engine.guest() {
-            Some(guest) => self.load(guest, Some(id), imports).map(|()| None)?,
-            None => Some(self.link(imports)?),
-        };
-        let export = |symbol| self.export(symbol, id, linked.as_ref());
-        let routine = |&symbol: &Symbol| {
-            let callable = export(symbol).callable(&self.engine, &self.module.symbols[symbol].name);
-            Func::<fn()>::typed(callable.expect("the verifier has seen that it is a function"))
-        };
-        self.module.constructors.iter().try_for_each(|constructor| routine(constructor).call())?;
-
+        if let Some(image) = &self.image {
+            return image.define(self);
+        }
+        let placed = self.place(imports)?;
+        let named = |symbol| (&*self.module.symbols[symbol].name, self.export(symbol, &placed));
         let symbols = self.module.symbols.iter();
-        let exported =
-            symbols.filter(|(_, declared)| declared.linkage != Linkage::Local && !declared.is_import());
-        let exports = exported.map(|(symbol, declared)| (declared.name.clone(), export(symbol))).collect();
-        let instance = Instance {
-            destructors: self.module.destructors.iter().map(routine).collect(),
-            callees: imports.values().filter_map(Import::callable).cloned().collect(),
-            _image: linked.map(|linked| linked.image),
-            _globals: Vec::new(),
-        };
-        let (engine, text) = (self.engine.clone(), self.text.clone());
-        Ok(Module { engine, instance: Arc::new(instance), exports: Arc::new(exports), text })
+        let exported = symbols.filter(|(_, it)| it.linkage != Linkage::Local && !it.is_import());
+        let exports = exported.map(|(symbol, _)| named(symbol)).map(|(name, it)| (name.into(), it)).collect();
+        let hooks = [&self.module.constructors, &self.module.destructors]
+            .map(|list| list.iter().copied().map(named).collect());
+        Module::start(self, placed.instance, exports, hooks)
     }
 
-    fn export(&self, symbol: Symbol, id: u64, linked: Option<&Linked>) -> Export {
+    pub(crate) fn place(&self, imports: &Imports) -> Result<Placed, Error> {
+        let (id, mut instance) = (self.engine.new_id(), Instance::default());
+        instance.callees = imports.values().filter_map(Import::callable).cloned().collect();
+        let addresses = match self.engine.guest() {
+            Some(guest) => {
+                let loaded = self.as_unit(id, imports, |unit| guest.load(unit))?;
+                instance._lease = loaded.lease;
+                loaded.addresses.into_iter().map(|address| address as usize).collect()
+            }
+            None => {
+                let linked = self.link(imports)?;
+                let addresses = self.module.symbols.keys().map(|symbol| linked.address(symbol)).collect();
+                instance._image = Some(linked.image);
+                addresses
+            }
+        };
+        Ok(Placed { instance, id, addresses })
+    }
+
+    pub(crate) fn export(&self, symbol: Symbol, placed: &Placed) -> Export {
         let declared = &self.module.symbols[symbol];
         let kind = match declared.kind {
             SymbolKind::Alias { target, offset: 0 } => &self.module.symbols[target].kind,
             _ => &declared.kind,
         };
-        let signature = match *kind {
+        let kind = match *kind {
             SymbolKind::Function { signature, .. } => {
-                Some(Signature(self.module.signature(signature).clone()))
+                ExportKind::Function(Signature(self.module.signature(signature).clone()))
             }
-            _ => None,
+            _ => ExportKind::Data,
         };
-        let address = linked.map(|linked| linked.address(symbol));
-        Export { signature, address, id, text_offset: declared.text_offset }
+        let address = placed.addresses.get(symbol.as_u32() as usize).copied();
+        Export { kind, address, id: placed.id, text_offset: Some(declared.text_offset) }
     }
 }
 
 impl Export {
-    /// `None` for data. The result does not keep the module alive.
-    fn callable(&self, engine: &Engine, name: &str) -> Option<Callable> {
-        let mut callable = Callable::new(engine, name, self.signature.clone()?, Kind::Fixed(self.address));
+    /// `assumed` serves if it has no signature of its own. The result does not keep the module alive.
+    pub fn callable(
+        &self,
+        engine: &Engine,
+        name: &str,
+        assumed: Option<&Signature>,
+    ) -> Result<Callable, &'static str> {
+        let signature = match &self.kind {
+            ExportKind::Function(signature) => signature,
+            ExportKind::Untyped => assumed.ok_or("is machine code, which states no signature: use `func`")?,
+            ExportKind::Data => return Err("is not a function"),
+        };
+        let mut callable = Callable::new(engine, name, signature.clone(), Kind::Fixed(self.address));
         callable.id = self.id;
-        Some(callable)
+        Ok(callable)
     }
 }
 
 impl Module {
+    /// Runs the constructors, and has the destructors run when the instance is dropped.
+    pub(crate) fn start(
+        source: &Source,
+        mut instance: Instance,
+        exports: FxHashMap<Box<str>, Export>,
+        [constructors, destructors]: [Hooks<'_>; 2],
+    ) -> Result<Module, Error> {
+        let hook = |(name, export): (&str, Export)| {
+            let callable = export.callable(&source.engine, name, Some(&signature_of::<fn()>()));
+            Func::<fn()>::typed(callable.expect("it is a function"))
+        };
+        constructors.into_iter().try_for_each(|constructor| hook(constructor).call())?;
+        instance.destructors = destructors.into_iter().map(hook).collect();
+        let (engine, text) = (source.engine.clone(), source.text.clone());
+        Ok(Module { engine, instance: Arc::new(instance), exports: Arc::new(exports), text })
+    }
+
     /// An exported function, if it has the types of `S`.
     ///
     /// The text does not say what a pointer points to, so a `ptr` must be a [`Ptr`](crate::Ptr).
+    /// Machine code states no signature, and is called as `S` says, by the target's C convention.
     pub fn func<S: FnType>(&self, name: &str) -> Result<Func<S>, Error> {
-        let (callable, wanted) = (self.callable(name)?, signature_of::<S>());
+        let wanted = signature_of::<S>();
+        let callable = self.callable(name, Some(&wanted))?;
         if !callable.signature.has_types_of(&wanted) {
             return Err(
                 self.refuse(name, format_args!("has the signature {}, not {wanted}", callable.signature))
             );
         }
-        if S::KINDS.iter().any(|kind| matches!(kind, sealed::Kind::Reference { .. })) {
+        let is_typed = self.export(name).is_some_and(|export| matches!(export.kind, ExportKind::Function(_)));
+        if is_typed && S::KINDS.iter().any(|kind| matches!(kind, sealed::Kind::Reference { .. })) {
             return Err(self.refuse(name, "takes a bare pointer, which is a `Ptr` and not a reference"));
         }
         Ok(Func::typed(callable))
@@ -140,27 +192,25 @@ impl Module {
 
     /// An exported function of any signature.
     pub fn func_dyn(&self, name: &str) -> Result<Func, Error> {
-        self.callable(name).map(Func::dynamic)
+        self.callable(name, None).map(Func::dynamic)
     }
 
     pub(crate) fn export(&self, name: &str) -> Option<&Export> {
         self.exports.get(name)
     }
 
-    fn callable(&self, name: &str) -> Result<Callable, Error> {
+    fn callable(&self, name: &str, assumed: Option<&Signature>) -> Result<Callable, Error> {
         let export = self.export(name).ok_or_else(|| self.refuse(name, "is not exported by the module"))?;
         let mut callable =
-            export.callable(&self.engine, name).ok_or_else(|| self.refuse(name, "is not a function"))?;
+            export.callable(&self.engine, name, assumed).map_err(|cause| self.refuse(name, cause))?;
         callable.bodies.get_mut().push(Arc::clone(&self.instance));
         Ok(callable)
     }
 
     fn refuse(&self, name: &str, cause: impl fmt::Display) -> Error {
         let cause = format!("{} {cause}", symbol_name(name));
-        match self.export(name) {
-            Some(export) => {
-                diagnostic::explain(ir::Error::at(export.text_offset, cause), self.text.as_deref())
-            }
+        match self.export(name).and_then(|export| export.text_offset) {
+            Some(offset) => diagnostic::explain(ir::Error::at(offset, cause), self.text.as_deref()),
             None => Error::invalid(cause),
         }
     }

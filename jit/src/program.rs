@@ -8,10 +8,12 @@ use parking_lot::Mutex;
 use sedge_ir::{Convention, Passing, Symbol, Type};
 use sedge_runtime::{Arguments, Slot};
 
-use crate::guest::Guest;
+use crate::emulated::Process;
+use crate::interpreted::Interpreted;
+use crate::machine::Machine;
 use crate::native::Linked;
 use crate::source::Imports;
-use crate::{Error, Source};
+use crate::{Error, Source, Target};
 
 /// What `main` may take: `argc`, `argv` and `envp`, or the first few of them.
 const MAIN_PARAMS: [Type; 3] = [Type::I32, Type::PTR, Type::PTR];
@@ -24,26 +26,35 @@ pub struct Program {
 }
 
 enum Code {
-    Native { linked: Linked, main: Symbol },
-    Interpreted(Box<Guest>),
+    Native { linked: Linked, main: Main },
+    Interpreted(Box<Interpreted>),
+    Emulated(Box<Process>),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Main {
+    pub symbol: Symbol,
+    pub gives_status: bool,
 }
 
 impl Source {
-    /// Compiles and links the module as a C program.
+    /// Compiles and links the module as a C program. Machine code that defines `_start` is a Linux process.
     pub fn program(&self) -> Result<Program, Error> {
         let imports = self.resolve()?;
-        let main = self.main()?;
-        let code = if self.engine.guest().is_some() {
-            let guest = Box::new(Guest::new());
-            self.load(&guest, None, &imports)?;
-            Code::Interpreted(guest)
-        } else {
-            Code::Native { linked: self.link(&imports)?, main }
+        let code = match self.engine.target() {
+            target if target.is_emulated() => Code::Emulated(Box::new(Process::new(self, &imports)?)),
+            Target::Interpreter => {
+                let guest = Box::new(Interpreted::new());
+                self.main()?;
+                self.as_unit(0, &imports, |unit| guest.load_with_id(unit, None))?;
+                Code::Interpreted(guest)
+            }
+            _ => Code::Native { main: self.main()?, linked: self.link(&imports)? },
         };
         Ok(Program { source: self.clone(), imports, code })
     }
 
-    fn main(&self) -> Result<Symbol, Error> {
+    pub(crate) fn main(&self) -> Result<Main, Error> {
         let Some(main) = self.module.definitions().find(|definition| definition.name == "main") else {
             return Err(self.explain(sedge_ir::Error::at(0, "the module does not define @main")));
         };
@@ -58,7 +69,7 @@ impl Source {
             && is_start_of(results, &[Type::I32])
             && main.signature.convention == Convention::C
         {
-            return Ok(main.symbol);
+            return Ok(Main { symbol: main.symbol, gives_status: !results.is_empty() });
         }
         let cause = "must take (), (i32, ptr) or (i32, ptr, ptr), and give an i32 or nothing";
         Err(self.refuse(&self.module.symbols[main.symbol], cause))
@@ -74,14 +85,11 @@ impl Program {
     /// # Safety
     /// On the host, the program must have no undefined behaviour.
     pub unsafe fn run(self, argv: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<i32, Error> {
-        let argv: Result<Vec<_>, _> =
-            argv.into_iter().map(|arg| CString::new(arg.as_ref().as_bytes())).collect();
-        let argv = argv.map_err(|_| Error::invalid("an argument holds a zero byte"))?;
+        let argv = c_strings(argv)?;
         let Program { source, imports, code } = self;
         match code {
-            Code::Interpreted(guest) => {
-                guest.run_main(&source, &argv.iter().map(CString::as_bytes).collect::<Vec<_>>())
-            }
+            Code::Interpreted(guest) => guest.run_main(&source, &bytes_of(&argv)),
+            Code::Emulated(process) => process.run(&bytes_of(&argv)),
             Code::Native { linked, main } => {
                 mem::forget(imports);
                 // SAFETY: the caller promises it.
@@ -89,6 +97,24 @@ impl Program {
             }
         }
     }
+
+    /// A machine that stands at the program's first instruction, to be run, traced or debugged. Its output is
+    /// this process's. It is an error unless the target is emulated.
+    pub fn into_machine(self, argv: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Machine, Error> {
+        match self.code {
+            Code::Emulated(process) => process.into_machine(&bytes_of(&c_strings(argv)?)),
+            _ => Err(self.source.engine.target().not_emulated()),
+        }
+    }
+}
+
+fn c_strings(argv: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<CString>, Error> {
+    let argv: Result<_, _> = argv.into_iter().map(|arg| CString::new(arg.as_ref().as_bytes())).collect();
+    argv.map_err(|_| Error::invalid("an argument holds a zero byte"))
+}
+
+fn bytes_of(argv: &[CString]) -> Vec<&[u8]> {
+    argv.iter().map(CString::as_bytes).collect()
 }
 
 impl fmt::Debug for Program {
@@ -105,7 +131,7 @@ static DESTRUCTORS: Mutex<Vec<Vec<usize>>> = Mutex::new(Vec::new());
 unsafe fn run_natively(
     source: &Source,
     linked: &'static Linked,
-    main: Symbol,
+    main: Main,
     argv: Vec<CString>,
 ) -> Result<i32, Error> {
     let module = &source.module;
@@ -128,9 +154,8 @@ unsafe fn run_natively(
         unsafe { slot.call(&arguments) }.map_err(|stop| Error::from_stop(*stop))
     };
     module.constructors.iter().try_for_each(|&constructor| call(constructor).map(drop))?;
-    let status = call(main)?.integer as i32;
-    let gives_status = module.definition(main).is_some_and(|main| !main.signature.results.is_empty());
-    Ok(if gives_status { status } else { 0 })
+    let status = call(main.symbol)?.integer as i32;
+    Ok(if main.gives_status { status } else { 0 })
 }
 
 extern "C" fn run_destructors() {

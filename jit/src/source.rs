@@ -1,36 +1,32 @@
 //! Modules that have been read and verified, and what their imports stand for.
 
-use std::path::Path;
+use std::borrow::Cow;
 use std::sync::Arc;
-use std::{fmt, fs, iter};
+use std::{fmt, iter};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use sedge_ir::interpreter::libc;
 use sedge_ir::text::symbol_name;
 use sedge_ir::{self as ir, Address, Constant, DataItem, Linkage, Symbol, SymbolData, SymbolKind};
+use sedge_isel::Routine;
 use sedge_runtime::symbols::{self, MathFunction};
 
 use crate::callable::Callable;
 use crate::diagnostic::{Text, explain};
+use crate::guest::Unit;
+use crate::machine::Image;
 use crate::native::Linked;
-use crate::{Engine, Error, Func, Module, Signature, compile, guest};
+use crate::{Engine, Error, Func, Signature};
 
-/// The forms of text that a module can be read from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Language {
-    /// Sedge IR, as in a `.sir` file.
-    Sir,
-    /// LLVM IR, as in a `.ll` file.
-    Llvm,
-}
-
-/// A module that has been read and verified. Say what its imports stand for and [define](Source::define) it,
-/// or write it out.
+/// A module that has been read and verified, or machine code for an emulated target. Say what its imports stand
+/// for and [define](Source::define) it, or write it out.
 #[derive(Clone)]
 pub struct Source {
     pub(crate) engine: Engine,
     pub(crate) module: Arc<ir::Module>,
     pub(crate) text: Option<Arc<Text>>,
+    /// If it is machine code, then the module is empty.
+    pub(crate) image: Option<Arc<Image>>,
     named: FxHashMap<Box<str>, Import>,
     has_math: bool,
     has_process: bool,
@@ -40,58 +36,33 @@ pub struct Source {
 #[derive(Clone)]
 pub(crate) enum Import {
     Func(Arc<Callable>),
-    /// Something that is safe: a function of libm, the interpreter's library, or null for what is never used.
+    /// Something that is safe: a function of the host's libm, or null for what is never used.
     Checked(usize),
+    /// The routine, or the part of the C library, that a guest has by this name.
+    BuiltIn,
     /// Something of which we know only the address.
     Unchecked(usize),
 }
 
 pub(crate) type Imports = FxHashMap<Symbol, Import>;
 
-impl Engine {
-    /// Reads, verifies and [defines](Source::define) a `.sir` or `.ll` file that imports nothing.
-    pub fn load(&self, path: impl AsRef<Path>) -> Result<Module, Error> {
-        self.read(path)?.define()
-    }
-
-    /// Reads and verifies a `.sir` or `.ll` file.
-    pub fn read(&self, path: impl AsRef<Path>) -> Result<Source, Error> {
-        let path = path.as_ref();
-        let name = path.display().to_string();
-        let language = match path.extension() {
-            Some(extension) if extension.eq_ignore_ascii_case("sir") => Language::Sir,
-            Some(extension) if extension.eq_ignore_ascii_case("ll") => Language::Llvm,
-            _ => return Err(Error::invalid(format!("{name} is neither a .sir file nor a .ll file"))),
-        };
-        let bytes = fs::read(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
-        match String::from_utf8(bytes) {
-            Ok(contents) => self.parse(language, &name, contents),
-            Err(error) => {
-                let fault =
-                    ir::Error::at(error.utf8_error().valid_up_to() as u32, "the file is not UTF-8 text");
-                let contents = String::from_utf8_lossy(error.as_bytes()).into_owned();
-                Err(explain(fault, Some(&Text { name, contents })))
-            }
+impl Source {
+    pub(crate) fn from_verified(engine: &Engine, module: Arc<ir::Module>, text: Option<Text>) -> Source {
+        let (image, named, has_math, has_process) = Default::default();
+        Source {
+            engine: engine.clone(),
+            module,
+            text: text.map(Arc::new),
+            image,
+            named,
+            has_math,
+            has_process,
         }
     }
 
-    /// Reads and verifies a module from text. Errors give `name` as its file.
-    pub fn parse(&self, language: Language, name: &str, text: impl Into<String>) -> Result<Source, Error> {
-        let text = Text { name: name.to_owned(), contents: text.into() };
-        let parsed = match language {
-            Language::Sir => ir::text::parse(&text.contents, self.target().layout()),
-            Language::Llvm => ir::llvm::import(&text.contents, self.target().layout()),
-        };
-        let verified = parsed.and_then(|module| compile::verify(self, &module).map(|()| module));
-        let module = verified.map_err(|fault| explain(fault, Some(&text)))?;
-        Ok(Source::from_verified(self, Arc::new(module), Some(text)))
-    }
-}
-
-impl Source {
-    pub(crate) fn from_verified(engine: &Engine, module: Arc<ir::Module>, text: Option<Text>) -> Source {
-        let (named, has_math, has_process) = Default::default();
-        Source { engine: engine.clone(), module, text: text.map(Arc::new), named, has_math, has_process }
+    /// Whether it was read from IR, and not from assembly or an ELF file.
+    pub fn is_ir(&self) -> bool {
+        self.image.is_none()
     }
 
     /// Has the import that bears a function's name stand for that function.
@@ -114,7 +85,8 @@ impl Source {
     }
 
     /// Has other imports stand for the symbols of the process, those of libc and libm among them.
-    /// A module that uses one needs [`Source::define_unchecked`]. The interpreter has a small libc of its own.
+    /// On the host, a module that uses one needs [`Source::define_unchecked`]. The interpreter and the emulators
+    /// have a small C library of their own.
     pub fn import_process(&mut self) -> &mut Source {
         self.has_process = true;
         self
@@ -129,6 +101,18 @@ impl Source {
         self.explain(ir::Error::at(symbol.text_offset, format!("{} {cause}", symbol_name(&symbol.name))))
     }
 
+    /// The error for an import that nothing defines, at its declaration or its first mention.
+    pub(crate) fn unknown(&self, name: &str) -> Error {
+        let cause = format!("unknown symbol {}", symbol_name(name));
+        let declared = self.module.symbols.values().find(|declared| *declared.name == *name);
+        let place = declared.map(|it| it.text_offset).or_else(|| self.text.as_ref()?.find_word(name));
+        match (place, &self.image) {
+            (Some(offset), _) => self.explain(ir::Error::at(offset, cause)),
+            (None, Some(image)) => image.refuse(cause),
+            (None, None) => Error::invalid(cause),
+        }
+    }
+
     /// Finds what each import stands for.
     pub(crate) fn resolve(&self) -> Result<Imports, Error> {
         let mut used = None;
@@ -140,10 +124,7 @@ impl Source {
                 None if !used.get_or_insert_with(|| used_symbols(&self.module)).contains(&symbol) => {
                     Import::Checked(0)
                 }
-                None => {
-                    let cause = format!("unknown symbol {}", symbol_name(&declared.name));
-                    return Err(self.explain(ir::Error::at(declared.text_offset, cause)));
-                }
+                None => return Err(self.unknown(&declared.name)),
             };
             imports.insert(symbol, import);
         }
@@ -155,49 +136,64 @@ impl Source {
         Linked::new(&self.engine, &self.module, self.text.as_deref(), |symbol| match &imports[&symbol] {
             Import::Func(callable) => callable.address(),
             Import::Checked(address) | Import::Unchecked(address) => Ok(*address),
+            Import::BuiltIn => unreachable!("the host has its own library"),
         })
     }
 
-    /// Loads the module into an interpreter.
-    pub(crate) fn load(&self, guest: &guest::Guest, id: Option<u64>, imports: &Imports) -> Result<(), Error> {
-        let import = |symbol| imports.get(&symbol).and_then(Import::callable);
-        guest.load(&self.engine, (*self.module).clone(), id, import).map_err(|fault| self.explain(fault))
+    /// Gives `load` the module as a guest takes it.
+    pub(crate) fn as_unit<T>(&self, id: u64, imports: &Imports, load: impl FnOnce(Unit<'_>) -> T) -> T {
+        let (module, import) = (Cow::Borrowed(&*self.module), |symbol| imports[&symbol].clone());
+        load(Unit { engine: &self.engine, module, text: self.text.as_deref(), id, import: &import })
     }
 
     fn find(&self, declared: &SymbolData) -> Result<Option<Import>, Error> {
-        let name = &*declared.name;
+        let import = self.find_named(&declared.name).map_err(|cause| self.refuse(declared, cause))?;
         let signature = match declared.kind {
             SymbolKind::Function { signature, .. } => Some(self.module.signature(signature)),
             _ => None,
         };
+        let real = match &import {
+            Some(Import::Func(callable)) if !signature.is_some_and(|it| callable.accepts(it)) => {
+                callable.signature.clone()
+            }
+            Some(Import::Checked(_) | Import::BuiltIn)
+                if let Some(real) = self.math(&declared.name).map(math_signature)
+                    && signature != Some(&real.0) =>
+            {
+                real
+            }
+            _ => return Ok(import),
+        };
+        Err(self.refuse(declared, format_args!("is not declared as it was given: {real}")))
+    }
+
+    /// Goes by the name alone. An error goes on from that name.
+    pub(crate) fn find_named(&self, name: &str) -> Result<Option<Import>, &'static str> {
         let is_guest = self.engine.guest().is_some();
-        let mismatch =
-            |real: &Signature| self.refuse(declared, format_args!("is not declared as it was given: {real}"));
         Ok(match self.named.get(name) {
             Some(Import::Func(callable)) if !callable.engine.is(&self.engine) => {
-                return Err(self.refuse(declared, "was given a function of another engine"));
-            }
-            Some(Import::Func(callable)) if !signature.is_some_and(|it| callable.accepts(it)) => {
-                return Err(mismatch(&callable.signature));
+                return Err("was given a function of another engine");
             }
             Some(Import::Unchecked(_)) if is_guest => {
-                return Err(self.refuse(
-                    declared,
-                    "was given an address of the host, which the interpreter cannot reach",
-                ));
+                return Err("was given an address of the host, which the target cannot reach");
             }
             Some(import) => Some(import.clone()),
-            None if let Some(function) = symbols::math(name).filter(|_| self.has_math) => {
-                let real = math_signature(function);
-                if signature != Some(&real.0) {
-                    return Err(mismatch(&real));
-                }
-                (!is_guest || guest::library_has(name)).then_some(Import::Checked(function.address))
-            }
-            None if !self.has_process => None,
-            None if is_guest => guest::library_has(name).then_some(Import::Checked(0)),
-            None => symbols::process(name).map(Import::Unchecked),
+            None if is_guest => self.is_built_in(name).then_some(Import::BuiltIn),
+            None if let Some(function) = self.math(name) => Some(Import::Checked(function.address)),
+            None => symbols::process(name).filter(|_| self.has_process).map(Import::Unchecked),
         })
+    }
+
+    fn math(&self, name: &str) -> Option<MathFunction> {
+        symbols::math(name).filter(|_| self.has_math)
+    }
+
+    /// Machine code always has the routines, since its compiler called them without being asked.
+    fn is_built_in(&self, name: &str) -> bool {
+        let has_library = self.has_process || self.math(name).is_some();
+        let has_routines = self.engine.target().is_emulated() && (has_library || !self.is_ir());
+        has_library && libc::has(name)
+            || has_routines && Routine::named(name).is_some_and(|routine| !routine.is_for_executables())
     }
 }
 
@@ -205,7 +201,7 @@ impl Import {
     pub(crate) fn callable(&self) -> Option<&Arc<Callable>> {
         match self {
             Import::Func(callable) => Some(callable),
-            Import::Checked(_) | Import::Unchecked(_) => None,
+            Import::Checked(_) | Import::Unchecked(_) | Import::BuiltIn => None,
         }
     }
 }

@@ -32,7 +32,12 @@ impl Target {
 
     /// Whether this machine can run the target's code, and not only compile it.
     pub fn can_run(self) -> bool {
-        self == Target::HOST || self == Target::Interpreter
+        self == Target::HOST || self == Target::Interpreter || self.platform().is_some()
+    }
+
+    /// Whether its code runs in an emulator, whatever the host.
+    pub fn is_emulated(self) -> bool {
+        !matches!(self, Target::X86_64 | Target::Interpreter)
     }
 
     fn name(self) -> &'static str {
@@ -47,6 +52,14 @@ impl Target {
         match self {
             Target::X86_64 | Target::Interpreter => None,
             Target::Hexagon => Platform::of(Architecture::Hexagon),
+        }
+    }
+
+    /// The error of something that needs this target's emulator.
+    pub(crate) fn not_emulated(self) -> Error {
+        match self.is_emulated() {
+            true => Error::Unavailable(self),
+            false => Error::invalid(format!("there is no emulator for the target {self}")),
         }
     }
 
@@ -73,7 +86,8 @@ impl Target {
     /// `None` for the interpreter, and for the host's CPU if that is of another kind.
     pub(crate) fn machine(self, cpu: Cpu) -> Option<Machine> {
         match (self, cpu) {
-            (Target::Interpreter | Target::Hexagon, _) => None,
+            (Target::Interpreter, _) => None,
+            (Target::Hexagon, _) => Some(Machine::Hexagon),
             (Target::X86_64, Cpu::Host) => Machine::host(),
             (Target::X86_64, Cpu::Baseline) => Some(Machine::X86_64(Features::BASELINE)),
             (Target::X86_64, Cpu::X86_64V2) => Some(Machine::X86_64(Features::level(2))),
@@ -90,7 +104,7 @@ impl Target {
     }
 }
 
-/// Which of a target's optional instructions the code may use. The interpreter ignores it.
+/// Which of a target's optional instructions the code may use. A target that has none ignores it.
 /// It parses from and displays as its name on the command line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -1,8 +1,10 @@
 //! The Rust types that stand for IR types in a signature such as `fn(u64, Mut<[i16; 2]>) -> f64`.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use crate::cells::Cell;
+use crate::storage::{Shape, Storage};
 use crate::{Param, Signature, types};
 
 /// What the public traits do, kept where other crates can neither call nor implement it.
@@ -20,9 +22,9 @@ pub(crate) mod sealed {
         Number,
         /// An address, which nothing vouches for.
         Address,
-        /// A reference to this many bytes.
+        /// A reference to memory of the host.
         Reference {
-            size: usize,
+            shape: Shape,
             is_mutable: bool,
         },
     }
@@ -34,6 +36,12 @@ pub(crate) mod sealed {
     pub trait Argument<P> {
         /// Sign-extended if the type is signed.
         fn into_cell(self) -> Cell;
+
+        /// What a buffer holds. Its cell is then an address on the target.
+        #[inline(always)]
+        fn storage(&self) -> Option<Arc<Storage>> {
+            None
+        }
     }
 
     pub trait Results: Sized {
@@ -71,14 +79,20 @@ pub(crate) fn signature_of<S: FnType>() -> Signature {
     Signature::from_params(S::PARAMS.iter().copied(), results.iter().copied())
 }
 
-/// Plain data, which a [`Ref`] or a [`Mut`] can lend to any target.
+/// Plain data, which a [`Ref`], a [`Mut`] or a [`Buffer`](crate::Buffer) can bring to any target.
 ///
 /// # Safety
 /// The type must have no padding, and every pattern of bits must be a valid value.
-pub unsafe trait Plain: Copy + 'static {}
+pub unsafe trait Plain: Copy + 'static {
+    /// The size of each number in it, if they all have one size. Only then can its byte order be changed.
+    #[doc(hidden)]
+    const NUMBER_SIZE: Option<usize> = None;
+}
 
 // SAFETY: an array adds no padding to its elements.
-unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
+unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
+    const NUMBER_SIZE: Option<usize> = T::NUMBER_SIZE;
+}
 
 impl<T: Scalar> Argument<T> for T {}
 
@@ -111,8 +125,6 @@ macro_rules! scalars {
 macro_rules! integers {
     ($($type:ty: $passing:ident $ir:ident,)*) => {$(
         scalars!($type: Param::$passing(types::$ir), |cell| cell as $type, |value| value as Cell;);
-        // SAFETY: every bit of an integer is a value bit.
-        unsafe impl Plain for $type {}
     )*};
 }
 
@@ -130,10 +142,16 @@ scalars! {
     f64: Param::new(types::F64), |cell| f64::from_bits(cell as u64), |value: f64| value.to_bits().into();
 }
 
-// SAFETY: every pattern of bits is a float.
-unsafe impl Plain for f32 {}
-// SAFETY: every pattern of bits is a float.
-unsafe impl Plain for f64 {}
+macro_rules! plain_numbers {
+    ($($type:ty)*) => {$(
+        // SAFETY: a number has no padding, and every pattern of bits is one.
+        unsafe impl Plain for $type {
+            const NUMBER_SIZE: Option<usize> = Some(size_of::<$type>());
+        }
+    )*};
+}
+
+plain_numbers!(i8 u8 i16 u16 i32 u32 i64 u64 i128 u128 f32 f64);
 
 /// A bare address on the target. It has no length and no lifetime, so on the host a function that takes
 /// one has no safe call.
@@ -226,7 +244,7 @@ macro_rules! references {
 
         impl<T: Plain> sealed::Parameter for $name<T> {
             const PARAM: Param = Param::new(types::PTR);
-            const KIND: Kind = Kind::Reference { size: size_of::<T>(), is_mutable: $is_mutable };
+            const KIND: Kind = Kind::Reference { shape: Shape::of::<T>(1), is_mutable: $is_mutable };
         }
 
         impl<T: Plain> sealed::Argument<$name<T>> for $argument {

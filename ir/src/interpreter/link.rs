@@ -135,7 +135,7 @@ impl Linker {
             let kind = if data.mutable { RegionKind::Variable } else { RegionKind::Constant };
             let size = data.size(memory.layout());
             let Some(address) = memory.add_region(kind, size, data.align, 0) else {
-                placed.into_iter().for_each(|(_, address)| memory.remove_region(address));
+                placed.into_iter().for_each(|(_, address)| memory.release(address));
                 let cause =
                     format!("@{} needs {size} bytes, more than the interpreter has left", declared.name);
                 return Err(Error::at(declared.text_offset, cause));

@@ -83,6 +83,11 @@ impl Memory {
         self.add_region(RegionKind::Allocation, size, align, ALL_BITS)
     }
 
+    /// Zeros for the embedder, which the program cannot free.
+    pub fn reserve(&mut self, size: u64, align: Align) -> Option<u64> {
+        self.add_region(RegionKind::Variable, size, align, 0)
+    }
+
     pub fn allocation_size(&self, address: u64) -> Result<u64, Reason> {
         match self.heap.get(&address) {
             Some(region) if region.kind == RegionKind::Allocation => Ok(region.len()),
@@ -92,7 +97,7 @@ impl Memory {
 
     pub fn free(&mut self, address: u64) -> Result<(), Reason> {
         self.allocation_size(address)?;
-        self.remove_region(address);
+        self.release(address);
         Ok(())
     }
 
@@ -214,7 +219,8 @@ impl Memory {
         Some(address)
     }
 
-    pub(super) fn remove_region(&mut self, address: u64) {
+    /// Frees the region that starts here, whatever its kind.
+    pub fn release(&mut self, address: u64) {
         if let Some(region) = self.heap.remove(&address) {
             self.heap_bytes_left += Region::cost(region.len());
         }

@@ -132,9 +132,11 @@ impl Interpreter {
         self.log.executed
     }
 
-    /// Allows so many more instructions, or any number.
-    pub fn set_budget(&mut self, instructions: Option<u64>) {
+    /// Allows so many more instructions, or any number. Gives what was left of the budget before.
+    pub fn set_budget(&mut self, instructions: Option<u64>) -> Option<u64> {
+        let left = (self.log.limit != u64::MAX).then(|| self.log.limit.saturating_sub(self.log.executed));
         self.log.limit = instructions.map_or(u64::MAX, |more| self.log.executed.saturating_add(more));
+        left
     }
 
     /// The first time that the course of a run depended on unspecified bits.

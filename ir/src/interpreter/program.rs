@@ -25,8 +25,8 @@ impl<O: Write, E: Write> LibcHost<O, E> {
 impl<O: Write, E: Write> Host for LibcHost<O, E> {
     fn resolve(&mut self, name: &str, memory: &mut Memory) -> Option<Import> {
         match name {
-            "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" => Some(Import::SetJump),
-            "longjmp" | "_longjmp" | "siglongjmp" => Some(Import::LongJump),
+            _ if libc::is_set_jump(name) => Some(Import::SetJump),
+            _ if libc::is_long_jump(name) => Some(Import::LongJump),
             _ if let Some(value) = libc::variable(name) => {
                 allocate_pointers(memory, &[value]).ok().map(Import::Data)
             }

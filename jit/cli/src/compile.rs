@@ -11,6 +11,7 @@ use crate::{Failure, Input};
 
 /// As for any new file, the user's mask narrows this.
 const READ_WRITE_FOR_ALL: u32 = 0o666;
+const EXECUTE_FOR_ALL: u32 = 0o111;
 
 #[derive(Args)]
 pub struct Compile {
@@ -37,6 +38,8 @@ enum Stage {
     Asm,
     /// An ELF object file
     Obj,
+    /// A static ELF executable, for an emulated target
+    Exe,
 }
 
 impl Compile {
@@ -45,19 +48,27 @@ impl Compile {
         if self.graphviz && self.emit != Stage::Dag {
             return Err(Failure::Other("--graphviz needs --emit dag".into()));
         }
-        if self.emit == Stage::Obj && to_stdout && io::stdout().is_terminal() {
-            return Err(Failure::Other("an object file is not text: name a file with -o".into()));
+        if matches!(self.emit, Stage::Obj | Stage::Exe) && to_stdout && io::stdout().is_terminal() {
+            return Err(Failure::Other("an ELF file is not text: name a file with -o".into()));
         }
         let is_graph = self.graphviz || self.output.extension().is_some_and(|extension| extension == "dot");
         let (engine, source) = self.input.read()?;
         let bytes = match self.emit {
+            Stage::Ir if !source.is_ir() => {
+                return Err(Failure::Other(format!(
+                    "{}: it is machine code already",
+                    self.input.file.display()
+                )));
+            }
             Stage::Ir => source.to_ir().into_bytes(),
             Stage::Dag if is_graph => source.to_graphviz()?.into_bytes(),
             Stage::Dag => source.to_dag()?.into_bytes(),
             Stage::Asm => source.to_assembly()?.into_bytes(),
             Stage::Obj => source.to_object()?,
+            Stage::Exe => source.to_executable()?,
         };
-        let written = if to_stdout { write_stdout(&bytes) } else { replace_file(&self.output, &bytes) };
+        let mode = READ_WRITE_FOR_ALL | if self.emit == Stage::Exe { EXECUTE_FOR_ALL } else { 0 };
+        let written = if to_stdout { write_stdout(&bytes) } else { replace_file(&self.output, &bytes, mode) };
         written.map_err(|cause| Failure::io("write", &self.output, cause))?;
         self.input.print_compile_stats(&engine);
         Ok(0)
@@ -70,17 +81,16 @@ fn write_stdout(bytes: &[u8]) -> io::Result<()> {
 }
 
 /// Leaves either the old file or the whole new one. A device or a pipe is written to, and a link is followed.
-fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn replace_file(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
         return fs::write(path, bytes);
     }
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
-    let mut file = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(READ_WRITE_FOR_ALL))
-        .tempfile_in(folder)?;
+    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
     if let Ok(old) = fs::metadata(&path) {
-        file.as_file().set_permissions(old.permissions())?;
+        let execute = file.as_file().metadata()?.permissions().mode() & EXECUTE_FOR_ALL;
+        file.as_file().set_permissions(Permissions::from_mode(old.permissions().mode() | execute))?;
     }
     file.write_all(bytes)?;
     file.persist(&path)?;

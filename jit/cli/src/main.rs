@@ -11,9 +11,13 @@ use std::path::PathBuf;
 use std::{io, panic};
 
 use clap::{Args, Parser};
+use sedge::machine::Image;
 use sedge::{Cpu, Engine, Error, Options, Source, Target};
 
 use process::{OWN_ERROR, TRAPPED};
+
+/// The extensions of the files that are not ELF.
+const TEXTS: [&str; 3] = ["sir", "ll", "s"];
 
 /// Runs, compiles and tests Sedge IR (.sir) and LLVM IR (.ll).
 #[derive(Parser)]
@@ -42,7 +46,7 @@ struct Input {
     /// Print counts and times on standard error
     #[arg(long)]
     stats: bool,
-    /// A .sir or .ll file
+    /// A .sir or .ll file, or for an emulated target a .s or ELF file
     file: PathBuf,
 }
 
@@ -50,10 +54,13 @@ impl Input {
     /// The source is never dropped, since the process ends sooner than it could be.
     fn read(&self) -> Result<(Engine, &'static mut Source), Error> {
         let options = self.cpu.into_iter().fold(Options::default(), Options::cpu);
-        let target = self.target.unwrap_or(Target::HOST);
+        let is_text =
+            self.file.extension().is_some_and(|it| TEXTS.iter().any(|text| it.eq_ignore_ascii_case(text)));
+        let image = if is_text { None } else { Some(Image::read(&self.file)?) };
+        let target = self.target.or(image.as_ref().map(Image::target)).unwrap_or(Target::HOST);
         let engine = Engine::with_options(target, self.threads.into_iter().fold(options, Options::threads))?;
-        let source = Box::leak(Box::new(engine.read(&self.file)?));
-        Ok((engine, source))
+        let source = image.map_or_else(|| engine.read(&self.file), |image| engine.read_image(&image))?;
+        Ok((engine, Box::leak(Box::new(source))))
     }
 
     fn print_compile_stats(&self, engine: &Engine) {

@@ -1,5 +1,6 @@
 //! Turns what a builder holds into a function's code.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -10,8 +11,10 @@ use sedge_ir::{self as ir, Symbol, SymbolKind};
 use super::{Builder, State};
 use crate::callable::Kind;
 use crate::diagnostic::explain;
+use crate::guest::Unit;
 use crate::instance::Instance;
 use crate::native::Linked;
+use crate::source::Import;
 use crate::{Error, compile};
 
 impl Builder {
@@ -54,24 +57,25 @@ impl State {
             require_safety(&module, &global_accesses)?;
         }
 
-        let callee = |symbol: Symbol| callees.get((symbol.as_u32() as usize).checked_sub(1)?);
-        let linked = match engine.guest() {
+        let callee = |symbol: Symbol| &callees[symbol.as_u32() as usize - 1];
+        let mut instance = Instance::default();
+        match engine.guest() {
             Some(guest) => {
-                guest
-                    .load(engine, module, Some(function.id), callee)
-                    .map_err(|fault| explain(fault, None))?;
-                None
+                let (module, import) =
+                    (Cow::Owned(module), |symbol| Import::Func(Arc::clone(callee(symbol))));
+                let loaded =
+                    guest.load(Unit { engine, module, text: None, id: function.id, import: &import })?;
+                guest.redirect(&function, &loaded)?;
+                instance._lease = loaded.lease;
             }
-            None => Some(Linked::new(engine, &module, None, |import| {
-                callee(import).expect("an import").address()
-            })?),
-        };
-        let address = linked.as_ref().map(|linked| linked.address(own));
-        let image = linked.map(|linked| linked.image);
-        let instance = Instance { destructors: Vec::new(), _image: image, callees, _globals: globals };
-        let mut bodies = function.bodies.lock();
-        bodies.push(Arc::new(instance));
-        address.into_iter().for_each(|address| function.slot.set(address));
+            None => {
+                let linked = Linked::new(engine, &module, None, |import| callee(import).address())?;
+                function.slot.set(linked.address(own));
+                instance._image = Some(linked.image);
+            }
+        }
+        (instance.callees, instance._globals) = (callees, globals);
+        function.bodies.lock().push(Arc::new(instance));
         Ok(())
     }
 }

@@ -16,8 +16,8 @@ use crate::{Error, Target};
 pub struct Image {
     platform: &'static Platform,
     /// For errors.
-    name: String,
-    contents: Contents,
+    pub(crate) name: String,
+    pub(crate) contents: Contents,
 }
 
 /// Where an image starts as a process.

@@ -1,9 +1,9 @@
 //! Code that runs on the host's own processor.
 
-mod bridge;
+mod calls;
 mod link;
 
-pub use bridge::{Adapter, Thunk};
+pub use calls::{Adapter, Thunk};
 pub use link::Linked;
 
 use sedge_isel::{Environment, Machine};

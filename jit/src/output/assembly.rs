@@ -1,4 +1,4 @@
-//! Writes a compiled module for the GNU assembler.
+//! Writes a compiled module for the GNU assembler or LLVM's.
 
 use std::fmt::{self, Write};
 
@@ -56,17 +56,15 @@ impl Writer<'_> {
         }
         writeln!(self.out, ".type {}, @function", quoted(&name))?;
         self.out += &listing(self.machine, code, &name, &|callee| link_name(self.module, callee));
-        // In Intel syntax, a symbol named like a register could not be mentioned.
-        writeln!(self.out, ".att_syntax\n.size {0}, .-{0}", quoted(&name))
+        if let Machine::X86_64(_) = self.machine {
+            // In Intel syntax, a symbol named like a register could not be mentioned.
+            writeln!(self.out, ".att_syntax")?;
+        }
+        writeln!(self.out, ".size {0}, .-{0}", quoted(&name))
     }
 
     fn data(&mut self, declared: &SymbolData, data: &Data) -> fmt::Result {
-        let section = match DataSection::of(data) {
-            DataSection::Constant => ".rodata",
-            DataSection::Relocated => ".data.rel.ro",
-            DataSection::Variable => ".data",
-            DataSection::Zeroed => ".bss",
-        };
+        let (section, _) = DataSection::of(data).name_and_kind();
         let (name, size) = (quoted(&declared.name), data.size(self.layout));
         writeln!(self.out, "\n.section {section}")?;
         self.linkage(declared)?;

@@ -1,18 +1,22 @@
 //! Writes a module out at each stage of compilation.
 
+pub(crate) mod archive;
 mod assembly;
-mod object;
+mod elf;
+mod executable;
+pub(crate) mod object;
 
 use sedge_ir::{Data, DataItem, Module};
+use sedge_isa::object::{Object, SectionKind};
 use sedge_isel::{Callee, DagFormat, Environment};
 
-use crate::compile::{Compiled, Compilers};
+use crate::compile::Compilers;
 use crate::{Cpu, Error, Source};
 
 /// What is written out stands alone: its imports are left to a linker, and a trap is the target's trap
-/// instruction. The interpreter has only IR to write.
+/// instruction. The interpreter has only IR to write, and machine code can only go on to later stages.
 impl Source {
-    /// The module as Sedge IR.
+    /// The module as Sedge IR. That of machine code is empty.
     pub fn to_ir(&self) -> String {
         sedge_ir::text::print(&self.module)
     }
@@ -27,26 +31,44 @@ impl Source {
         self.dags(DagFormat::Graphviz)
     }
 
-    /// The code and data, for the GNU assembler.
+    /// The code and data, for the GNU assembler or LLVM's.
     pub fn to_assembly(&self) -> Result<String, Error> {
-        let (compilers, compiled) = self.compile_for_output()?;
+        let compilers = self.output_compilers()?;
+        let compiled = compilers.compile(&self.engine, self.ir()?).map_err(|fault| self.explain(fault))?;
         Ok(assembly::write(&self.module, &compiled, compilers.machine))
     }
 
-    /// A position-independent ELF object file.
+    /// An ELF object file, which holds the routines that it needs. For a host's processor it is
+    /// position-independent.
     pub fn to_object(&self) -> Result<Vec<u8>, Error> {
-        let (compilers, compiled) = self.compile_for_output()?;
-        object::write(&self.module, &compiled, compilers.machine).map_err(|fault| self.explain(fault))
+        elf::relocatable(&self.output_object()?).map_err(unwritable)
+    }
+
+    /// For an emulated target, a static ELF executable that runs `main` and makes Linux's system calls.
+    /// Its imports are Sedge's routines and its small C library.
+    pub fn to_executable(&self) -> Result<Vec<u8>, Error> {
+        let platform = self.engine.target().platform().ok_or_else(|| self.engine.target().not_emulated())?;
+        let main_gives_status = !self.is_ir() || self.main()?.gives_status;
+        let (object, compilers) = (self.output_object()?, self.output_compilers()?);
+        let image =
+            executable::Linker { source: self, compilers, platform, object }.link(main_gives_status)?;
+        elf::executable(platform, &image).map_err(unwritable)
+    }
+
+    fn ir(&self) -> Result<&Module, Error> {
+        self.image.as_ref().map_or(Ok(&self.module), |image| Err(image.refuse("it is machine code already")))
     }
 
     fn dags(&self, format: DagFormat) -> Result<String, Error> {
-        self.output_compilers()?.dags(&self.engine, &self.module, format).map_err(|fault| self.explain(fault))
+        self.output_compilers()?.dags(&self.engine, self.ir()?, format).map_err(|fault| self.explain(fault))
     }
 
-    fn compile_for_output(&self) -> Result<(Compilers, Compiled), Error> {
-        let compilers = self.output_compilers()?;
-        let compiled = compilers.compile(&self.engine, &self.module).map_err(|fault| self.explain(fault))?;
-        Ok((compilers, compiled))
+    fn output_object(&self) -> Result<Object, Error> {
+        if let Some(image) = &self.image {
+            return image.object();
+        }
+        let built = object::compile(&self.engine, &self.output_compilers()?, &self.module);
+        Ok(built.map_err(|fault| self.explain(fault))?.object)
     }
 
     fn output_compilers(&self) -> Result<Compilers, Error> {
@@ -59,6 +81,10 @@ impl Source {
             None => Err(Error::Unavailable(target)),
         }
     }
+}
+
+fn unwritable(cause: ::object::write::Error) -> Error {
+    Error::invalid(format!("the ELF file cannot be written: {cause}"))
 }
 
 /// The section that some data belongs in.
@@ -83,6 +109,15 @@ impl DataSection {
             false => DataSection::Constant,
         }
     }
+
+    fn name_and_kind(self) -> (&'static str, SectionKind) {
+        match self {
+            DataSection::Constant => (".rodata", SectionKind::Constant),
+            DataSection::Relocated => (".data.rel.ro", SectionKind::Variable),
+            DataSection::Variable => (".data", SectionKind::Variable),
+            DataSection::Zeroed => (".bss", SectionKind::Zeroed),
+        }
+    }
 }
 
 /// The name that a linker knows something by.
@@ -91,6 +126,6 @@ fn link_name(module: &Module, callee: Callee) -> String {
         Callee::Symbol(symbol) => module.symbols[symbol].name.to_string(),
         Callee::Library(routine) => routine.c_name().expect("C has it").to_owned(),
         Callee::Routine(routine) => routine.name().into_owned(),
-        Callee::TrapHandler => unreachable!("code that is written out traps by an instruction"),
+        Callee::TrapHandler => object::TRAP_HANDLER.into(),
     }
 }

@@ -1,43 +1,73 @@
-//! Writes a compiled module as a relocatable ELF file.
+//! Compiles a module to a relocatable object.
 
-use object::write::{self, Object, Relocation, SectionId, StandardSection, SymbolId, SymbolSection};
-use object::{Architecture, BinaryFormat, Endianness, RelocationFlags, SectionKind};
-use object::{SymbolFlags, SymbolScope, elf};
+use object::elf;
 use rustc_hash::FxHashMap;
 use sedge_ir::text::symbol_name;
 use sedge_ir::{Address, Data, DataItem, DataLayout, Error, Linkage, Module, Symbol, SymbolKind, Type};
+use sedge_isa::hexagon;
+use sedge_isa::object::{self as model, Architecture, Binding, Definition, Object, Relocation};
+use sedge_isa::object::{SectionId, SectionKind, SymbolId};
 use sedge_isel::{Callee, Code, Machine, RelocationKind};
 
 use super::{DataSection, link_name};
-use crate::compile::{BlockOffsets, Compiled};
+use crate::Engine;
+use crate::compile::{BlockOffsets, Compilers};
 
-pub fn write(module: &Module, compiled: &Compiled, machine: Machine) -> Result<Vec<u8>, Error> {
-    assert!(matches!(machine, Machine::X86_64(_)));
-    let mut writer = Writer {
-        object: Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little),
+/// The name by which code for an emulator refers to the trap handler.
+pub const TRAP_HANDLER: &str = "__sedge_trap";
+
+/// The relocations that data needs.
+struct DataRelocations {
+    pointer: u32,
+    distance_32: u32,
+    distance_64: Option<u32>,
+}
+
+fn describe(machine: Machine) -> (Architecture, DataRelocations) {
+    let (architecture, pointer, distance_32, distance_64) = match machine {
+        Machine::X86_64(_) => {
+            (Architecture::X86_64, elf::R_X86_64_64, elf::R_X86_64_PC32, Some(elf::R_X86_64_PC64))
+        }
+        Machine::Hexagon => {
+            (Architecture::Hexagon, elf::R_HEX_32, hexagon::Relocation::RelativeData32 as u32, None)
+        }
+    };
+    (architecture, DataRelocations { pointer, distance_32, distance_64 })
+}
+
+/// An object, and the symbol that stands in it for each thing that the module defines or uses.
+pub struct Built {
+    pub object: Object,
+    pub ids: FxHashMap<Callee, SymbolId>,
+}
+
+pub fn compile(engine: &Engine, compilers: &Compilers, module: &Module) -> Result<Built, Error> {
+    let (compiled, machine) = (compilers.compile(engine, module)?, compilers.machine);
+    let (architecture, relocations) = describe(machine);
+    let mut builder = Builder {
+        object: Object::new(architecture),
+        relocations,
         module,
         layout: machine.layout(),
         blocks: compiled.block_offsets(),
         ids: FxHashMap::default(),
     };
-    compiled.functions.iter().for_each(|(callee, code)| writer.add_function(*callee, code));
-    writer.add_data_and_aliases();
-    compiled.functions.iter().for_each(|(callee, code)| writer.relocate_function(*callee, code));
+    compiled.functions.iter().for_each(|(callee, code)| builder.add_function(*callee, code));
+    builder.add_data_and_aliases()?;
+    compiled.functions.iter().for_each(|(callee, code)| builder.relocate_function(*callee, code));
     for (symbol, declared) in &module.symbols {
         if let SymbolKind::Data(Some(data)) = &declared.kind {
-            writer.relocate_data(symbol, data)?;
+            builder.relocate_data(symbol, data)?;
         }
     }
-    writer.add_array(".init_array", elf::SHT_INIT_ARRAY, module.constructors.iter());
-    // The loader runs this array backwards.
-    writer.add_array(".fini_array", elf::SHT_FINI_ARRAY, module.destructors.iter().rev());
-    // Without this section, linkers make the stack executable.
-    writer.object.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
-    writer.object.write().map_err(|error| Error::at(0, format!("the object file cannot be written: {error}")))
+    builder.add_array(".init_array", SectionKind::Constructors, module.constructors.iter());
+    builder.add_array(".fini_array", SectionKind::Destructors, module.destructors.iter().rev());
+    Ok(Built { object: builder.object, ids: builder.ids })
 }
 
-struct Writer<'m> {
-    object: Object<'static>,
+struct Builder<'m> {
+    object: Object,
+    relocations: DataRelocations,
     module: &'m Module,
     layout: DataLayout,
     blocks: BlockOffsets,
@@ -47,58 +77,57 @@ struct Writer<'m> {
 /// A section, and an offset in it.
 type Place = (SectionId, u64);
 
-impl Writer<'_> {
+impl Builder<'_> {
     fn add_function(&mut self, callee: Callee, code: &Code) {
-        let text = self.object.section_id(StandardSection::Text);
-        let offset = self.object.append_section_data(text, &code.bytes, code.align.bytes().into());
-        self.define(callee, object::SymbolKind::Text, (text, offset), code.bytes.len() as u64);
+        let text = self.section(".text", SectionKind::Code);
+        let offset = self.object[text].append(&code.bytes, code.align.bytes().into());
+        self.define(callee, model::SymbolKind::Function, (text, offset), code.bytes.len() as u64);
     }
 
-    fn add_data_and_aliases(&mut self) {
+    fn add_data_and_aliases(&mut self) -> Result<(), Error> {
         for (symbol, declared) in &self.module.symbols {
             if let SymbolKind::Data(Some(data)) = &declared.kind {
-                let place = self.append_data(data);
-                self.define(Callee::Symbol(symbol), object::SymbolKind::Data, place, data.size(self.layout));
+                let place =
+                    self.append_data(data).ok_or_else(|| self.refuse(symbol, "makes the data too large"))?;
+                self.define(Callee::Symbol(symbol), model::SymbolKind::Data, place, data.size(self.layout));
             }
         }
         for (symbol, declared) in &self.module.symbols {
             if let SymbolKind::Alias { target, offset } = declared.kind {
-                let &write::Symbol { kind, size, .. } = self.object.symbol(self.ids[&Callee::Symbol(target)]);
+                let model::Symbol { kind, size, .. } = self.object[self.ids[&Callee::Symbol(target)]];
                 let place = self.place(Address::Symbol { symbol: target, offset });
                 self.define(Callee::Symbol(symbol), kind, place, size.saturating_sub(offset as u64));
             }
         }
+        Ok(())
     }
 
-    fn append_data(&mut self, data: &Data) -> Place {
+    /// `None` if the section would outgrow what code can reach.
+    fn append_data(&mut self, data: &Data) -> Option<Place> {
         // Empty data still has an address of its own.
         let (size, align) = (data.size(self.layout).max(1), data.align.bytes().into());
-        let standard = match DataSection::of(data) {
-            DataSection::Constant => StandardSection::ReadOnlyData,
-            DataSection::Relocated => StandardSection::ReadOnlyDataWithRel,
-            DataSection::Variable => StandardSection::Data,
-            DataSection::Zeroed => StandardSection::UninitializedData,
-        };
-        let section = self.object.section_id(standard);
-        if standard == StandardSection::UninitializedData {
-            return (section, self.object.append_section_bss(section, size, align));
+        let (name, kind) = DataSection::of(data).name_and_kind();
+        let section = self.section(name, kind);
+        i32::try_from(self.object[section].size().saturating_add(size)).ok()?;
+        if kind == SectionKind::Zeroed {
+            return Some((section, self.object[section].append_zeros(size, align)));
         }
         let mut bytes = vec![0; size as usize];
         data.write_constants(self.layout, &mut bytes);
-        (section, self.object.append_section_data(section, &bytes, align))
+        Some((section, self.object[section].append(&bytes, align)))
     }
 
     fn relocate_function(&mut self, callee: Callee, code: &Code) {
         let (section, start) = self.start(callee);
         for relocation in &code.relocations {
-            let r_type = match relocation.kind {
+            let kind = match relocation.kind {
                 RelocationKind::Relative32 => elf::R_X86_64_PC32,
                 RelocationKind::Call32 => elf::R_X86_64_PLT32,
                 RelocationKind::Indirect32 => elf::R_X86_64_GOTPCREL,
-                RelocationKind::Elf(number) => number,
+                RelocationKind::Elf(kind) => kind,
             };
             let field = (section, start + u64::from(relocation.offset));
-            self.relocate(field, r_type, (relocation.target, relocation.addend.into()));
+            self.relocate(field, kind, (relocation.target, relocation.addend.into()));
         }
     }
 
@@ -107,12 +136,10 @@ impl Writer<'_> {
         for (offset, item) in data.placed_items(self.layout) {
             let field = (section, start + offset);
             match *item {
-                DataItem::Pointer(address) => self.relocate(field, elf::R_X86_64_64, self.target(address)),
+                DataItem::Pointer(address) => self.point(field, self.target(address)),
                 DataItem::Difference { ty, to, from } => {
                     self.difference(field, ty, to, from).ok_or_else(|| {
-                        let declared = &self.module.symbols[symbol];
-                        let cause = "holds a difference between two other sections, which ELF cannot express";
-                        Error::at(declared.text_offset, format!("{} {cause}", symbol_name(&declared.name)))
+                        self.refuse(symbol, "holds a difference between two sections that ELF cannot express")
                     })?
                 }
                 DataItem::Bytes(_) | DataItem::Zeros(_) | DataItem::Scalar { .. } => {}
@@ -126,86 +153,82 @@ impl Writer<'_> {
         let ((to_section, to_offset), (from_section, from_offset)) = (self.place(to), self.place(from));
         let (section, offset) = field;
         if from_section == to_section {
-            let bytes =
-                &mut self.object.section_mut(section).data_mut()[offset as usize..][..ty.bytes() as usize];
+            let bytes = &mut self.object[section].bytes[offset as usize..][..ty.bytes() as usize];
             self.layout.byte_order.write(to_offset.wrapping_sub(from_offset), bytes);
-        } else if from_section == section {
-            let (target, addend) = self.target(to);
-            let r_type = if ty == Type::I32 { elf::R_X86_64_PC32 } else { elf::R_X86_64_PC64 };
-            self.relocate(field, r_type, (target, addend + offset.wrapping_sub(from_offset) as i64));
-        } else {
-            return None;
+            return Some(());
         }
+        let kind = match ty {
+            _ if from_section != section => return None,
+            Type::I32 => self.relocations.distance_32,
+            _ => self.relocations.distance_64?,
+        };
+        let (target, addend) = self.target(to);
+        self.relocate(field, kind, (target, addend + offset.wrapping_sub(from_offset) as i64));
         Some(())
     }
 
-    fn add_array<'s>(
-        &mut self,
-        name: &str,
-        sh_type: u32,
-        functions: impl ExactSizeIterator<Item = &'s Symbol>,
-    ) {
-        if functions.len() == 0 {
-            return;
-        }
-        let section = self.object.add_section(Vec::new(), name.into(), SectionKind::Elf(sh_type));
-        let sh_flags = (elf::SHF_ALLOC | elf::SHF_WRITE).into();
-        self.object.section_mut(section).flags = object::SectionFlags::Elf { sh_flags };
+    fn add_array<'s>(&mut self, name: &str, kind: SectionKind, functions: impl Iterator<Item = &'s Symbol>) {
         let pointer = vec![0; self.layout.size_of(Type::PTR) as usize];
         for &function in functions {
-            let offset = self.object.append_section_data(section, &pointer, pointer.len() as u64);
-            self.relocate((section, offset), elf::R_X86_64_64, (Callee::Symbol(function), 0));
+            let section = self.section(name, kind);
+            let offset = self.object[section].append(&pointer, pointer.len() as u64);
+            self.point((section, offset), (Callee::Symbol(function), 0));
         }
     }
 
-    fn relocate(&mut self, (section, offset): Place, r_type: u32, (target, addend): (Callee, i64)) {
-        let relocation =
-            Relocation { offset, symbol: self.id(target), addend, flags: RelocationFlags::Elf { r_type } };
-        self.object
-            .add_relocation(section, relocation)
-            .expect("ELF takes any relocation that is given by number");
+    fn section(&mut self, name: &str, kind: SectionKind) -> SectionId {
+        let known = self.object.sections.iter().position(|section| section.name == name);
+        known.map_or_else(|| self.object.add_section(name, kind), |index| SectionId(index as u32))
     }
 
-    fn define(&mut self, callee: Callee, kind: object::SymbolKind, (section, value): Place, size: u64) {
-        let symbol = write::Symbol {
-            kind,
-            value,
-            size,
-            section: SymbolSection::Section(section),
-            ..self.undefined(callee)
-        };
+    fn point(&mut self, field: Place, target: (Callee, i64)) {
+        self.relocate(field, self.relocations.pointer, target);
+    }
+
+    fn relocate(&mut self, (section, offset): Place, kind: u32, (target, addend): (Callee, i64)) {
+        let symbol = self.id(target);
+        self.object[section].relocations.push(Relocation { offset, kind, symbol, addend });
+    }
+
+    fn define(&mut self, callee: Callee, kind: model::SymbolKind, (section, offset): Place, size: u64) {
+        let definition = Definition::InSection { section, offset };
+        let symbol = model::Symbol { kind, size, definition, ..self.undefined(callee) };
         self.ids.insert(callee, self.object.add_symbol(symbol));
     }
 
-    /// Imports are added as they are used. The C library's functions may be the module's imports too.
+    /// Imports are added as they are used. The C library's functions may be the module's symbols too.
     fn id(&mut self, callee: Callee) -> SymbolId {
         if let Some(&id) = self.ids.get(&callee) {
             return id;
         }
         let import = self.undefined(callee);
-        let same_name = self.object.symbol_id(&import.name).filter(|&id| !self.object.symbol(id).is_local());
-        let id = same_name.unwrap_or_else(|| self.object.add_symbol(import));
+        let namesake = matches!(callee, Callee::Library(_)).then(|| {
+            self.module.symbols.iter().find(|(_, it)| it.linkage != Linkage::Local && *it.name == import.name)
+        });
+        let id = match namesake.flatten() {
+            Some((symbol, _)) => self.id(Callee::Symbol(symbol)),
+            None => self.object.add_symbol(import),
+        };
         self.ids.insert(callee, id);
         id
     }
 
-    fn undefined(&self, callee: Callee) -> write::Symbol {
-        let linkage = match callee {
-            Callee::Symbol(symbol) => self.module.symbols[symbol].linkage,
-            Callee::Routine(_) => Linkage::Local,
-            Callee::Library(_) | Callee::TrapHandler => Linkage::Global,
+    fn undefined(&self, callee: Callee) -> model::Symbol {
+        let binding = match callee {
+            Callee::Symbol(symbol) => match self.module.symbols[symbol].linkage {
+                Linkage::Local => Binding::Local,
+                Linkage::Global => Binding::Global,
+                Linkage::Weak => Binding::Weak,
+            },
+            Callee::Routine(_) => Binding::Local,
+            Callee::Library(_) | Callee::TrapHandler => Binding::Global,
         };
-        write::Symbol {
-            name: link_name(self.module, callee).into(),
-            value: 0,
-            size: 0,
-            // An undefined symbol is written without a type, whatever its kind.
-            kind: object::SymbolKind::Text,
-            scope: if linkage == Linkage::Local { SymbolScope::Compilation } else { SymbolScope::Dynamic },
-            weak: linkage == Linkage::Weak,
-            section: SymbolSection::Undefined,
-            flags: SymbolFlags::None,
-        }
+        model::Symbol::undefined(link_name(self.module, callee), binding)
+    }
+
+    fn refuse(&self, symbol: Symbol, cause: &str) -> Error {
+        let declared = &self.module.symbols[symbol];
+        Error::at(declared.text_offset, format!("{} {cause}", symbol_name(&declared.name)))
     }
 
     fn target(&self, address: Address) -> (Callee, i64) {
@@ -221,7 +244,9 @@ impl Writer<'_> {
     }
 
     fn start(&self, defined: Callee) -> Place {
-        let symbol = self.object.symbol(self.ids[&defined]);
-        (symbol.section.id().expect("the symbol is defined"), symbol.value)
+        match self.object[self.ids[&defined]].definition {
+            Definition::InSection { section, offset } => (section, offset),
+            _ => unreachable!("the symbol is defined"),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! `<math.h>`. A name that ends in `f` is the `float` form, which is computed as a `double` and rounded.
 
-use super::{Guest, INT_BITS, Outcome, Returned};
+use super::{CType, Guest, INT_BITS, Outcome, Returned};
 
 #[derive(Clone, Copy)]
 pub(super) struct Function {
@@ -12,7 +12,7 @@ pub(super) struct Function {
 enum Form {
     Unary(fn(f64) -> f64),
     Binary(fn(f64, f64) -> f64),
-    ToInt(fn(f64) -> f64),
+    ToInt(fn(f64) -> f64, CType),
     Fma,
     Ldexp,
     Frexp,
@@ -27,13 +27,26 @@ impl Function {
         }
     }
 
+    /// The result and the parameters.
+    pub(super) fn prototype(self) -> (CType, Vec<CType>) {
+        let float = if self.float_bits == u32::BITS { CType::Float } else { CType::Double };
+        match self.form {
+            Form::Unary(_) => (float, vec![float]),
+            Form::Binary(_) => (float, vec![float; 2]),
+            Form::ToInt(_, result) => (result, vec![float]),
+            Form::Fma => (float, vec![float; 3]),
+            Form::Ldexp => (float, vec![float, CType::Int]),
+            Form::Frexp | Form::Modf => (float, vec![float, CType::Word]),
+        }
+    }
+
     pub(super) fn call(self, guest: &mut dyn Guest) -> Outcome {
         let bits = self.float_bits;
         let x = guest.next_float(bits)?;
         Ok(Returned::Float(match self.form {
             Form::Unary(function) => function(x),
             Form::Binary(function) => function(x, guest.next_float(bits)?),
-            Form::ToInt(round) => return Ok(Returned::Int(round(x) as i64 as u64)),
+            Form::ToInt(round, _) => return Ok(Returned::Int(round(x) as i64 as u64)),
             Form::Fma => {
                 let (y, z) = (guest.next_float(bits)?, guest.next_float(bits)?);
                 if bits == u32::BITS {
@@ -104,8 +117,10 @@ impl Form {
             "fmax" => Binary(f64::max),
             "fdim" => Binary(libm::fdim),
             "copysign" => Binary(f64::copysign),
-            "lround" | "llround" => ToInt(f64::round),
-            "lrint" | "llrint" => ToInt(f64::round_ties_even),
+            "lround" => ToInt(f64::round, CType::Word),
+            "llround" => ToInt(f64::round, CType::LongLong),
+            "lrint" => ToInt(f64::round_ties_even, CType::Word),
+            "llrint" => ToInt(f64::round_ties_even, CType::LongLong),
             "fma" => Fma,
             "ldexp" | "scalbn" => Ldexp,
             "frexp" => Frexp,

@@ -12,7 +12,7 @@ mod string;
 use std::io::Write;
 
 use super::Reason;
-use crate::Align;
+use crate::{Align, Signature, Type};
 
 const INT_BITS: u32 = 32;
 
@@ -65,18 +65,49 @@ pub fn variable(name: &str) -> Option<u64> {
     }
 }
 
+/// Whether a name is one of `setjmp`'s. Only whoever runs the guest can carry that out.
+pub fn is_set_jump(name: &str) -> bool {
+    matches!(name, "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp")
+}
+
+pub fn is_long_jump(name: &str) -> bool {
+    matches!(name, "longjmp" | "_longjmp" | "siglongjmp")
+}
+
+/// Whether the library has a function or a variable of this name.
+pub fn has(name: &str) -> bool {
+    is_set_jump(name) || is_long_jump(name) || variable(name).is_some() || Function::named(name).is_some()
+}
+
 /// A function of the library.
 #[derive(Clone, Copy)]
 pub struct Function(Body);
 
 #[derive(Clone, Copy)]
 enum Body {
-    Plain(fn(&mut dyn Guest) -> Outcome),
-    Output(fn(&mut dyn Guest, &mut Streams<'_>) -> Outcome),
+    Plain(Row<Plain>),
+    Output(Row<Writer>),
     Math(math::Function),
 }
 
+/// A function's result, its parameters and its body.
+type Row<F> = (CType, &'static [CType], F);
+type Plain = fn(&mut dyn Guest) -> Outcome;
+type Writer = fn(&mut dyn Guest, &mut Streams<'_>) -> Outcome;
 type Outcome = Result<Returned, Reason>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum CType {
+    Void,
+    Int,
+    /// A pointer, a `size_t` or a `long`.
+    Word,
+    LongLong,
+    Float,
+    Double,
+    /// `...`
+    More,
+}
 
 impl Function {
     pub fn named(name: &str) -> Option<Function> {
@@ -85,10 +116,28 @@ impl Function {
         body.or_else(|| math::Function::named(name).map(Body::Math)).map(Function)
     }
 
+    /// How compiled code calls it. Whatever is as wide as a pointer is a `ptr`.
+    pub fn signature(self) -> Signature {
+        let (result, params) = match self.0 {
+            Body::Plain((result, params, _)) | Body::Output((result, params, _)) => (result, params.to_vec()),
+            Body::Math(function) => function.prototype(),
+        };
+        let ty = |ty: &CType| match ty {
+            CType::Int => Some(Type::I32),
+            CType::Word => Some(Type::PTR),
+            CType::LongLong => Some(Type::I64),
+            CType::Float => Some(Type::F32),
+            CType::Double => Some(Type::F64),
+            CType::Void | CType::More => None,
+        };
+        let variadic_after = params.iter().position(|&param| param == CType::More).map(|named| named as u32);
+        Signature { variadic_after, ..Signature::new(params.iter().filter_map(ty), ty(&result)) }
+    }
+
     pub fn call(self, guest: &mut dyn Guest, streams: &mut Streams<'_>) -> Result<Returned, Reason> {
         match self.0 {
-            Body::Plain(function) => function(guest),
-            Body::Output(function) => function(guest, streams),
+            Body::Plain((.., function)) => function(guest),
+            Body::Output((.., function)) => function(guest, streams),
             Body::Math(function) => function.call(guest),
         }
     }

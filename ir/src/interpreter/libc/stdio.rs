@@ -2,28 +2,31 @@
 
 use std::io::Write;
 
+use super::CType::{Int, More, Word};
 use super::format::format;
-use super::{Guest, INT_BITS, Outcome, Reason, Returned, STDERR, STDOUT, Streams};
+use super::{Guest, INT_BITS, Outcome, Reason, Returned, Row, STDERR, STDOUT, Streams, Writer};
 use crate::interpreter::stop::fault;
 
-pub(super) fn named(name: &str) -> Option<fn(&mut dyn Guest, &mut Streams<'_>) -> Outcome> {
+pub(super) fn named(name: &str) -> Option<Row<Writer>> {
     Some(match name {
-        "putchar" => |guest, streams| streams.put_byte(guest.next_int(INT_BITS)?, STDOUT),
-        "putc" | "fputc" => |guest, streams| streams.put_byte(guest.next_int(INT_BITS)?, guest.next_word()?),
-        "puts" => |guest, streams| streams.put(&[guest.next_string()?, vec![b'\n']].concat(), STDOUT),
-        "fputs" => |guest, streams| streams.put(&guest.next_string()?, guest.next_word()?),
-        "printf" => |guest, streams| streams.put(&format(guest)?, STDOUT),
-        "fprintf" => fprintf,
-        "fwrite" => fwrite,
-        "fflush" => fflush,
-        "sprintf" => |guest, _| {
+        "putchar" => (Int, &[Int], |guest, streams| streams.put_byte(guest.next_int(INT_BITS)?, STDOUT)),
+        "putc" | "fputc" => (Int, &[Int, Word], fputc),
+        "puts" => (Int, &[Word], puts),
+        "fputs" => {
+            (Int, &[Word, Word], |guest, streams| streams.put(&guest.next_string()?, guest.next_word()?))
+        }
+        "printf" => (Int, &[Word, More], |guest, streams| streams.put(&format(guest)?, STDOUT)),
+        "fprintf" => (Int, &[Word, Word, More], fprintf),
+        "fwrite" => (Word, &[Word, Word, Word, Word], fwrite),
+        "fflush" => (Int, &[Word], fflush),
+        "sprintf" => (Int, &[Word, Word, More], |guest, _| {
             let destination = guest.next_word()?;
             format_into(guest, destination, u64::MAX)
-        },
-        "snprintf" => |guest, _| {
+        }),
+        "snprintf" => (Int, &[Word, Word, Word, More], |guest, _| {
             let (destination, capacity) = (guest.next_word()?, guest.next_word()?);
             format_into(guest, destination, capacity)
-        },
+        }),
         _ => return None,
     })
 }
@@ -52,6 +55,14 @@ impl Streams<'_> {
     pub fn flush(&mut self) -> Result<(), Reason> {
         self.stdout.flush().and_then(|()| self.stderr.flush()).map_err(|error| Reason::Host(error.into()))
     }
+}
+
+fn fputc(guest: &mut dyn Guest, streams: &mut Streams<'_>) -> Outcome {
+    streams.put_byte(guest.next_int(INT_BITS)?, guest.next_word()?)
+}
+
+fn puts(guest: &mut dyn Guest, streams: &mut Streams<'_>) -> Outcome {
+    streams.put(&[guest.next_string()?, vec![b'\n']].concat(), STDOUT)
 }
 
 fn fprintf(guest: &mut dyn Guest, streams: &mut Streams<'_>) -> Outcome {

@@ -1,23 +1,24 @@
 //! `<stdlib.h>`: the heap, and the ways to end a program.
 
-use super::{Guest, INT_BITS, Outcome, Reason, Returned};
+use super::CType::{Int, LongLong, Void, Word};
+use super::{Guest, INT_BITS, Outcome, Plain, Reason, Returned, Row};
 use crate::Align;
 
 const MALLOC_ALIGN: Align = Align::dividing(16);
 const NULL: u64 = 0;
 
-pub(super) fn named(name: &str) -> Option<fn(&mut dyn Guest) -> Outcome> {
+pub(super) fn named(name: &str) -> Option<Row<Plain>> {
     Some(match name {
-        "malloc" => malloc,
-        "calloc" => calloc,
-        "realloc" => realloc,
-        "aligned_alloc" => aligned_alloc,
-        "free" => free,
-        "exit" => |guest| Err(Reason::Exit(guest.next_signed(INT_BITS)? as i32)),
-        "abort" => |_| Err(Reason::Abort),
-        "abs" => |guest| Ok(abs(guest.next_signed(INT_BITS)?)),
-        "labs" => |guest| Ok(abs(guest.next_signed(guest.pointer_bits())?)),
-        "llabs" => |guest| Ok(abs(guest.next_signed(u64::BITS)?)),
+        "malloc" => (Word, &[Word], malloc),
+        "calloc" => (Word, &[Word, Word], calloc),
+        "realloc" => (Word, &[Word, Word], realloc),
+        "aligned_alloc" => (Word, &[Word, Word], aligned_alloc),
+        "free" => (Void, &[Word], free),
+        "exit" => (Void, &[Int], |guest| Err(Reason::Exit(guest.next_signed(INT_BITS)? as i32))),
+        "abort" => (Void, &[], |_| Err(Reason::Abort)),
+        "abs" => (Int, &[Int], |guest| Ok(abs(guest.next_signed(INT_BITS)?))),
+        "labs" => (Word, &[Word], |guest| Ok(abs(guest.next_signed(guest.pointer_bits())?))),
+        "llabs" => (LongLong, &[LongLong], |guest| Ok(abs(guest.next_signed(u64::BITS)?))),
         _ => return None,
     })
 }

@@ -1,24 +1,25 @@
 //! `<string.h>`.
 
-use super::{Guest, INT_BITS, Outcome, Returned};
+use super::CType::{Int, Word};
+use super::{Guest, INT_BITS, Outcome, Plain, Returned, Row};
 
 const NO_LIMIT: u64 = u64::MAX;
 
-pub(super) fn named(name: &str) -> Option<fn(&mut dyn Guest) -> Outcome> {
+pub(super) fn named(name: &str) -> Option<Row<Plain>> {
     Some(match name {
-        "memcpy" | "memmove" => memmove,
-        "memset" => memset,
-        "memchr" => memchr,
-        "memcmp" | "bcmp" => |guest| compare(guest, Extent::Size),
-        "strcmp" => |guest| compare(guest, Extent::String),
-        "strncmp" => |guest| compare(guest, Extent::StringWithinSize),
-        "strlen" => |guest| Ok(Returned::Int(guest.next_string()?.len() as u64)),
-        "strcpy" => strcpy,
-        "strncpy" => strncpy,
-        "strcat" => strcat,
-        "strchr" => |guest| find_byte(guest, memchr::memchr),
-        "strrchr" => |guest| find_byte(guest, memchr::memrchr),
-        "strstr" => strstr,
+        "memcpy" | "memmove" => (Word, &[Word, Word, Word], memmove),
+        "memset" => (Word, &[Word, Int, Word], memset),
+        "memchr" => (Word, &[Word, Int, Word], memchr),
+        "memcmp" | "bcmp" => (Int, &[Word, Word, Word], |guest| compare(guest, Extent::Size)),
+        "strcmp" => (Int, &[Word, Word], |guest| compare(guest, Extent::String)),
+        "strncmp" => (Int, &[Word, Word, Word], |guest| compare(guest, Extent::StringWithinSize)),
+        "strlen" => (Word, &[Word], |guest| Ok(Returned::Int(guest.next_string()?.len() as u64))),
+        "strcpy" => (Word, &[Word, Word], strcpy),
+        "strncpy" => (Word, &[Word, Word, Word], strncpy),
+        "strcat" => (Word, &[Word, Word], strcat),
+        "strchr" => (Word, &[Word, Int], |guest| find_byte(guest, memchr::memchr)),
+        "strrchr" => (Word, &[Word, Int], |guest| find_byte(guest, memchr::memrchr)),
+        "strstr" => (Word, &[Word, Word], strstr),
         _ => return None,
     })
 }

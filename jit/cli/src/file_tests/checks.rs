@@ -38,8 +38,8 @@ enum Kind {
 pub fn cases(directives: &Directives, target: Target) -> Vec<Case> {
     let cpus: &[_] = match target {
         _ if !target.can_run() || !directives.covers(target) => &[],
-        Target::Interpreter => &[None],
-        _ => &[Some(Cpu::Baseline), Some(Cpu::Host)],
+        Target::X86_64 => &[Some(Cpu::Baseline), Some(Cpu::Host)],
+        _ => &[None],
     };
     let kind = if directives.errors.is_empty() { Kind::Runs } else { Kind::Refusal };
     let has_work = !directives.errors.is_empty() || !directives.runs.is_empty();
@@ -166,6 +166,9 @@ fn check_search(assembly: &str, search: &Search) -> Result<(), String> {
     }
 }
 
-fn without_labels(instruction: &str) -> &str {
-    instruction.split(".L").next().unwrap_or_default()
+fn without_labels(line: &str) -> String {
+    let mut pieces = line.split(".L");
+    let first = pieces.next().unwrap_or_default();
+    let is_in_label = |c: char| c.is_alphanumeric() || "_.".contains(c);
+    pieces.fold(first.to_owned(), |kept, piece| kept + piece.trim_start_matches(is_in_label))
 }

@@ -39,7 +39,10 @@ fn a_fault_or_an_abort_ends_as_a_trap_does() {
 
 #[test]
 fn arguments_reach_main() {
-    let folder = program("", "%p = ptradd %argv, 16\n %arg = load ptr %p\n call @puts(%arg)\n ret %argc");
+    let folder = program(
+        "",
+        "%offset = mul i32 sizeof(ptr), 2\n %p = ptradd %argv, %offset\n %arg = load ptr %p\n call @puts(%arg)\n ret %argc",
+    );
     for target in runnable_targets() {
         folder
             .run(&format!("sedge run --target {target} a.sir -- --first zwölf"))
@@ -57,6 +60,7 @@ fn stats_go_to_standard_error() {
 fn our_own_errors_come_before_anything_runs() {
     let folder = program("import func @missing()", "call @missing()\n ret 0");
     folder.write("empty.sir", "");
+    folder.write("a.txt", "text");
     folder.write("odd.sir", "func @main(%x: f64) {\n ret\n}");
     folder.write("binary.ll", b"; \xff");
     for (arguments, complaint) in [
@@ -66,7 +70,7 @@ fn our_own_errors_come_before_anything_runs() {
         ("odd.sir", "odd.sir:1:6: error: @main must take"),
         ("binary.ll", "binary.ll:1:3: error: the file is not UTF-8"),
         ("absent.ll", "cannot read absent.ll"),
-        ("a.out", "neither a .sir file nor a .ll file"),
+        ("a.txt", "a.txt: at its start: this is not an ELF file"),
         ("--target vax a.sir", "there is no target `vax`"),
         ("--threads 0 a.sir", "--threads"),
     ] {

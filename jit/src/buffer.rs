@@ -1,0 +1,102 @@
+//! Typed memory on an engine's target.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::{fmt, mem, slice};
+
+use crate::cells::Cell;
+use crate::storage::{Shape, Storage};
+use crate::typed::sealed;
+use crate::{Argument, Engine, Error, Mut, Plain, Ptr, Ref};
+
+/// Elements in the target's memory and in its byte order, at an address that is aligned to 16 bytes.
+///
+/// `&mut Buffer<T>` is an argument for a `Ptr<T>` or a `Mut<[T; N]>`, and `&Buffer<T>` for a `Ref<[T; N]>`.
+/// In an emulator or the interpreter, an access just outside it is a [fault](crate::TrapKind::Fault). On the
+/// host only a store is, within 64 bytes, when the call that was given the buffer returns.
+pub struct Buffer<T> {
+    storage: Arc<Storage>,
+    len: usize,
+    element: PhantomData<fn(T) -> T>,
+}
+
+impl Engine {
+    /// A buffer that starts as a copy of these elements.
+    pub fn buffer<T: Plain>(&self, elements: &[T]) -> Result<Buffer<T>, Error> {
+        let storage = Storage::new(self, Shape::of::<T>(elements.len()), bytes_of(elements))?;
+        Ok(Buffer { storage: Arc::new(storage), len: elements.len(), element: PhantomData })
+    }
+}
+
+impl<T: Plain> Buffer<T> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Its address on the target, which stays the same until it is dropped.
+    pub fn ptr(&self) -> Ptr<T> {
+        Ptr::new(self.storage.address())
+    }
+
+    /// A copy of the elements.
+    pub fn read(&self) -> Vec<T> {
+        // SAFETY: every pattern of bits is valid plain data.
+        let mut elements = vec![unsafe { mem::zeroed::<T>() }; self.len];
+        let size = size_of_val(&elements[..]);
+        // SAFETY: these are the elements' own bytes, which may take any values.
+        self.storage.read(unsafe { slice::from_raw_parts_mut(elements.as_mut_ptr().cast(), size) });
+        elements
+    }
+
+    /// Replaces all the elements. It is an error to give more or fewer.
+    pub fn write(&mut self, elements: &[T]) -> Result<(), Error> {
+        if elements.len() != self.len {
+            return Err(Error::invalid(format!(
+                "the buffer has {} elements, not {}",
+                self.len,
+                elements.len()
+            )));
+        }
+        self.storage.write(bytes_of(elements));
+        Ok(())
+    }
+}
+
+fn bytes_of<T: Plain>(elements: &[T]) -> &[u8] {
+    // SAFETY: plain data has no padding, so all of its bytes are initialised.
+    unsafe { slice::from_raw_parts(elements.as_ptr().cast(), size_of_val(elements)) }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Buffer({} elements at {:#x})", self.len, self.storage.address())
+    }
+}
+
+macro_rules! arguments {
+    ($($parameter:ty $(where $length:ident)? => $argument:ty;)*) => {$(
+        impl<T: Plain $(, const $length: usize)?> Argument<$parameter> for $argument {}
+
+        impl<T: Plain $(, const $length: usize)?> sealed::Argument<$parameter> for $argument {
+            fn into_cell(self) -> Cell {
+                self.storage.address().into()
+            }
+
+            fn storage(&self) -> Option<Arc<Storage>> {
+                Some(Arc::clone(&self.storage))
+            }
+        }
+    )*};
+}
+
+arguments! {
+    Ptr<T> => &mut Buffer<T>;
+    Mut<[T; N]> where N => &mut Buffer<T>;
+    Ref<[T; N]> where N => &Buffer<T>;
+}

@@ -1,0 +1,193 @@
+//! Code that runs in an emulator. Nothing here knows one target from another: that is its `Platform`'s job.
+//!
+//! An engine has one emulator, so that its functions share memory. A whole program has one to itself.
+//! Compiled code becomes an object, and from then on is linked as anyone else's would be. The guest calls
+//! the host, and returns to it, by jumping to a [gate](gates).
+//!
+//! While an imported closure runs, nothing is borrowed, so the closure may call or define other functions.
+
+mod binary;
+mod blocks;
+mod gates;
+mod library;
+mod loader;
+mod process;
+mod services;
+mod transfer;
+mod traps;
+
+use std::cell::{OnceCell, RefCell};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::Ordering;
+
+use parking_lot::ReentrantMutex;
+use sedge_emulators::memory::Permissions;
+use sedge_emulators::processor::State;
+use sedge_emulators::{Stop, link::Request};
+use sedge_ir::Align;
+use sedge_isel::Environment;
+
+use self::blocks::Purpose;
+use self::loader::Space;
+pub use self::process::Process;
+use self::services::Event;
+use self::transfer::Carrier;
+use crate::callable::Callable;
+use crate::cells::Cell;
+use crate::compile::Compilers;
+use crate::guest::{Guest, Loaded, Unit};
+use crate::machine::Machine;
+use crate::{Cpu, Engine, Error, Target, Trap, TrapKind};
+
+const DEFAULT_BUDGET: u64 = 100_000_000;
+/// How deeply closures and the guest may call each other. Each level takes the host's own stack.
+const MOST_DEPTH: u32 = 64;
+
+pub struct Emulated {
+    compilers: Compilers,
+    target: Target,
+    /// Made when first needed, since an engine may only write code out.
+    space: ReentrantMutex<OnceCell<RefCell<Space>>>,
+}
+
+impl Engine {
+    /// Lends the machine that an emulated engine's calls run on, to trace or hook them, to map a device, or to
+    /// take their output. A breakpoint, or a hook that stops the run, ends the call with a fault.
+    ///
+    /// # Panics
+    /// If `work`, a hook or a device uses the engine, or a function or a buffer of it.
+    pub fn with_machine<T>(&self, work: impl FnOnce(&mut Machine) -> T) -> Result<T, Error> {
+        Ok(self.emulated()?.with_space(|space| work(&mut space.machine)))
+    }
+}
+
+impl Emulated {
+    pub fn new(target: Target) -> Result<Emulated, Error> {
+        let machine = target.machine(Cpu::Baseline).ok_or(Error::Unavailable(target))?;
+        Ok(Emulated {
+            compilers: Compilers::new(machine, Environment::Emulated),
+            target,
+            space: ReentrantMutex::default(),
+        })
+    }
+
+    fn with_space<T>(&self, work: impl FnOnce(&mut Space) -> T) -> T {
+        self.enter(|space| work(&mut space.borrow_mut()))
+    }
+
+    fn enter<T>(&self, work: impl FnOnce(&RefCell<Space>) -> T) -> T {
+        let lock = self.space.lock();
+        let space = lock.get_or_init(|| Space::new(self.target).expect("the target has an emulator").into());
+        space.borrow_mut().reclaim();
+        work(space)
+    }
+}
+
+impl Guest for Emulated {
+    fn load(&self, unit: Unit<'_>) -> Result<Loaded, Error> {
+        self.with_space(|space| space.load(unit, Space::entry)).map(|(loaded, _)| loaded)
+    }
+
+    fn redirect(&self, function: &Callable, definition: &Loaded) -> Result<(), Error> {
+        self.with_space(|space| {
+            let (site, body) = (function.site(), definition.addresses[0]);
+            site.entry.get().map_or(Ok(()), |&(stub, _)| space.point_stub(stub, body))?;
+            site.body.store(body, Ordering::Relaxed);
+            Ok(())
+        })
+    }
+
+    fn call(&self, callable: &Callable, cells: &mut [Cell]) -> Result<(), Error> {
+        self.enter(|space| {
+            let (caller, start) = space.borrow_mut().begin_call(callable)?;
+            let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(space, callable, start, cells)));
+            space.borrow_mut().end_call(callable, &*caller);
+            outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))
+        })
+    }
+
+    fn allocate(&self, size: usize, align: Align) -> Option<u64> {
+        let (size, align) = (size.try_into().ok()?, align.bytes());
+        let request = Request { size, align, permissions: Permissions::READ_WRITE };
+        self.with_space(|space| space.allocate(request, Purpose::Buffer)).ok().map(u64::from)
+    }
+
+    fn free(&self, address: u64) {
+        self.with_space(|space| space.free(address as u32));
+    }
+
+    /// A guest that has unmapped a buffer leaves nothing to read.
+    fn read(&self, address: u64, bytes: &mut [u8]) {
+        let _ = self.with_space(|space| space.machine.emulator.memory.read(address as u32, bytes));
+    }
+
+    fn write(&self, address: u64, bytes: &[u8]) {
+        let _ = self.with_space(|space| space.machine.emulator.memory.write(address as u32, bytes));
+    }
+}
+
+fn run(space: &RefCell<Space>, callable: &Callable, start: u32, cells: &mut [Cell]) -> Result<(), Error> {
+    let mut budget = callable.engine.0.options.budget.unwrap_or(DEFAULT_BUDGET);
+    let carrier = space.borrow_mut().pass_arguments(callable, start, cells)?;
+    loop {
+        let event = space.borrow_mut().run(&mut budget)?;
+        match event {
+            Event::Returned => {
+                let results = &callable.signature.0.results;
+                return carrier.read(&space.borrow().machine.emulator, results, cells);
+            }
+            Event::Exited(status) => return Err(traps::exit_from_call(status)),
+            Event::Closure(mut call) => {
+                call.run()?;
+                call.finish(&mut space.borrow_mut().machine.emulator)?;
+            }
+        }
+    }
+}
+
+/// Calls from the host. Each leaves the registers as it found them, so a failed one harms no other.
+impl Space {
+    /// Gives those registers, and the address to start from.
+    fn begin_call(&mut self, callable: &Callable) -> Result<(Box<State>, u32), Error> {
+        if self.services.depth == MOST_DEPTH {
+            return Err(Error::Trap(Trap::new(TrapKind::StackOverflow, 0)));
+        }
+        let start = self.start_of(callable)?;
+        self.services.depth += 1;
+        Ok((self.machine.emulator.processor.save(), start))
+    }
+
+    fn pass_arguments(&mut self, callable: &Callable, start: u32, cells: &[Cell]) -> Result<Carrier, Error> {
+        let signature = &callable.signature.0;
+        let carrier = Carrier::for_host_call(&mut self.machine.emulator, signature);
+        carrier.write(&mut self.machine.emulator, &signature.params, cells)?;
+        self.machine.emulator.enter(start, self.services.gates.return_gate());
+        Ok(carrier)
+    }
+
+    fn run(&mut self, budget: &mut u64) -> Result<Event, Error> {
+        loop {
+            let stop = self.machine.emulator.run(budget);
+            let event = match stop {
+                Stop::Exited(status) => Some(Event::Exited(status)),
+                Stop::Budget if self.machine.emulator.pc() == self.services.gates.return_gate() => {
+                    Some(Event::Returned)
+                }
+                _ if self.services.is_asked(&self.machine.emulator, stop) => {
+                    self.services.answer(&mut self.machine.emulator, budget)?
+                }
+                _ => return Err(traps::explain(&self.machine.emulator, &self.services.blocks, stop)),
+            };
+            if let Some(event) = event {
+                return Ok(event);
+            }
+        }
+    }
+
+    fn end_call(&mut self, callable: &Callable, caller: &State) {
+        self.services.depth -= 1;
+        self.machine.emulator.processor.restore(caller);
+        self.machine.emulator.jump(self.machine.emulator.pc());
+        self.report_counts(&callable.engine);
+    }
+}

@@ -1,0 +1,256 @@
+//! Code that runs in the interpreter.
+//!
+//! An engine has one interpreter, so that its functions share memory. That links by name, where to us names
+//! are only labels, so each symbol is loaded as `name#id`. A name with no id is the C library's,
+//! or a whole program's, which has an interpreter to itself.
+//!
+//! One thread at a time runs in it. While an imported closure runs, the interpreter is put back in its
+//! cell, so the closure may call or define other functions.
+
+use std::cell::RefCell;
+use std::io::{self, Stderr, Stdout};
+use std::mem;
+use std::sync::{Arc, Weak};
+
+use parking_lot::ReentrantMutex;
+use rustc_hash::FxHashMap;
+use sedge_ir::interpreter::{self as interp, Config, Datum, Host, Import, Int, Interpreter, Lane, LibcHost};
+use sedge_ir::interpreter::{Memory, Reason};
+use sedge_ir::text::symbol_name;
+use sedge_ir::{self as ir, Align, Param};
+use sedge_runtime::Stop;
+
+use crate::callable::{Callable, Kind};
+use crate::cells::{self, Cell};
+use crate::diagnostic::{Text, explain};
+use crate::error::Detail;
+use crate::guest::{Guest, Loaded, Unit};
+use crate::{Engine, Error, Source, Target, Trap, TrapKind, compile};
+
+/// The library numbers its functions from zero, and we number ours from here.
+const FIRST_CALLABLE: u32 = 1 << 31;
+
+pub struct Interpreted(ReentrantMutex<RefCell<State>>);
+
+struct State {
+    /// A stand-in while the real one is running.
+    interpreter: Interpreter,
+    library: LibcHost<Stdout, Stderr>,
+    /// Every function that a module has imported, and its index by its name in the interpreter.
+    callables: Vec<Weak<Callable>>,
+    indices: FxHashMap<Box<str>, u32>,
+}
+
+fn new_interpreter() -> Interpreter {
+    Interpreter::new(Config::new(Target::Interpreter.layout(), Target::Interpreter.va_list()))
+}
+
+fn unique_name(name: &str, id: u64) -> Box<str> {
+    format!("{name}#{id}").into()
+}
+
+impl Guest for Interpreted {
+    fn load(&self, unit: Unit<'_>) -> Result<Loaded, Error> {
+        let id = unit.id;
+        self.load_with_id(unit, Some(id)).map(|()| Loaded::default())
+    }
+
+    /// To load a definition is to replace the one of its name.
+    fn redirect(&self, _: &Callable, _: &Loaded) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn call(&self, callable: &Callable, cells: &mut [Cell]) -> Result<(), Error> {
+        self.enter(&callable.engine, |interpreter, host| {
+            let name = unique_name(callable.name(), callable.id);
+            let address = interpreter.address_of(&name).filter(|&at| interpreter.signature_at(at).is_some());
+            let address = address.ok_or_else(|| Error::Undefined(callable.name().to_owned()))?;
+            let outcome = interpreter.call(address, &to_data(&callable.signature.0.params, cells), host);
+            let results = outcome.map_err(|stop| host.explain(stop, None))?;
+            from_data(&results, &callable.signature.0.results, cells);
+            Ok(())
+        })
+    }
+
+    fn allocate(&self, size: usize, align: Align) -> Option<u64> {
+        self.with_memory(|memory| memory.reserve(size as u64, align))
+    }
+
+    fn free(&self, address: u64) {
+        self.with_memory(|memory| memory.release(address));
+    }
+
+    fn read(&self, address: u64, bytes: &mut [u8]) {
+        self.with_memory(|memory| {
+            bytes.copy_from_slice(memory.read(address, bytes.len() as u64).expect("the bytes are reserved"));
+        });
+    }
+
+    fn write(&self, address: u64, bytes: &[u8]) {
+        self.with_memory(|memory| memory.write(address, bytes).expect("the bytes are reserved"));
+    }
+}
+
+impl Interpreted {
+    pub fn new() -> Interpreted {
+        let library = LibcHost::new(io::stdout(), io::stderr());
+        let (callables, indices) = Default::default();
+        let state = State { interpreter: new_interpreter(), library, callables, indices };
+        Interpreted(ReentrantMutex::new(RefCell::new(state)))
+    }
+
+    pub fn load_with_id(&self, unit: Unit<'_>, id: Option<u64>) -> Result<(), Error> {
+        let mut module = unit.module.into_owned();
+        unit.engine.0.stats.lock().ir_instructions += compile::instruction_count(&module) as u64;
+        self.enter(unit.engine, |interpreter, host| {
+            for (symbol, declared) in &mut module.symbols {
+                if !declared.is_import() {
+                    id.into_iter().for_each(|id| declared.name = unique_name(&declared.name, id));
+                } else if let Some(callable) = (unit.import)(symbol).callable() {
+                    declared.name = host.state.borrow_mut().register(callable);
+                }
+            }
+            interpreter.load(Arc::new(module), host).map_err(|fault| explain(fault, unit.text))
+        })
+    }
+
+    /// Runs the module that was loaded last, with no id, as a C program, and gives its exit status.
+    pub fn run_main(&self, source: &Source, argv: &[&[u8]]) -> Result<i32, Error> {
+        self.enter(&source.engine, |interpreter, host| {
+            let ran = interpreter.run_main(&source.module, argv, host);
+            ran.map_err(|stop| host.explain(stop, source.text.as_deref()))
+        })
+    }
+
+    fn with_memory<T>(&self, work: impl FnOnce(&mut Memory) -> T) -> T {
+        work(self.0.lock().borrow_mut().interpreter.memory_mut())
+    }
+
+    fn enter<T>(&self, engine: &Engine, work: impl FnOnce(&mut Interpreter, &mut Hosting) -> T) -> T {
+        let state = self.0.lock();
+        let mut interpreter = new_interpreter();
+        mem::swap(&mut interpreter, &mut state.borrow_mut().interpreter);
+        let mut host = Hosting { state: &state, panic: None, error: None };
+        let outer_budget = interpreter.set_budget(engine.0.options.budget);
+        let outcome = work(&mut interpreter, &mut host);
+        interpreter.set_budget(outer_budget);
+        engine.0.stats.lock().executed_instructions = interpreter.executed_instructions();
+        state.borrow_mut().interpreter = interpreter;
+        if let Some(panic) = host.panic {
+            std::panic::resume_unwind(panic);
+        }
+        outcome
+    }
+}
+
+impl State {
+    fn register(&mut self, callable: &Arc<Callable>) -> Box<str> {
+        let name = unique_name(callable.name(), callable.id);
+        self.indices.entry(name.clone()).or_insert_with(|| {
+            self.callables.push(Arc::downgrade(callable));
+            self.callables.len() as u32 - 1
+        });
+        name
+    }
+}
+
+/// The host's side of one entry into the interpreter.
+struct Hosting<'s> {
+    state: &'s RefCell<State>,
+    /// Why one of our functions stopped the guest. A panic resumes once the interpreter is back in its cell.
+    error: Option<Error>,
+    panic: Option<Box<dyn std::any::Any + Send>>,
+}
+
+impl Hosting<'_> {
+    fn explain(&mut self, stop: interp::Stop, text: Option<&Text>) -> Error {
+        if let Some(error) = self.error.take() {
+            return error;
+        }
+        let position = stop.place.as_ref().map_or(0, |place| place.origin.position);
+        let place = stop.place.map(|place| match text {
+            Some(text) => {
+                format!(" in {} at {}", symbol_name(&place.function), text.locate(place.origin.text_offset))
+            }
+            None => format!(" in {}", symbol_name(place.function.rsplit_once('#').unwrap_or_default().0)),
+        });
+        Error::Trap(match stop.reason {
+            Reason::Trap(code) => Trap::new(TrapKind::from_code(code), position),
+            Reason::OutOfBudget => {
+                let text = format!("stopped{}", place.unwrap_or_default());
+                Trap::new(TrapKind::OutOfBudget, position).with(Detail { text, ..Detail::default() })
+            }
+            reason => Trap::fault(format!("{reason}{}", place.unwrap_or_default()), position),
+        })
+    }
+
+    fn run(
+        &self,
+        callable: &Callable,
+        cells: &mut [Cell],
+        interpreter: &mut Interpreter,
+    ) -> Result<(), Stop> {
+        let Kind::Closure(closure) = &callable.kind else {
+            return Err(Stop::Undefined(callable.name().to_owned()));
+        };
+        mem::swap(interpreter, &mut self.state.borrow_mut().interpreter);
+        let outcome = closure.run_caught(cells);
+        mem::swap(interpreter, &mut self.state.borrow_mut().interpreter);
+        outcome
+    }
+}
+
+impl Host for Hosting<'_> {
+    fn resolve(&mut self, name: &str, memory: &mut Memory) -> Option<Import> {
+        let mut state = self.state.borrow_mut();
+        let index = state.indices.get(name).copied();
+        index
+            .map(|index| Import::Function(FIRST_CALLABLE + index))
+            .or_else(|| state.library.resolve(name, memory))
+    }
+
+    fn call(
+        &mut self,
+        function: u32,
+        signature: &ir::Signature,
+        args: &[Datum],
+        interpreter: &mut Interpreter,
+    ) -> Result<Vec<Datum>, interp::Stop> {
+        let Some(index) = function.checked_sub(FIRST_CALLABLE) else {
+            return self.state.borrow_mut().library.call(function, signature, args, interpreter);
+        };
+        let callable = self.state.borrow().callables[index as usize].upgrade();
+        let Some(callable) = callable.filter(|callable| callable.accepts(signature)) else {
+            return Err(Reason::Fault("the callee has been dropped, or has another signature".into()).into());
+        };
+        let mut cells = cells::for_call(signature);
+        from_data(args, &signature.params, &mut cells);
+        match self.run(&callable, &mut cells, interpreter).map_err(Error::try_from_stop) {
+            Ok(()) => return Ok(to_data(&signature.results, &cells)),
+            Err(Ok(error)) => self.error = Some(error),
+            Err(Err(panic)) => self.panic = Some(panic),
+        }
+        Err(Reason::Abort.into())
+    }
+}
+
+fn to_data(params: &[Param], cells: &[Cell]) -> Vec<Datum> {
+    let datum = |(ty, first)| {
+        let width = cells::lane_bits(ty);
+        let lane =
+            |index| Int::from_le_bytes(width, &cells::read(&cells[first..], index as u32 * width, width));
+        Datum::from_lanes(ty, |index| Lane::exact(lane(index)))
+    };
+    cells::placed(params).map(datum).collect()
+}
+
+fn from_data(data: &[Datum], params: &[Param], cells: &mut [Cell]) {
+    for (datum, (ty, first)) in data.iter().zip(cells::placed(params)) {
+        let width = cells::lane_bits(ty);
+        let mut bytes = vec![0; width.div_ceil(u8::BITS) as usize];
+        for (index, lane) in (0..).zip(datum.lanes()) {
+            lane.bits.write_le_bytes(&mut bytes);
+            cells::write(&mut cells[first..], index * width, width, &bytes);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Adds to an object the routines that it names, as a linker takes the members of an archive.
+
+use sedge_emulators::link;
+use sedge_ir::Module;
+use sedge_isa::object::{Binding, Definition, Object, Symbol, SymbolId};
+use sedge_isel::Routine;
+
+use super::object;
+use crate::compile::Compilers;
+use crate::diagnostic::explain;
+use crate::{Engine, Error};
+
+/// A routine answers to its own name, and to those that C and LLVM know it by.
+pub fn add_routines(
+    engine: &Engine,
+    compilers: &Compilers,
+    object: &mut Object,
+    is_offered: impl Fn(Routine) -> bool,
+) -> Result<(), Error> {
+    loop {
+        let routine =
+            |id: SymbolId| Some((id, Routine::named(&object[id].name).filter(|&it| is_offered(it))?));
+        let wanted: Vec<_> = link::imports(object).into_iter().filter_map(routine).collect();
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        for (id, routine) in wanted {
+            if definition_of(object, routine).is_none() {
+                add_module(engine, compilers, object, &routine.module(compilers.machine.layout()))?;
+            }
+            object[id].definition = definition_of(object, routine).expect("a routine's module defines it");
+        }
+    }
+}
+
+pub fn add_module(
+    engine: &Engine,
+    compilers: &Compilers,
+    object: &mut Object,
+    module: &Module,
+) -> Result<(), Error> {
+    let built = object::compile(engine, compilers, module).map_err(|fault| explain(fault, None))?;
+    Ok(link::merge(object, built.object)?)
+}
+
+fn definition_of(object: &Object, routine: Routine) -> Option<Definition> {
+    let name = routine.name();
+    let defines_it = |it: &&Symbol| {
+        it.name == name && it.binding != Binding::Local && it.definition != Definition::Undefined
+    };
+    object.symbols.iter().find(defines_it).map(|symbol| symbol.definition)
+}

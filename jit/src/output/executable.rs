@@ -1,0 +1,70 @@
+//! Links an object with start-up code and the routines that it needs, so that it stands alone.
+
+use sedge_emulators::link::{self, Request};
+use sedge_emulators::memory::MapError;
+use sedge_emulators::{Image, Platform};
+use sedge_isa::object::{Binding, Definition, Object, Relocation, SectionKind, Symbol, SymbolKind};
+
+use super::archive;
+use super::elf::{HEADERS_SIZE, SEGMENT_ALIGN};
+use crate::compile::Compilers;
+use crate::{Error, Source};
+
+const POINTER: [u8; 4] = [0; 4];
+
+pub struct Linker<'a> {
+    pub source: &'a Source,
+    pub compilers: Compilers,
+    pub platform: &'static Platform,
+    pub object: Object,
+}
+
+impl Linker<'_> {
+    pub fn link(mut self, main_gives_status: bool) -> Result<Image, Error> {
+        let is_start =
+            |symbol: &Symbol| symbol.name == "_start" && symbol.definition != Definition::Undefined;
+        if !self.object.symbols.iter().any(is_start) {
+            self.add_start_up(main_gives_status)?;
+        }
+        archive::add_routines(&self.source.engine, &self.compilers, &mut self.object, |_| true)?;
+        let mut missing = link::imports(&self.object).into_iter().map(|id| &self.object[id]);
+        if let Some(symbol) = missing.find(|symbol| symbol.binding != Binding::Weak) {
+            return Err(self.source.unknown(&symbol.name));
+        }
+
+        let mut next = self.platform.areas.executable + HEADERS_SIZE;
+        let place = |request: Request| {
+            let address = next.checked_next_multiple_of(request.align).ok_or(MapError::NoRoom)?;
+            next = address.checked_add(request.size + SEGMENT_ALIGN).ok_or(MapError::NoRoom)?;
+            Ok(address)
+        };
+        Ok(link::link(self.platform, &self.object, place)?.image)
+    }
+
+    fn add_start_up(&mut self, main_gives_status: bool) -> Result<(), Error> {
+        self.add_list("__sedge_constructors", SectionKind::Constructors);
+        self.add_list("__sedge_destructors", SectionKind::Destructors);
+        self.add_constant("__sedge_main_gives_status", &[main_gives_status.into()], Vec::new());
+        let module = sedge_ir::text::parse(include_str!("start_up.sir"), self.compilers.machine.layout());
+        let module = module.expect("the start-up code is well formed");
+        archive::add_module(&self.source.engine, &self.compilers, &mut self.object, &module)?;
+        let assembled = sedge_isa::assembler::assemble(self.platform.architecture, self.platform.start_up);
+        Ok(link::merge(&mut self.object, assembled.expect("the start-up code assembles"))?)
+    }
+
+    /// The functions in the order in which they run, and then a null pointer.
+    fn add_list(&mut self, name: &str, kind: SectionKind) {
+        let mut pointers = link::listed(&self.object, kind);
+        (0..).step_by(POINTER.len()).zip(&mut pointers).for_each(|(offset, field)| field.offset = offset);
+        self.add_constant(name, &POINTER.repeat(pointers.len() + 1), pointers);
+    }
+
+    fn add_constant(&mut self, name: &str, bytes: &[u8], relocations: Vec<Relocation>) {
+        let section = self.object.add_section(".rodata", SectionKind::Constant);
+        let offset = self.object[section].append(bytes, POINTER.len() as u64);
+        self.object[section].relocations = relocations;
+        let (definition, size) = (Definition::InSection { section, offset }, bytes.len() as u64);
+        let symbol = Symbol::undefined(name, Binding::Global);
+        self.object.add_symbol(Symbol { kind: SymbolKind::Data, definition, size, ..symbol });
+    }
+}

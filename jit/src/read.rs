@@ -1,0 +1,97 @@
+//! Reads files and text into a [`Source`].
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use sedge_ir as ir;
+
+use crate::diagnostic::{Text, explain};
+use crate::machine::Image;
+use crate::{Engine, Error, Module, Source, compile};
+
+const ELF_MAGIC: &[u8] = b"\x7fELF";
+
+/// The forms of text that a module can be read from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Language {
+    /// Sedge IR, as in a `.sir` file.
+    Sir,
+    /// LLVM IR, as in a `.ll` file.
+    Llvm,
+    /// An emulated target's assembly, as in a `.s` file.
+    Assembly,
+}
+
+impl Language {
+    fn of(path: &Path) -> Option<Language> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "sir" => Some(Language::Sir),
+            "ll" => Some(Language::Llvm),
+            "s" => Some(Language::Assembly),
+            _ => None,
+        }
+    }
+}
+
+impl Engine {
+    /// [Reads](Engine::read) and [defines](Source::define) a file that imports nothing.
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<Module, Error> {
+        self.read(path)?.define()
+    }
+
+    /// Reads and verifies a `.sir` or `.ll` file. For an emulated target it also reads a `.s` file, and by any
+    /// other name an ELF object or static executable.
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<Source, Error> {
+        let path = path.as_ref();
+        let name = path.display().to_string();
+        let bytes = fs::read(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
+        let Some(language) = Language::of(path) else {
+            if bytes.starts_with(ELF_MAGIC) {
+                return self.read_image(&Image::from_elf(&name, &bytes)?);
+            }
+            return Err(Error::invalid(format!("{name} is not an ELF file, nor a .sir, .ll or .s file")));
+        };
+        match String::from_utf8(bytes) {
+            Ok(contents) => self.parse(language, &name, contents),
+            Err(error) => {
+                let fault =
+                    ir::Error::at(error.utf8_error().valid_up_to() as u32, "the file is not UTF-8 text");
+                let contents = String::from_utf8_lossy(error.as_bytes()).into_owned();
+                Err(explain(fault, Some(&Text { name, contents })))
+            }
+        }
+    }
+
+    /// Reads and verifies a module from text. Errors give `name` as its file.
+    pub fn parse(&self, language: Language, name: &str, text: impl Into<String>) -> Result<Source, Error> {
+        let text = Text { name: name.to_owned(), contents: text.into() };
+        let parsed = match language {
+            Language::Sir => ir::text::parse(&text.contents, self.target().layout()),
+            Language::Llvm => ir::llvm::import(&text.contents, self.target().layout()),
+            Language::Assembly => {
+                let mut source = self.read_image(&Image::assemble(self.target(), name, &text.contents)?)?;
+                source.text = Some(Arc::new(text));
+                return Ok(source);
+            }
+        };
+        let verified = parsed.and_then(|module| compile::verify(self, &module).map(|()| module));
+        let module = verified.map_err(|fault| explain(fault, Some(&text)))?;
+        Ok(Source::from_verified(self, Arc::new(module), Some(text)))
+    }
+
+    /// Takes machine code that has been read already, which saves time where many engines use it.
+    pub fn read_image(&self, image: &Image) -> Result<Source, Error> {
+        if image.target() != self.target() {
+            return Err(image.refuse(format_args!(
+                "it is for {}, and not for {}",
+                image.target(),
+                self.target()
+            )));
+        }
+        let mut source = Source::from_verified(self, Arc::default(), None);
+        source.image = Some(Arc::new(image.clone()));
+        Ok(source)
+    }
+}

@@ -1,0 +1,193 @@
+//! Bytes at a fixed address on an engine's target: what a buffer holds, and what a guest is lent for a call.
+
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::{iter, mem, ptr, slice};
+
+use sedge_ir::{Align, ByteOrder};
+
+use crate::cells::Cell;
+use crate::typed::sealed::Kind;
+use crate::{Engine, Error, Plain, Trap};
+
+/// Suits the numbers and the vectors of every target.
+const LEAST_ALIGN: usize = 16;
+/// The host has no faults to go by, so there this many bytes on each side hold a pattern.
+const GUARD_SIZE: usize = 64;
+const GUARD_BYTE: u8 = 0xa5;
+
+/// What must be known of plain data in order to copy it to a target.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Shape {
+    pub size: usize,
+    align: usize,
+    number_size: Option<usize>,
+}
+
+impl Shape {
+    pub const fn of<T: Plain>(count: usize) -> Shape {
+        Shape { size: size_of::<T>() * count, align: align_of::<T>(), number_size: T::NUMBER_SIZE }
+    }
+
+    /// The length of the runs of bytes that are the other way round on a target.
+    fn reversed_run(self, order: ByteOrder) -> Option<usize> {
+        if (order == ByteOrder::Big) == cfg!(target_endian = "big") { Some(1) } else { self.number_size }
+    }
+}
+
+pub struct Storage {
+    engine: Engine,
+    address: u64,
+    size: usize,
+    reversed_run: usize,
+    /// On the host, the contents with their guards. Compiled code writes them behind a shared reference.
+    host_bytes: Box<[AtomicU8]>,
+}
+
+impl Storage {
+    pub fn new(engine: &Engine, shape: Shape, contents: &[u8]) -> Result<Storage, Error> {
+        let (target, size, align) = (engine.target(), shape.size, shape.align.max(LEAST_ALIGN));
+        let reversed_run = shape.reversed_run(target.layout().byte_order).ok_or_else(|| {
+            Error::invalid(format!("{target} has the other byte order, so it takes only numbers and arrays"))
+        })?;
+        let (address, host_bytes) = match engine.guest() {
+            Some(guest) => {
+                let address = Align::new(align as u64).and_then(|align| guest.allocate(size, align));
+                let no_room = || Error::invalid(format!("{target} has no room for {size} more bytes"));
+                (address.ok_or_else(no_room)?, Box::default())
+            }
+            None => {
+                engine.compilers()?;
+                let guard = || AtomicU8::new(GUARD_BYTE);
+                let bytes: Box<[_]> = iter::repeat_with(guard).take(size + align + 2 * GUARD_SIZE).collect();
+                ((bytes.as_ptr().expose_provenance() + GUARD_SIZE).next_multiple_of(align) as u64, bytes)
+            }
+        };
+        let storage = Storage { engine: engine.clone(), address, size, reversed_run, host_bytes };
+        storage.write(contents);
+        Ok(storage)
+    }
+
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
+    /// Fills `bytes`, which has the storage's size, in the host's byte order.
+    pub fn read(&self, bytes: &mut [u8]) {
+        match self.engine.guest() {
+            Some(guest) => guest.read(self.address, bytes),
+            None => {
+                let [_, contents, _] = self.host_parts();
+                iter::zip(&mut *bytes, contents).for_each(|(to, from)| *to = from.load(Ordering::Relaxed));
+            }
+        }
+        reverse_runs(bytes, self.reversed_run);
+    }
+
+    pub fn write(&self, bytes: &[u8]) {
+        assert_eq!(bytes.len(), self.size);
+        let mut bytes = bytes.to_vec();
+        reverse_runs(&mut bytes, self.reversed_run);
+        match self.engine.guest() {
+            Some(guest) => guest.write(self.address, &bytes),
+            None => {
+                let [_, contents, _] = self.host_parts();
+                iter::zip(contents, bytes).for_each(|(to, from)| to.store(from, Ordering::Relaxed));
+            }
+        }
+    }
+
+    /// Says why it cannot be an argument of this kind, for a function of this engine.
+    pub fn check_fit(&self, engine: &Engine, kind: Kind) -> Result<(), String> {
+        match kind {
+            _ if !self.engine.is(engine) => Err("a buffer belongs to another engine".into()),
+            Kind::Reference { shape, .. } if shape.size > self.size => {
+                Err(format!("expected a buffer of {} bytes, found one of {}", shape.size, self.size))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails if code on the host has written just outside it since the last check.
+    pub fn check_guards(&self) -> Result<(), Error> {
+        if self.host_bytes.is_empty() {
+            return Ok(());
+        }
+        let [before, _, after] = self.host_parts();
+        let mend = |guard: &[AtomicU8]| {
+            guard.iter().filter(|byte| byte.swap(GUARD_BYTE, Ordering::Relaxed) != GUARD_BYTE).count()
+        };
+        let side = match (mend(before), mend(after)) {
+            (0, 0) => return Ok(()),
+            (_, 0) => "before the start",
+            _ => "past the end",
+        };
+        Err(Error::Trap(Trap::fault(format!("a store went {side} of a buffer of {} bytes", self.size), 0)))
+    }
+
+    /// The guard before the contents, those, and the guard after them.
+    fn host_parts(&self) -> [&[AtomicU8]; 3] {
+        let (before, rest) =
+            self.host_bytes.split_at(self.address as usize - self.host_bytes.as_ptr().addr());
+        let (contents, after) = rest.split_at(self.size);
+        [before, contents, after]
+    }
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        if let Some(guest) = self.engine.guest() {
+            guest.free(self.address);
+        }
+    }
+}
+
+fn reverse_runs(bytes: &mut [u8], run: usize) {
+    if run > 1 {
+        bytes.chunks_mut(run).for_each(<[u8]>::reverse);
+    }
+}
+
+/// A copy in guest memory of what a reference points to. It is copied back when it is dropped.
+pub struct Loan<'a> {
+    copy: Storage,
+    original: Option<&'a mut [u8]>,
+}
+
+/// Replaces each reference by the address of a copy.
+///
+/// # Safety
+/// Where `kinds` has a reference, the cell must hold one that is valid while the loans last.
+pub unsafe fn lend<'a>(engine: &Engine, cells: &mut [Cell], kinds: &[Kind]) -> Result<Vec<Loan<'a>>, Error> {
+    let mut loans = Vec::new();
+    for (cell, kind) in cells.iter_mut().zip(kinds) {
+        let Kind::Reference { shape, is_mutable } = *kind else { continue };
+        let start = ptr::with_exposed_provenance_mut::<u8>(mem::take(cell) as usize);
+        // SAFETY: the reference is valid, and to plain data, whose bytes are all initialised.
+        let copy = Storage::new(engine, shape, unsafe { slice::from_raw_parts(start, shape.size) })?;
+        // SAFETY: the reference is also exclusive, and any bytes are valid plain data.
+        let original = is_mutable.then(|| unsafe { slice::from_raw_parts_mut(start, shape.size) });
+        *cell = copy.address.into();
+        loans.push(Loan { copy, original });
+    }
+    Ok(loans)
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        self.original.iter_mut().for_each(|original| self.copy.read(original));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_number_takes_the_targets_byte_order() {
+        for (order, expected) in [(ByteOrder::Big, [1, 2, 3, 4]), (ByteOrder::Little, [2, 1, 4, 3])] {
+            let mut bytes = [0x0102_u16, 0x0304].map(u16::to_ne_bytes).concat();
+            reverse_runs(&mut bytes, Shape::of::<[u16; 2]>(1).reversed_run(order).unwrap());
+            assert_eq!(bytes, expected);
+        }
+    }
+}
