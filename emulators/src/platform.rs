@@ -51,7 +51,7 @@ static HEXAGON: Platform = Platform {
     big_endian: false,
     elf_machine: elf::EM_HEXAGON,
     elf_flags: 0x67,
-    new_processor: || unimplemented!("the Hexagon processor"),
+    new_processor: || Box::new(crate::hexagon::Hexagon::default()),
     relocate: sedge_isa::hexagon::relocate,
     branch_relocations: &[Relocation::Branch22 as u32, Relocation::LinkageBranch22 as u32],
     far_jump: hexagon_far_jump,

@@ -16,28 +16,28 @@ impl Memory {
         if self.store_quickly(address, bytes) { Ok(()) } else { self.store_slowly(address, bytes) }
     }
 
-    /// Whether a store would succeed, so that a packet can make all of its stores or none.
-    pub fn check_store(&self, address: u32, size: usize) -> Result<(), Fault> {
-        self.admit(Access::Store, address, size).map(drop)
+    /// Whether a load or a store would succeed, so that a packet can make all of its accesses or none.
+    #[inline(always)]
+    pub fn probe(&self, access: Access, address: u32, size: usize) -> Result<(), Fault> {
+        let windows = if access == Access::Store { &self.stores } else { &self.loads };
+        match windows.find_aligned(address, size) {
+            Some(_) => Ok(()),
+            None => self.admit(access, address, size).map(drop),
+        }
     }
 
     /// Loads if that is known to have no other effect. After `load` of plain memory, it mostly is.
     #[inline(always)]
-    pub fn load_quickly<const N: usize>(&self, address: u32) -> Option<[u8; N]> {
-        let position = self.loads.find_aligned::<N>(address)?;
+    fn load_quickly<const N: usize>(&self, address: u32) -> Option<[u8; N]> {
+        let position = self.loads.find_aligned(address, N)?;
         self.pages.storage.get(position..position + N)?.try_into().ok()
     }
 
     /// The same for a store. One that would change fetched code is never quick.
     #[inline(always)]
-    pub fn store_quickly<const N: usize>(&mut self, address: u32, bytes: [u8; N]) -> bool {
-        let Some(position) = self.stores.find_aligned::<N>(address) else { return false };
+    fn store_quickly<const N: usize>(&mut self, address: u32, bytes: [u8; N]) -> bool {
+        let Some(position) = self.stores.find_aligned(address, N) else { return false };
         self.pages.storage.get_mut(position..position + N).map(|it| it.copy_from_slice(&bytes)).is_some()
-    }
-
-    #[inline(always)]
-    pub fn can_store_quickly<const N: usize>(&self, address: u32) -> bool {
-        self.stores.find_aligned::<N>(address).is_some()
     }
 
     /// Reads code in order to decode it, and remembers to say when it changes.

@@ -29,8 +29,8 @@ impl Windows {
     }
 
     #[inline(always)]
-    pub fn find_aligned<const N: usize>(&self, address: u32) -> Option<usize> {
-        if address.is_multiple_of(N as u32) { self.find(address, N) } else { None }
+    pub fn find_aligned(&self, address: u32, size: usize) -> Option<usize> {
+        if address as usize & (size - 1) == 0 { self.find(address, size) } else { None }
     }
 
     /// The span lies within one page.

@@ -1,1 +1,0 @@
-//! The operations in which the meanings of instructions are written.
