@@ -2,12 +2,14 @@
 
 #![forbid(unsafe_code)]
 
+pub mod assembly;
 mod build;
 mod cfg;
 mod code;
 mod compiler;
 mod dag;
 pub mod emit;
+mod hexagon;
 mod lower;
 mod machine;
 pub mod mir;

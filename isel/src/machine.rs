@@ -6,7 +6,7 @@ use sedge_ir::DataLayout;
 
 use crate::compiler::{Passes, Pipeline};
 use crate::dag::{Dag, Effect, NodeId};
-use crate::{Callee, Code, Environment, x86_64};
+use crate::{Callee, Code, Environment, hexagon, x86_64};
 
 /// An instruction set, with the extensions that code may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,14 +25,14 @@ impl Machine {
     pub fn layout(self) -> DataLayout {
         match self {
             Machine::X86_64(_) => x86_64::SHAPE.layout,
-            Machine::Hexagon => DataLayout { pointer_bits: 32, ..DataLayout::LITTLE_64 },
+            Machine::Hexagon => hexagon::SHAPE.layout,
         }
     }
 
     pub(crate) fn pipeline(self, environment: Environment) -> Box<dyn Pipeline> {
         match self {
             Machine::X86_64(features) => Box::new(Passes::new(x86_64::X86 { features }, environment)),
-            Machine::Hexagon => unimplemented!("Hexagon's back end"),
+            Machine::Hexagon => Box::new(Passes::new(hexagon::Hexagon, environment)),
         }
     }
 }
@@ -41,7 +41,7 @@ impl Machine {
 pub fn listing(machine: Machine, code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) -> String {
     match machine {
         Machine::X86_64(_) => x86_64::listing::listing(code, name, callee_name),
-        Machine::Hexagon => unimplemented!("Hexagon's back end"),
+        Machine::Hexagon => hexagon::listing(code, name, callee_name),
     }
 }
 
@@ -49,18 +49,20 @@ pub fn listing(machine: Machine, code: &Code, name: &str, callee_name: &dyn Fn(C
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TargetNode {
     X86(x86_64::X86Node),
+    Hexagon(hexagon::HexagonNode),
 }
 
 impl TargetNode {
     pub fn effect(&self) -> Effect {
         match self {
-            TargetNode::X86(_) => Effect::None,
+            TargetNode::X86(_) | TargetNode::Hexagon(_) => Effect::None,
         }
     }
 
     pub fn visit_operands(&self, dag: &Dag, visit: &mut impl FnMut(NodeId)) {
         match self {
             TargetNode::X86(node) => node.visit_operands(dag, visit),
+            TargetNode::Hexagon(node) => dag.list(node.operands).iter().copied().for_each(visit),
         }
     }
 }
@@ -69,6 +71,7 @@ impl fmt::Display for TargetNode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             TargetNode::X86(node) => write!(f, "x86.{node}"),
+            TargetNode::Hexagon(node) => write!(f, "hexagon.{:?}", node.opcode),
         }
     }
 }

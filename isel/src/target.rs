@@ -1,10 +1,10 @@
 //! What a target tells the passes that all targets share.
 
-use sedge_ir::{Align, DataLayout, Passing, Signature, Type};
+use sedge_ir::{Align, DataLayout, IntrinsicName, Passing, Signature, Type};
 
 use crate::Routine;
 use crate::dag::Node;
-use crate::lower::{Lowerer, Val};
+use crate::lower::{Lowerer, Val, Vals};
 use crate::mir::PReg;
 
 /// Which types fit a register.
@@ -20,6 +20,10 @@ pub struct Shape {
     pub stack_align: Align,
     /// Whether an access below its natural alignment is as good as any other.
     pub fast_unaligned: bool,
+    /// Whether a loop should step a pointer through an array, in place of indexing it.
+    pub steps_pointers: bool,
+    /// How deeply the processor's own counted loops can nest.
+    pub loop_levels: u8,
 }
 
 /// How an operation on a type is carried out.
@@ -44,6 +48,8 @@ pub struct Part {
     pub passing: Passing,
     /// In the first part of a wide integer, the number of its parts. Otherwise 1.
     pub group: u32,
+    /// Whether it is one of the extra arguments of a variadic call.
+    pub is_extra: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +65,14 @@ pub struct Placement {
     pub places: smallvec::SmallVec<[Place; 8]>,
     /// Where a further stack argument would begin.
     pub stack_bytes: u64,
+}
+
+impl Placement {
+    pub fn push_on_stack(&mut self, size: u64, align: u64) {
+        let offset = self.stack_bytes.next_multiple_of(align);
+        self.places.push(Place::Stack(offset));
+        self.stack_bytes = offset + size;
+    }
 }
 
 /// A target's say in lowering. Selection is in [`crate::select::Select`].
@@ -78,6 +92,17 @@ pub trait Target {
     /// Lowers a `Custom` node of result type `ty`. `None` asks for the usual expansion.
     fn lower(&self, lowerer: &mut Lowerer<'_>, node: Node<Val>, ty: Type) -> Option<Val>;
 
+    /// Lowers an intrinsic to its results, if it is this target's. An error reads on from the name.
+    fn intrinsic(
+        &self,
+        _lowerer: &mut Lowerer<'_>,
+        _name: &IntrinsicName,
+        _args: &[Val],
+        _results: &[Type],
+    ) -> Option<Result<Vals, String>> {
+        None
+    }
+
     fn place_arguments(&self, parts: &[Part]) -> Placement;
 
     /// `None` if the results do not fit in registers, and so go through a hidden first argument.
@@ -87,11 +112,15 @@ pub trait Target {
     fn passes_in_registers(&self, signature: &Signature) -> bool;
 
     /// The register in which a function hands back the address that it wrote its results to.
-    fn struct_return_register(&self) -> Option<PReg>;
+    fn struct_return_register(&self) -> Option<PReg> {
+        None
+    }
 
     /// A register and the constant that it must hold at a variadic call.
-    fn variadic_marker(&self, arguments: &Placement) -> Option<(PReg, u64)>;
+    fn variadic_marker(&self, _arguments: &Placement) -> Option<(PReg, u64)> {
+        None
+    }
 
     /// Called straight after the entry of a function that starts a `va_list`.
-    fn save_variadic_arguments(&self, lowerer: &mut Lowerer<'_>);
+    fn save_variadic_arguments(&self, _lowerer: &mut Lowerer<'_>) {}
 }

@@ -38,10 +38,12 @@ impl Builder<'_> {
                 self.dag.add(Node::Invoke { operands, signature, hints }, Type::UNIT);
                 self.hints().has_call = true;
                 self.hints().cold |= hints.cold;
-                for result in self.function.results(inst) {
-                    self.nodes[result.index()] = self.dag.add(Node::Result, self.ty(result)).into();
-                }
-                return;
+                return self.add_results(inst);
+            }
+            InstData::Intrinsic { name, args } => {
+                let operands = self.values(self.function.list(args).iter().copied());
+                self.dag.add(Node::Intrinsic { name, operands }, Type::UNIT);
+                return self.add_results(inst);
             }
             data => {
                 let node = self.single_node(data, ty);
@@ -50,6 +52,12 @@ impl Builder<'_> {
         };
         if let Some(result) = result {
             self.nodes[result.index()] = node.into();
+        }
+    }
+
+    fn add_results(&mut self, inst: Inst) {
+        for result in self.function.results(inst) {
+            self.nodes[result.index()] = self.dag.add(Node::Result, self.ty(result)).into();
         }
     }
 

@@ -175,6 +175,12 @@ impl Dag {
         self.blocks[block as usize].last_write.expand().filter(|&id| self[id].effect() == Effect::Exit)
     }
 
+    /// Has a block leave in another way, to the same successors.
+    pub fn replace_exit(&mut self, block: BlockId, node: Node) {
+        let exit = self.exit(block).expect("the block has an exit");
+        self.entries[exit].node = node;
+    }
+
     pub fn constant(&self, id: NodeId) -> Option<u64> {
         match self[id] {
             Node::Constant(bits) => Some(bits),

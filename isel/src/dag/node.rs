@@ -2,8 +2,8 @@
 
 use cranelift_entity::{EntityList, entity_impl};
 use sedge_ir::{
-    Access, Align, AtomicOp, BinaryOp, Block, BulkOp, CallHints, ConvertOp, FloatCond, IntCond, Ordering,
-    OverflowOp, Sig, Symbol, TernaryOp, TrapCode, UnaryOp,
+    Access, Align, AtomicOp, BinaryOp, Block, BulkOp, CallHints, ConvertOp, FloatCond, IntCond, Intrinsic,
+    Ordering, OverflowOp, Sig, Symbol, TernaryOp, TrapCode, UnaryOp,
 };
 
 use crate::machine::TargetNode;
@@ -199,6 +199,12 @@ pub enum Node<V = NodeId> {
         cond: V,
         code: TrapCode,
     },
+    /// Has the [`Node::LoopBranch`] of this level go to `repeat` until it has run `count` times, which is not 0.
+    LoopStart {
+        level: u8,
+        count: V,
+        repeat: BlockId,
+    },
 
     // Calls as they are built. The first operand is the callee.
     Invoke {
@@ -206,7 +212,11 @@ pub enum Node<V = NodeId> {
         signature: Sig,
         hints: CallHints,
     },
-    /// The next result of the `Invoke` before it.
+    Intrinsic {
+        name: Intrinsic,
+        operands: NodeList,
+    },
+    /// The next result of the `Invoke` or the `Intrinsic` before it.
     Result,
     TailInvoke {
         operands: NodeList,
@@ -242,6 +252,11 @@ pub enum Node<V = NodeId> {
     /// To the first successor if the condition holds, and else to the second.
     Branch {
         cond: V,
+    },
+    /// To `repeat` while the count of its [`Node::LoopStart`] lasts, and then to the other successor.
+    LoopBranch {
+        level: u8,
+        repeat: BlockId,
     },
     /// The index is in range, and the table holds indices into the block's successors.
     JumpTable {
@@ -316,7 +331,8 @@ impl<V: Copy> Node<V> {
             Bulk { .. } | Alloca { .. } | StackSave | StackRestore { .. } | TrapIf { .. } => Effect::Write,
             VaStart { .. } | VaCopy { .. } | VaArg { .. } | Invoke { .. } | Result => Effect::Write,
             Entry | CopyToReg { .. } | CopyFromReg { .. } | Call { .. } => Effect::Write,
-            TailInvoke { .. } | Yield { .. } | TailCall { .. } | Return => Effect::Exit,
+            LoopStart { .. } | Intrinsic { .. } => Effect::Write,
+            TailInvoke { .. } | Yield { .. } | TailCall { .. } | Return | LoopBranch { .. } => Effect::Exit,
             Branch { .. } | JumpTable { .. } | IndirectJump { .. } | Trap { .. } => Effect::Exit,
             Target(node) => node.effect(),
             _ => Effect::None,
@@ -331,6 +347,7 @@ impl<V: Copy> Node<V> {
             | Node::Words { words: list }
             | Node::Lanes { lanes: list }
             | Node::Invoke { operands: list, .. }
+            | Node::Intrinsic { operands: list, .. }
             | Node::TailInvoke { operands: list, .. }
             | Node::Yield { values: list } => Some(list),
             _ => None,
@@ -395,7 +412,10 @@ impl<V: Copy> Node<V> {
             VaCopy { destination, source } => VaCopy { destination: f(destination), source: f(source) },
             VaArg { list } => VaArg { list: f(list) },
             TrapIf { cond, code } => TrapIf { cond: f(cond), code },
+            LoopStart { level, count, repeat } => LoopStart { level, count: f(count), repeat },
+            LoopBranch { level, repeat } => LoopBranch { level, repeat },
             Invoke { operands, signature, hints } => Invoke { operands, signature, hints },
+            Intrinsic { name, operands } => Intrinsic { name, operands },
             Result => Result,
             TailInvoke { operands, signature } => TailInvoke { operands, signature },
             Yield { values } => Yield { values },

@@ -127,6 +127,8 @@ impl DagPrinter<'_> {
             Node::CopyToReg { reg, .. } => format!("copy_to_reg {}", (self.register_name)(reg)),
             Node::CopyFromReg { reg } => format!("copy_from_reg {}", (self.register_name)(reg)),
             Node::TrapIf { code, .. } => format!("trap_if {code:?}"),
+            Node::LoopStart { level, repeat, .. } => format!("loop_start level{level} block{repeat}"),
+            Node::LoopBranch { level, repeat } => format!("loop_branch level{level} block{repeat}"),
             Node::Trap { code } => format!("trap {code:?}"),
             node => variant_name(&node),
         }

@@ -39,6 +39,10 @@ impl Label {
     pub fn of_block(block: BlockId) -> Label {
         Label(block)
     }
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -127,6 +131,10 @@ impl<E: Encoding> Buffer<E> {
     pub fn new_label(&mut self) -> Label {
         self.labels.push(UNBOUND);
         Label(self.labels.len() as u32 - 1)
+    }
+
+    pub fn label_count(&self) -> usize {
+        self.labels.len()
     }
 
     pub fn bind(&mut self, label: Label) {

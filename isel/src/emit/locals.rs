@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use sedge_ir::Align;
 use sedge_ir::graph::refill;
 
+use crate::Unsupported;
 use crate::mir::{Allocation, Edit, FrameNeeds, FrameSlot, SpillSlot};
 
 /// Offsets are meaningful only if the target accepts the area's size, which must then fit in 31 bits.
@@ -28,7 +29,22 @@ pub struct Area {
     pub align: Align,
 }
 
+/// With an address's own displacement, any offset in such a frame fits in 32 bits.
+const LARGEST_FRAME: u64 = 1 << 30;
+
 impl Area {
+    /// Where the area starts above the outgoing arguments, unless the frame is too large.
+    pub fn start(self, needs: &FrameNeeds, stack_align: Align) -> Result<u64, Unsupported> {
+        let start =
+            u64::from(needs.outgoing_bytes).next_multiple_of(self.align.max(stack_align).bytes().into());
+        let size = start + self.size + u64::from(needs.incoming_bytes);
+        if size > LARGEST_FRAME {
+            let cause = format!("the stack frame takes {size} bytes, and the limit is 1 GiB");
+            return Err(Unsupported { origin: None, cause });
+        }
+        Ok(start)
+    }
+
     fn add(&mut self, size: u32, align: Align) -> u32 {
         let offset = self.size.next_multiple_of(align.bytes().into());
         *self = Area { size: offset + u64::from(size), align: self.align.max(align) };

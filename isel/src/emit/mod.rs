@@ -9,10 +9,12 @@ mod chains;
 mod flow;
 mod layout;
 mod locals;
+mod traps;
 mod walk;
 
 pub use buffer::{Buffer, Encoding, Label};
 pub use flow::{Exit, HasExit};
 pub use layout::Layout;
 pub use locals::{Area, Locals};
+pub use traps::{Stub, Traps};
 pub use walk::{BlockWriter, write_blocks};

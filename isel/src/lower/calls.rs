@@ -4,7 +4,7 @@
 //! stack come first. The copies to registers are glued to the call, and so are those from them.
 
 use cranelift_entity::EntityRef;
-use sedge_ir::{Access, Align, BulkOp, Convention, Param, Passing, Sig, Signature, Type};
+use sedge_ir::{Access, BulkOp, Convention, Intrinsic, Param, Passing, Sig, Signature, Type};
 use smallvec::SmallVec;
 
 use super::{Lowerer, Val, Vals};
@@ -14,10 +14,8 @@ use crate::target::{Part, Place, Placement};
 
 /// Offsets in the frame must fit a machine's displacements.
 const MOST_STACK_BYTES: u64 = 1 << 28;
-/// All targets keep the stack pointer, and so the stack arguments, aligned to at least a word.
-const WORD_ALIGN: Align = Align::dividing(4);
 /// Results that go through memory are laid out at this stride, which suits every legal type.
-const RESULT_ALIGN: Align = Align::dividing(16);
+const RESULT_STRIDE: u32 = 16;
 
 type Parts = SmallVec<[Part; 8]>;
 
@@ -26,7 +24,7 @@ type Parts = SmallVec<[Part; 8]>;
 struct Prototype<'s> {
     params: &'s [Param],
     results: &'s [Param],
-    is_variadic: bool,
+    variadic_after: Option<u32>,
     callee_pops: bool,
 }
 
@@ -35,7 +33,7 @@ impl<'s> From<&'s Signature> for Prototype<'s> {
         Prototype {
             params: &signature.params,
             results: &signature.results,
-            is_variadic: signature.variadic_after.is_some(),
+            variadic_after: signature.variadic_after,
             callee_pops: signature.convention == Convention::Tail,
         }
     }
@@ -44,8 +42,8 @@ impl<'s> From<&'s Signature> for Prototype<'s> {
 impl Lowerer<'_> {
     pub(super) fn enter_function(&mut self) {
         let (built, prototype) = (self.built, Prototype::from(self.definition.signature));
-        let has_hidden_param = self.target.place_results(&self.parts_of(prototype.results, false)).is_none();
-        let parts = self.parts_of(prototype.params, has_hidden_param);
+        let has_hidden_param = self.target.place_results(&self.result_parts(prototype.results)).is_none();
+        let parts = self.argument_parts(prototype, has_hidden_param);
         self.incoming = self.place_arguments(&parts);
         self.frame.incoming_bytes = self.incoming.stack_bytes as u32;
         self.frame.pops_incoming = prototype.callee_pops;
@@ -72,12 +70,12 @@ impl Lowerer<'_> {
         let results = &self.definition.signature.results;
         let values = self.images(values);
         let values = self.outgoing_parts(results, &values);
-        match self.target.place_results(&self.parts_of(results, false)) {
+        match self.target.place_results(&self.result_parts(results)) {
             Some(placement) => self.copy_to_registers(&values, &placement.places),
             None => {
                 let address = self.result_address.expect("results in memory have a hidden parameter");
                 for (value, index) in values.into_iter().zip(0..) {
-                    self.store_at(address, index * RESULT_ALIGN.bytes(), value, Access::plain(RESULT_ALIGN));
+                    self.store_at(address, index * RESULT_STRIDE, value, self.stack_access(0));
                 }
             }
         }
@@ -90,6 +88,24 @@ impl Lowerer<'_> {
     pub(super) fn invoke(&mut self, id: NodeId, operands: NodeList, signature: Sig) {
         let operands = self.images(operands);
         let results = self.call(operands[0], self.module.signature(signature).into(), &operands[1..]);
+        self.bind_results(id, results);
+    }
+
+    pub(super) fn intrinsic(&mut self, id: NodeId, name: Intrinsic, operands: NodeList) {
+        let (built, name, args) = (self.built, &self.definition.body.intrinsics[name], self.images(operands));
+        let following = (id.index() + 1..built.node_count()).map(NodeId::new);
+        let types: Vec<_> =
+            following.take_while(|&next| built[next] == Node::Result).map(|it| built.ty(it)).collect();
+        let lowered = self.target.intrinsic(self, name, &args, &types);
+        let results =
+            lowered.unwrap_or_else(|| Err("is for another target".into())).unwrap_or_else(|cause| {
+                self.refuse(format!("`{name}` {cause}"));
+                types.iter().map(|&ty| self.int(ty, 0)).collect()
+            });
+        self.bind_results(id, results);
+    }
+
+    fn bind_results(&mut self, id: NodeId, results: Vals) {
         for (result, index) in results.into_iter().zip(id.index() + 1..) {
             self.bind(NodeId::new(index), result);
         }
@@ -98,7 +114,7 @@ impl Lowerer<'_> {
     pub(super) fn tail_invoke(&mut self, operands: NodeList, signature: Sig) {
         let operands = self.images(operands);
         let prototype = Prototype::from(self.module.signature(signature));
-        let in_memory = self.target.place_results(&self.parts_of(prototype.results, false)).is_none();
+        let in_memory = self.target.place_results(&self.result_parts(prototype.results)).is_none();
         let stack_bytes = self.send(prototype, self.result_address.filter(|_| in_memory), &operands[1..]);
         if !prototype.callee_pops && stack_bytes > self.frame.incoming_bytes {
             let available = self.frame.incoming_bytes;
@@ -136,18 +152,19 @@ impl Lowerer<'_> {
         let callee = self.address(callee, 0);
         self.call(
             callee,
-            Prototype { params: &params, results: &results, is_variadic: false, callee_pops: false },
+            Prototype { params: &params, results: &results, variadic_after: None, callee_pops: false },
             args,
         )[0]
     }
 
     fn call(&mut self, callee: Val, prototype: Prototype<'_>, args: &[Val]) -> Vals {
-        let parts = self.parts_of(prototype.results, false);
+        let parts = self.result_parts(prototype.results);
         let placement = self.target.place_results(&parts);
-        let buffer_size = parts.len() as u32 * RESULT_ALIGN.bytes();
-        let buffer = placement.is_none().then(|| self.temporary(buffer_size, RESULT_ALIGN));
+        let buffer_size = parts.len() as u32 * RESULT_STRIDE;
+        let buffer = placement.is_none().then(|| self.temporary(buffer_size, self.shape.stack_align));
         let stack_bytes = self.send(prototype, buffer, args);
         self.frame.makes_calls = true;
+        self.context.callers.push(self.dag.current);
         // Such a callee leaves the stack pointer where its last tail call put it, so a trap needs the frame pointer.
         self.frame.is_dynamic |= prototype.callee_pops;
         self.add(
@@ -160,7 +177,7 @@ impl Lowerer<'_> {
             (None, buffer) => {
                 let buffer = buffer.expect("results in memory have a buffer");
                 let load = |(part, index): (&Part, u32)| {
-                    self.load_at(part.ty, buffer, index * RESULT_ALIGN.bytes(), Access::plain(RESULT_ALIGN))
+                    self.load_at(part.ty, buffer, index * RESULT_STRIDE, self.stack_access(0))
                 };
                 parts.iter().zip(0..).map(load).collect()
             }
@@ -175,7 +192,7 @@ impl Lowerer<'_> {
 
     /// Puts the arguments in their places, and gives the number of bytes on the stack.
     fn send(&mut self, prototype: Prototype<'_>, hidden: Option<Val>, args: &[Val]) -> u32 {
-        let parts = self.parts_of(prototype.params, hidden.is_some());
+        let parts = self.argument_parts(prototype, hidden.is_some());
         let placement = self.place_arguments(&parts);
         let mut values = self.outgoing_parts(prototype.params, args);
         if let Some(hidden) = hidden {
@@ -187,13 +204,19 @@ impl Lowerer<'_> {
             if let Passing::ByValue { size, align } = part.passing {
                 self.frame.outgoing_align = self.frame.outgoing_align.max(align);
                 let size = self.int(destination.ty, size.into());
-                self.bulk(BulkOp::Copy, [destination, value, size], align.min(WORD_ALIGN), false);
+                self.bulk(
+                    BulkOp::Copy,
+                    [destination, value, size],
+                    align.min(self.stack_access(offset).align),
+                    false,
+                );
             } else {
-                self.store(destination, value, Access::plain(WORD_ALIGN));
+                self.store(destination, value, self.stack_access(offset));
             }
         }
         self.copy_to_registers(&values, &placement.places);
-        if let Some((reg, marker)) = self.target.variadic_marker(&placement).filter(|_| prototype.is_variadic)
+        if let Some((reg, marker)) =
+            self.target.variadic_marker(&placement).filter(|_| prototype.variadic_after.is_some())
         {
             let value = self.int(Type::I32, marker);
             self.add(Node::CopyToReg { reg, value }, Type::UNIT);
@@ -222,7 +245,7 @@ impl Lowerer<'_> {
                 let address = self.address(Base::IncomingArguments, offset as i32);
                 match part.passing {
                     Passing::ByValue { .. } => address,
-                    _ => self.load(part.ty, address, Access::plain(WORD_ALIGN)),
+                    _ => self.load(part.ty, address, self.stack_access(offset)),
                 }
             })
         };
@@ -247,15 +270,31 @@ impl Lowerer<'_> {
         parts
     }
 
-    fn parts_of(&self, params: &[Param], has_hidden_param: bool) -> Parts {
-        let hidden = has_hidden_param.then_some(Param { ty: Type::PTR, passing: Passing::StructReturn });
+    fn stack_access(&self, offset: u64) -> Access {
+        Access::plain(self.shape.stack_align.at_offset(offset))
+    }
+
+    fn argument_parts(&self, prototype: Prototype<'_>, has_hidden_param: bool) -> Parts {
         let mut parts = Parts::new();
-        for param in hidden.iter().chain(params) {
-            let (ty, count) = self.part_types(self.shape.layout.resolve(param.ty));
-            let group = |index| if index == 0 && !param.ty.is_vector() { count } else { 1 };
-            parts.extend((0..count).map(|index| Part { ty, passing: param.passing, group: group(index) }));
+        if has_hidden_param {
+            self.add_parts(&mut parts, Param { ty: Type::PTR, passing: Passing::StructReturn }, false);
+        }
+        for (&param, index) in prototype.params.iter().zip(0..) {
+            self.add_parts(&mut parts, param, prototype.variadic_after.is_some_and(|named| index >= named));
         }
         parts
+    }
+
+    fn result_parts(&self, results: &[Param]) -> Parts {
+        let mut parts = Parts::new();
+        results.iter().for_each(|&result| self.add_parts(&mut parts, result, false));
+        parts
+    }
+
+    fn add_parts(&self, parts: &mut Parts, Param { ty: whole, passing }: Param, is_extra: bool) {
+        let (ty, count) = self.part_types(self.shape.layout.resolve(whole));
+        let group = |index| if index == 0 && !whole.is_vector() { count } else { 1 };
+        parts.extend((0..count).map(|index| Part { ty, passing, group: group(index), is_extra }));
     }
 
     fn place_arguments(&mut self, parts: &[Part]) -> Placement {

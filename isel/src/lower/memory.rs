@@ -164,7 +164,7 @@ impl Lowerer<'_> {
         may_use_vectors: bool,
     ) -> Option<SmallVec<[(Type, u32); MOST_INLINE_PIECES]>> {
         let size = u32::try_from(size).ok()?;
-        let word = self.shape.layout.address_type().bytes();
+        let word = self.widest_int().bytes();
         let register = if may_use_vectors { word.max(self.shape.vector_bits / 8) } else { word };
         let widest = if self.shape.fast_unaligned { register } else { register.min(access.align.bytes()) };
         let may_overlap = self.shape.fast_unaligned && access.is_plain();
@@ -185,12 +185,17 @@ impl Lowerer<'_> {
         Some(pieces)
     }
 
+    fn widest_int(&self) -> Type {
+        Type::int(1 << self.shape.int_widths.ilog2())
+    }
+
     fn repeat_byte(&mut self, byte: Val, ty: Type) -> Val {
         const ONE_IN_EACH_BYTE: u64 = u64::MAX / 0xff;
         if ty.is_vector() {
             return self.emit(Node::Splat { scalar: byte }, ty);
         }
-        let byte = self.resize(byte, self.shape.layout.address_type());
+        let address_type = self.shape.layout.address_type();
+        let byte = self.resize(byte, if ty.bits() > address_type.bits() { ty } else { address_type });
         let word = self.binary_with(BinaryOp::Mul, byte, ONE_IN_EACH_BYTE);
         self.resize(word, ty)
     }

@@ -12,6 +12,7 @@ mod builders;
 mod calls;
 mod combine;
 mod expand;
+mod induction;
 mod memory;
 mod sharing;
 mod types;
@@ -59,6 +60,9 @@ pub struct LowerContext {
     pub known: Vec<KnownBits>,
     table: NodeTable,
     literals: FxHashMap<u128, Literal>,
+    pointers: induction::Pointers,
+    /// The blocks that make a call, in order.
+    callers: Vec<BlockId>,
 }
 
 pub struct Lowerer<'a> {
@@ -99,6 +103,8 @@ impl LowerContext {
         self.known.clear();
         self.table.clear(built.node_count());
         self.literals.clear();
+        self.pointers.clear();
+        self.callers.clear();
         let mut lowerer = Lowerer {
             dag,
             frame,
@@ -114,6 +120,7 @@ impl LowerContext {
             error: None,
         };
         outline.cfg.blocks().for_each(|block| lowerer.block(block));
+        lowerer.count_loops();
         lowerer.error.map_or(Ok(()), Err)?;
         dag.count_uses(&outline.cfg.predecessors);
         Ok(())
@@ -133,6 +140,7 @@ impl Lowerer<'_> {
                     self.bind(param, value);
                 }
             }
+            self.receive_pointers(block);
         }
         for &id in built.scheduled(block) {
             self.dag.origin = built.origin(id).into();
@@ -166,6 +174,7 @@ impl Lowerer<'_> {
         for part in parts.iter_mut().filter(|part| part.ty == Type::I1) {
             *part = self.zero_extended(*part);
         }
+        self.pass_pointers(block, successor, &mut parts);
         self.dag.blocks[block as usize].args = self.add_list(&parts);
     }
 
@@ -174,6 +183,7 @@ impl Lowerer<'_> {
         let value = match self.built[id] {
             Node::Invoke { operands, signature, .. } => return self.invoke(id, operands, signature),
             Node::TailInvoke { operands, signature } => return self.tail_invoke(operands, signature),
+            Node::Intrinsic { name, operands } => return self.intrinsic(id, name, operands),
             Node::Yield { values } => return self.leave_function(values),
             Node::Result => return,
             Node::Words { words } => {
@@ -188,6 +198,7 @@ impl Lowerer<'_> {
                 let (lhs, rhs) = (self.image(lhs), self.image(rhs));
                 self.shuffle(lhs, rhs, &self.built.lane_orders[order])
             }
+            Node::Load { .. } | Node::Store { .. } if let Some(value) = self.access_by_pointer(id) => value,
             node => {
                 let node = node.map(|operand| self.image(operand));
                 match node {

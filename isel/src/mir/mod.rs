@@ -193,6 +193,9 @@ fn slice<'a, T>(items: &'a [T], range: &Range<u32>) -> &'a [T] {
     &items[range.start as usize..range.end as usize]
 }
 
+/// Values, each with the register that a calling convention gives it.
+pub type PinnedList = smallvec::SmallVec<[(VReg, PReg); 2]>;
+
 /// A target's instruction.
 pub trait MachineInst: Clone + std::fmt::Debug {
     /// Visits each register operand, always in the same order. Emission gets their locations in that order.

@@ -125,6 +125,8 @@ pub struct RegisterFile {
     pub callee_saved: RegSet,
     /// The first is empty.
     pub clobber_sets: &'static [RegSet],
+    /// Whether to use the registers in turn, since one that is reused at once ties a scheduler's hands.
+    pub takes_turns: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

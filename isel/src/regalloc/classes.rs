@@ -58,6 +58,7 @@ pub struct Classes {
     pub capacity: [u8; BANK_COUNT],
     pub callee_saved: RegSet,
     pub clobber_sets: &'static [RegSet],
+    pub takes_turns: bool,
 }
 
 impl Classes {
@@ -66,6 +67,7 @@ impl Classes {
         self.banks = Default::default();
         self.callee_saved = file.callee_saved;
         self.clobber_sets = file.clobber_sets;
+        self.takes_turns = file.takes_turns;
         for info in file.classes {
             let registers = RegSet::of(info.order);
             let units = registers | RegSet(registers.0 << (info.units - 1));

@@ -29,6 +29,11 @@ impl Constants {
 }
 
 impl<T: Select> Selector<'_, T> {
+    /// Whether a costly constant that is asked for here is made before the loop.
+    pub fn hoists_constants(&self) -> bool {
+        self.source.outline.cfg.hoisting_point(self.block).is_some()
+    }
+
     pub(super) fn leaf_reg(&mut self, leaf: NodeId) -> VReg {
         let point = self.source.outline.cfg.hoisting_point(self.block);
         let Some((before, _)) = point.filter(|_| T::is_costly(self.dag, leaf)) else {

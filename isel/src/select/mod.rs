@@ -4,12 +4,15 @@
 //! its own instruction or asks for the operand's register. A node whose register nobody asked for
 //! is skipped, so folding needs no bookkeeping, and a wrong guess about it costs only speed.
 
+mod conditions;
 mod constants;
 
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
+use rustc_hash::FxHashMap;
 use sedge_ir::graph::refill;
 use sedge_ir::{Function, Type};
+use smallvec::SmallVec;
 
 use crate::build::Outline;
 use crate::dag::{Dag, Effect, KnownBits, Node, NodeId};
@@ -23,7 +26,15 @@ use constants::Constants;
 pub trait Select: Sized {
     type Inst: MachineInst;
 
+    /// The class of the registers that hold conditions, if there is one. Truth values cross edges in them.
+    const CONDITIONS: Option<RegClass> = None;
+
     fn class(ty: Type) -> RegClass;
+
+    /// Gives a truth value in a register of the class [`Select::CONDITIONS`].
+    fn condition(_selector: &mut Selector<'_, Self>, _id: NodeId) -> VReg {
+        unreachable!("the target has no condition registers")
+    }
 
     /// Emits a node that has an effect, or whose register has been asked for.
     fn select(selector: &mut Selector<'_, Self>, id: NodeId);
@@ -45,6 +56,10 @@ pub trait Select: Sized {
 pub struct SelectContext {
     /// The register that the users of each node have been given.
     vregs: Vec<PackedOption<VReg>>,
+    /// Likewise, for the nodes that are wanted in a condition register.
+    conditions: Vec<PackedOption<VReg>>,
+    /// For a node, the later ones that its instruction must also make.
+    delegated: FxHashMap<NodeId, SmallVec<[NodeId; 2]>>,
     constants: Constants,
 }
 
@@ -74,6 +89,9 @@ impl SelectContext {
     pub fn select<T: Select>(&mut self, target: &T, source: Lowered<'_>, out: &mut MachineFunction<T::Inst>) {
         let cfg = &source.outline.cfg;
         refill(&mut self.vregs, source.dag.node_count(), None.into());
+        if T::CONDITIONS.is_some() {
+            refill(&mut self.conditions, source.dag.node_count(), None.into());
+        }
         self.constants.clear(cfg.blocks().len());
         start(out, source.outline);
         let mut selector =
@@ -131,13 +149,15 @@ impl<T: Select> Selector<'_, T> {
         let args = first_arg..self.out.body.edge_regs.len() as u32;
         self.in_order(Self::make_hoisted_constants);
         for &id in dag.scheduled(block).iter().rev() {
-            if self.is_needed(id) || dag[id].effect() == Effect::Write {
+            if self.is_needed(id) || self.wanted_condition(id).is_some() || dag[id].effect() == Effect::Write
+            {
                 self.select_node(id);
             }
         }
         for &param in dag.list(dag.blocks[block as usize].params).iter().filter(|&&param| dag.is_live(param))
         {
-            let vreg = self.def(param);
+            let vreg =
+                if self.is_condition_param(param) { self.receive_condition(param) } else { self.def(param) };
             self.out.body.edge_regs.push(vreg);
         }
 
@@ -172,7 +192,11 @@ impl<T: Select> Selector<'_, T> {
         let params = dag.list(dag.blocks[target as usize].params);
         for (&arg, &param) in dag.list(dag.blocks[self.block as usize].args).iter().zip(params) {
             if dag.is_live(param) {
-                let vreg = self.local_reg(arg);
+                let vreg = if self.is_condition_param(param) {
+                    T::condition(self, arg)
+                } else {
+                    self.local_reg(arg)
+                };
                 self.out.body.edge_regs.push(vreg);
             }
         }
@@ -215,10 +239,27 @@ impl<T: Select> Selector<'_, T> {
 
     /// The node of this shape shortly before `id`, if there is one.
     pub fn twin(&self, id: NodeId, shape: Node) -> Option<NodeId> {
+        self.shortly_before(id).find(|&before| self.dag[before] == shape)
+    }
+
+    /// A few nodes before `id`, of any block and the nearest first.
+    pub fn shortly_before(&self, id: NodeId) -> impl Iterator<Item = NodeId> + use<T> {
         const WINDOW: usize = 16;
-        (id.index().saturating_sub(WINDOW)..id.index())
-            .map(NodeId::new)
-            .rfind(|&before| self.dag[before] == shape)
+        (id.index().saturating_sub(WINDOW)..id.index()).rev().map(NodeId::new)
+    }
+
+    /// Leaves a node to the rule for `maker`, which is earlier in this block and gives it on the side.
+    pub fn delegate(&mut self, id: NodeId, maker: NodeId) {
+        self.def(maker);
+        self.context.delegated.entry(maker).or_default().push(id);
+    }
+
+    pub fn delegated(&self, maker: NodeId) -> &[NodeId] {
+        self.context.delegated.get(&maker).map_or(&[], |nodes| nodes)
+    }
+
+    pub fn take_delegated(&mut self, maker: NodeId) -> SmallVec<[NodeId; 2]> {
+        self.context.delegated.remove(&maker).unwrap_or_default()
     }
 
     pub fn temp(&mut self, ty: Type) -> VReg {

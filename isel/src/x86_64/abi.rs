@@ -37,9 +37,7 @@ pub fn place_arguments(parts: &[Part]) -> Placement {
 }
 
 fn push(placement: &mut Placement, size: u64, align: u64) {
-    let offset = placement.stack_bytes.next_multiple_of(align);
-    placement.places.push(Place::Stack(offset));
-    placement.stack_bytes = offset + size.next_multiple_of(EIGHTBYTE);
+    placement.push_on_stack(size.next_multiple_of(EIGHTBYTE), align);
 }
 
 pub fn place_results(parts: &[Part]) -> Option<Placement> {

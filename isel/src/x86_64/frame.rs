@@ -27,9 +27,6 @@ pub const WORD: i32 = 8;
 /// The bytes below `rsp` that signal handlers leave alone.
 const RED_ZONE: i32 = 128;
 
-/// With an address's own displacement, any offset in such a frame fits in 32 bits.
-const LARGEST_FRAME: u64 = 1 << 30;
-
 pub struct Frame {
     pub has_frame_pointer: bool,
     pub has_base_pointer: bool,
@@ -47,13 +44,7 @@ pub struct Frame {
 
 impl Frame {
     pub fn new(needs: &FrameNeeds, locals: Area, written: RegSet) -> Result<Frame, Unsupported> {
-        let locals_start =
-            u64::from(needs.outgoing_bytes).next_multiple_of(locals.align.max(STACK_ALIGN).bytes().into());
-        let size = locals_start + locals.size + u64::from(needs.incoming_bytes);
-        if size > LARGEST_FRAME {
-            let cause = format!("the stack frame takes {size} bytes, and the limit is 1 GiB");
-            return Err(Unsupported { origin: None, cause });
-        }
+        let locals_start = locals.start(needs, STACK_ALIGN)?;
         let has_base_pointer = needs_base_pointer(needs);
         let written = if has_base_pointer { written.union(RegSet::of(&[RBX])) } else { written };
         let mut frame = Frame {

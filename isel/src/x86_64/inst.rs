@@ -14,7 +14,7 @@ pub use sedge_isa::x86_64::{Cond, Scale, Size, Sse};
 use smallvec::SmallVec;
 
 use crate::Callee;
-use crate::mir::{BlockId, FrameSlot, JumpTable, Literal, PReg, VReg};
+use crate::mir::{BlockId, FrameSlot, JumpTable, Literal, PReg, PinnedList, VReg};
 
 #[derive(Clone, Debug)]
 #[rustfmt::skip]
@@ -131,9 +131,6 @@ pub enum Inst {
     JumpIndirect { target: RegMem },
     Trap { code: TrapCode, position: u32 },
 }
-
-/// Values, each with the register that a calling convention gives it.
-pub type PinnedList = SmallVec<[(VReg, PReg); 2]>;
 
 #[derive(Clone, Debug)]
 pub struct Call {

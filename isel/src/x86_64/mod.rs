@@ -31,6 +31,8 @@ pub(crate) const SHAPE: Shape = Shape {
     vector_bits: 128,
     stack_align: registers::STACK_ALIGN,
     fast_unaligned: true,
+    steps_pointers: false,
+    loop_levels: 0,
 };
 
 pub(crate) struct X86 {

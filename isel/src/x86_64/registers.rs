@@ -89,18 +89,21 @@ static WITH_RBP: RegisterFile = RegisterFile {
     classes: &classes(&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, RBP, R14, R15, R12, R13]),
     callee_saved: CALLEE_SAVED,
     clobber_sets: &[RegSet::EMPTY, CALLER_SAVED],
+    takes_turns: false,
 };
 
 static WITHOUT_RBP: RegisterFile = RegisterFile {
     classes: &classes(&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, R14, R15, R12, R13]),
     callee_saved: CALLEE_SAVED,
     clobber_sets: &[RegSet::EMPTY, CALLER_SAVED],
+    takes_turns: false,
 };
 
 static WITHOUT_RBP_OR_RBX: RegisterFile = RegisterFile {
     classes: &classes(&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, R14, R15, R12, R13]),
     callee_saved: CALLEE_SAVED,
     clobber_sets: &[RegSet::EMPTY, CALLER_SAVED],
+    takes_turns: false,
 };
 
 /// Whether `rbp` must point at the frame, because the distance from `rsp` to the caller's is unknown.

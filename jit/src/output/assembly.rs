@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use sedge_ir::{Address, Data, DataItem, DataLayout, Linkage, Module, Symbol, SymbolData, SymbolKind};
-use sedge_isel::x86_64::listing::{block_label, symbol as quoted};
+use sedge_isel::assembly::{block_label, symbol as quoted};
 use sedge_isel::{Callee, Code, Machine, listing};
 
 use super::{DataSection, link_name};

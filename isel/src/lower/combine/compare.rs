@@ -5,6 +5,7 @@ use sedge_ir::{BinaryOp, ConvertOp, IntCond, Type};
 use super::fold;
 use crate::dag::{Node, low_mask, sign_extend};
 use crate::lower::{Lowerer, Val};
+use crate::target::Action;
 
 impl Lowerer<'_> {
     pub(super) fn combine_compare(&mut self, cond: IntCond, lhs: Val, rhs: Val) -> Option<Val> {
@@ -70,6 +71,36 @@ impl Lowerer<'_> {
         }
     }
 
+    /// `a < b ? a : b` and its like as a minimum or a maximum, if the target has that. A promoted
+    /// value is compared in its extended form, which is as good a result.
+    pub(in crate::lower) fn as_extreme(&mut self, cond: Val, if_true: Val, if_false: Val) -> Option<Val> {
+        let Node::IntCompare { cond, lhs, rhs } = self.view(cond) else { return None };
+        let ty = if_true.ty;
+        let is_same = |compared: Val, chosen: Val| match (self.constant(compared), self.constant(chosen)) {
+            (Some(compared), Some(chosen)) => compared & low_mask(ty.bits()) == chosen,
+            _ if self.whole(chosen) == chosen => compared == chosen,
+            _ => {
+                self.without_high_bits(compared, ty.bits()).node
+                    == self.without_high_bits(chosen, ty.bits()).node
+            }
+        };
+        let cond = match () {
+            _ if lhs.ty != self.register_type(ty) => return None,
+            _ if is_same(lhs, if_true) && is_same(rhs, if_false) => cond,
+            _ if is_same(rhs, if_true) && is_same(lhs, if_false) => cond.swapped(),
+            _ => return None,
+        };
+        let op = match cond {
+            IntCond::SLt | IntCond::SLe => BinaryOp::SMin,
+            IntCond::SGt | IntCond::SGe => BinaryOp::SMax,
+            IntCond::ULt | IntCond::ULe => BinaryOp::UMin,
+            IntCond::UGt | IntCond::UGe => BinaryOp::UMax,
+            IntCond::Eq | IntCond::Ne => return None,
+        };
+        let extreme = Node::Binary { op, lhs, rhs };
+        (self.target.action(&extreme, lhs.ty) == Action::Legal).then(|| self.emit(extreme, lhs.ty))
+    }
+
     pub(super) fn combine_select(&mut self, cond: Val, if_true: Val, if_false: Val) -> Option<Val> {
         let ty = if_true.ty;
         if let Some(holds) = self.constant(cond) {
@@ -77,6 +108,9 @@ impl Lowerer<'_> {
         }
         if if_true == if_false || !ty.is_int() {
             return (if_true == if_false).then_some(if_true);
+        }
+        if let Some(extreme) = self.as_extreme(cond, if_true, if_false) {
+            return Some(extreme);
         }
         let ones = low_mask(ty.bits());
         match (self.constant(if_true), self.constant(if_false)) {

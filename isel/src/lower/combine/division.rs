@@ -66,8 +66,9 @@ impl Lowerer<'_> {
         self.binary(Sub, dividend, product)
     }
 
+    /// The type of twice the width, unless that takes two registers.
     fn doubled(&self, ty: Type) -> Option<Type> {
-        Some(Type::int(2 * ty.bits())).filter(|&wide| self.is_legal(wide))
+        Some(Type::int(2 * ty.bits())).filter(|wide| wide.bits() <= self.shape.layout.pointer_bits)
     }
 
     fn unsigned_quotient(&mut self, dividend: Val, divisor: u64) -> Val {

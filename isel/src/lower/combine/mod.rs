@@ -9,7 +9,7 @@ mod arithmetic;
 mod compare;
 mod convert;
 mod division;
-mod fold;
+pub(super) mod fold;
 mod vector;
 
 use sedge_ir::{BinaryOp, Type};

@@ -6,6 +6,8 @@ mod bits;
 mod conversions;
 mod floats;
 mod integers;
+mod misaligned;
+mod variadic;
 
 use sedge_ir::{TernaryOp, Type};
 
@@ -34,6 +36,13 @@ impl Lowerer<'_> {
                 Some(self.shuffle_by_lanes(lhs, rhs, &order))
             }
             Node::Reduce { op, vector } => Some(self.reduce_by_halves(op, vector)),
+            Node::Load { address, narrow, access } => Some(self.load_by_halves(ty, address, narrow, access)),
+            Node::Store { address, value, narrow, access } => {
+                Some(self.store_by_halves(address, value, narrow, access))
+            }
+            Node::VaStart { list } => Some(self.start_on_stack(list)),
+            Node::VaCopy { destination, source } => Some(self.copy_cursor(destination, source)),
+            Node::VaArg { list } => Some(self.next_on_stack(list, ty)),
             _ => None,
         };
         match expansion {

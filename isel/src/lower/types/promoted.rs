@@ -105,6 +105,11 @@ impl Lowerer<'_> {
                 let (lhs, rhs) = (self.widen(lhs, wide, fill), self.widen(rhs, wide, fill));
                 return self.compare(cond, lhs, rhs);
             }
+            Node::Select { cond, if_true, if_false }
+                if let Some(extreme) = self.as_extreme(cond, if_true, if_false) =>
+            {
+                return extreme;
+            }
             Node::Select { cond, if_true, if_false } => {
                 let (if_true, if_false) =
                     (self.widen(if_true, wide, Fill::Any), self.widen(if_false, wide, Fill::Any));

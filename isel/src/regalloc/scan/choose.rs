@@ -49,7 +49,19 @@ impl Scan<'_> {
         }
         let quiet = class.clear_of(taken | self.contested(vreg, start));
         let hinted = self.hinted(vreg).filter(|&reg| quiet.contains(reg));
-        hinted.or_else(|| class.in_order(quiet - class.touching(self.untouched())).next())
+        hinted.or_else(|| {
+            let free = quiet - class.touching(self.untouched());
+            let rested = free - class.touching(self.recent);
+            class.in_order(if rested.is_empty() { free } else { rested }).next()
+        })
+    }
+
+    /// Notes that some units have been written. A register that comes round again starts a new turn.
+    pub(super) fn take_turn(&mut self, vreg: VReg, units: RegSet) {
+        if self.recent.overlaps(units) && self.home(vreg).is_none() && self.hinted(vreg).is_none() {
+            self.recent -= self.class(vreg).units;
+        }
+        self.recent |= units;
     }
 
     /// A register outside `barred`, emptied if need be.

@@ -72,6 +72,9 @@ impl<'a> Scan<'a> {
         self.allocation.locations[operand] = Location::Register(reg);
         let units = self.units(vreg, reg);
         self.memory.spills.written |= units;
+        if self.facts.classes.takes_turns {
+            self.take_turn(vreg, units);
+        }
         units
     }
 

@@ -69,6 +69,8 @@ struct Scan<'a> {
     current_loop: Option<BlockId>,
     lent: RegSet,
     vacated: RegSet,
+    /// The units that have had their turn, on a target that takes turns.
+    recent: RegSet,
 }
 
 pub fn run(facts: Facts, homes: &mut Homes, loops: &Loops, memory: &mut Memory, allocation: &mut Allocation) {
@@ -95,6 +97,7 @@ pub fn run(facts: Facts, homes: &mut Homes, loops: &Loops, memory: &mut Memory, 
         current_loop: None,
         lent: RegSet::EMPTY,
         vacated: RegSet::EMPTY,
+        recent: RegSet::EMPTY,
     };
     for block in 0..body.blocks.len() as BlockId {
         scan.visit_block(block);

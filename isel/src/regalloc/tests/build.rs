@@ -26,6 +26,7 @@ pub static TINY: RegisterFile = RegisterFile {
     classes: &[class(&run::<5>(0, 1), 1, 4)],
     callee_saved: RegSet(0b1_1100),
     clobber_sets: &[RegSet::EMPTY, RegSet(0b10_0011), RegSet(0b10)],
+    takes_turns: false,
 };
 
 /// Like x86-64: two classes of different sizes share the vector registers, and calls destroy them all.
@@ -37,6 +38,7 @@ pub static TWO_BANKS: RegisterFile = RegisterFile {
     ],
     callee_saved: RegSet(0x3e00),
     clobber_sets: &[RegSet::EMPTY, RegSet(0xffff_01ff), RegSet(0b101)],
+    takes_turns: false,
 };
 
 /// Like Hexagon: pairs share units with single registers, and there are few predicates.
@@ -44,12 +46,14 @@ pub static PAIRS: RegisterFile = RegisterFile {
     classes: &[class(&run::<14>(0, 1), 1, 4), class(&run::<7>(0, 2), 2, 8), class(&run::<4>(32, 1), 1, 4)],
     callee_saved: RegSet(0x3fe0),
     clobber_sets: &[RegSet::EMPTY, RegSet(0x3_0000_001f), RegSet(0b100)],
+    takes_turns: true,
 };
 
 pub static WIDE: RegisterFile = RegisterFile {
     classes: &[class(&run::<126>(2, 1), 1, 16)],
     callee_saved: RegSet(u128::MAX << 80),
     clobber_sets: &[RegSet::EMPTY, RegSet(!(u128::MAX << 80)), RegSet(1 << 127)],
+    takes_turns: false,
 };
 
 pub fn def(vreg: VReg) -> Operand {

@@ -4,41 +4,23 @@
 //! arguments and goes on to one shared call, which aligns the stack first, since a trap may come from
 //! a prologue or from a function with no frame.
 
-use rustc_hash::FxHashMap;
 use sedge_ir::TrapCode;
 use sedge_isa::x86_64::Size::{Dword, Qword};
 use sedge_isa::x86_64::{Cond, Memory, Op, Reg, Scale};
 
 use super::writer::{RipTarget, Writer};
-use crate::emit::Label;
+use crate::emit::{Label, Stub};
 use crate::mir::{JumpTable, VReg};
 use crate::x86_64::frame::stack_rounded;
 use crate::x86_64::inst::{Call, CallTarget, Test};
 use crate::x86_64::registers::STACK_ALIGN;
 use crate::{Callee, Environment, RelocationKind};
 
-/// The stubs that a function needs.
-#[derive(Default)]
-pub struct Traps {
-    labels: FxHashMap<(TrapCode, u32), Label>,
-    in_order: Vec<(TrapCode, u32, Label)>,
-    pub stack_check: Option<StackCheck>,
-}
-
 /// A prologue's test of the stack's limit, which has yet to rule out that the code is on another stack.
 pub struct StackCheck {
     pub below_limit: Label,
     pub go_on: Label,
     pub floor: Memory,
-}
-
-impl Traps {
-    pub fn clear(&mut self) {
-        // Clearing the whole map would cost as much as its capacity, which one large function may have set.
-        for (code, position, _) in self.in_order.drain(..) {
-            self.labels.remove(&(code, position));
-        }
-    }
 }
 
 impl Writer<'_> {
@@ -103,28 +85,24 @@ impl Writer<'_> {
     }
 
     fn trap_label(&mut self, code: TrapCode, position: u32) -> Label {
-        *self.traps.labels.entry((code, position)).or_insert_with(|| {
-            let label = self.buffer.new_label();
-            self.traps.in_order.push((code, position, label));
-            label
-        })
+        self.traps.label(code, position, || self.buffer.new_label())
     }
 
     pub fn trap_stubs(&mut self) {
-        if let Some(StackCheck { below_limit, go_on, floor }) = self.traps.stack_check.take() {
+        if let Some(StackCheck { below_limit, go_on, floor }) = self.stack_check.take() {
             self.buffer.bind(below_limit);
             self.put(Op::Cmp.sized(Qword).reg(Reg::RSP).rm(floor));
             self.buffer.jump(Some(Cond::Below), go_on);
             self.trap(TrapCode::StackOverflow, 0);
         }
-        let count = self.traps.in_order.len();
+        let count = self.traps.stubs().len();
         if count == 0 {
             return;
         }
         let calls_handler = self.environment != Environment::Object;
         let shared = self.buffer.new_label();
         for index in 0..count {
-            let (code, position, label) = self.traps.in_order[index];
+            let Stub { code, position, label } = self.traps.stubs()[index];
             self.buffer.bind(label);
             if calls_handler {
                 self.load_argument(Reg::RDI, code.to_bits());

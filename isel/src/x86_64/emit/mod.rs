@@ -11,13 +11,12 @@ mod tests;
 mod writer;
 mod xmm;
 
-use self::control::Traps;
 use self::encoding::X86Encoding;
 use self::writer::Writer;
 use super::features::Features;
 use super::frame::Frame;
 use super::inst::Inst;
-use crate::emit::{Buffer, Layout, Locals, write_blocks};
+use crate::emit::{Buffer, Layout, Locals, Traps, write_blocks};
 use crate::mir::{Allocation, MachineFunction};
 use crate::{Code, Environment, Unsupported};
 
@@ -53,6 +52,7 @@ impl Emitter {
             locals: &self.locals,
             buffer: &mut self.buffer,
             traps: &mut self.traps,
+            stack_check: None,
             cursor: Default::default(),
         };
         writer.prologue();

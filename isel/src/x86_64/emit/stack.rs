@@ -204,7 +204,7 @@ impl Writer<'_> {
             self.put(Op::Cmp.sized(Qword).reg(Reg::RSP).rm(limit));
             self.buffer.jump(Some(Cond::Below), below_limit);
             self.buffer.bind(go_on);
-            self.traps.stack_check = Some(StackCheck { below_limit, go_on, floor });
+            self.stack_check = Some(StackCheck { below_limit, go_on, floor });
         }
     }
 

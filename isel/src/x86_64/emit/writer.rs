@@ -5,9 +5,9 @@
 
 use sedge_isa::x86_64::{self as isa, Instruction, Memory, Reg, Rm};
 
-use super::control::Traps;
+use super::control::StackCheck;
 use super::encoding::X86Encoding;
-use crate::emit::{Buffer, Label, Locals};
+use crate::emit::{Buffer, Label, Locals, Traps};
 use crate::mir::{Allocation, Location, MachineFunction, PReg, SpillSlot, VReg};
 use crate::x86_64::features::Features;
 use crate::x86_64::frame::Frame;
@@ -27,6 +27,7 @@ pub struct Writer<'a> {
     pub locals: &'a Locals,
     pub buffer: &'a mut Buffer<X86Encoding>,
     pub traps: &'a mut Traps,
+    pub stack_check: Option<StackCheck>,
     pub cursor: Cursor,
 }
 

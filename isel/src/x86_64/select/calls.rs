@@ -4,7 +4,8 @@ use sedge_ir::Type;
 
 use super::Selector;
 use crate::dag::{Node, NodeId};
-use crate::x86_64::inst::{Call, CallTarget, Inst, PinnedList, RegMem};
+use crate::mir::PinnedList;
+use crate::x86_64::inst::{Call, CallTarget, Inst, RegMem};
 
 impl Selector<'_> {
     pub(super) fn call_or_return(&mut self, id: NodeId) {

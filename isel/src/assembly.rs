@@ -1,0 +1,104 @@
+//! What the assembly of all targets has in common: names, labels, and the constants after a function.
+//!
+//! A listing is decoded from the bytes, so it shows what runs. Every reference becomes a label or a
+//! symbol, so it stays true if an assembler picks other encodings.
+
+use std::collections::BTreeSet;
+
+use crate::Code;
+
+/// A name in quotes, unless it is a plain identifier.
+pub fn symbol(name: &str) -> String {
+    let is_plain = name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|char| char.is_ascii_alphanumeric() || "_.".contains(char));
+    if is_plain { name.into() } else { format!("\"{}\"", name.escape_debug()) }
+}
+
+/// The label of the block or the constant at an offset in a function.
+pub fn block_label(function: &str, offset: u32) -> String {
+    symbol(&format!(".L{function}.{offset:x}"))
+}
+
+/// One function's lines.
+pub(crate) struct Listing<'a> {
+    pub lines: Vec<String>,
+    code: &'a Code,
+    name: &'a str,
+    /// How an operand names a symbol.
+    reference: fn(&str) -> String,
+    /// The offsets that have a label.
+    labels: BTreeSet<u32>,
+}
+
+impl<'a> Listing<'a> {
+    /// `targets` are the offsets that instructions refer to, and `is_start` says where a label can stand.
+    pub fn new(
+        code: &'a Code,
+        name: &'a str,
+        reference: fn(&str) -> String,
+        targets: impl Iterator<Item = u32>,
+        is_start: impl Fn(u32) -> bool,
+    ) -> Listing<'a> {
+        let entries = code.jump_tables.iter().flat_map(|table| table_targets(code, table.start, table.end));
+        let blocks = code.block_addresses.iter().map(|&(_, offset)| offset);
+        let data = code.text_size..code.bytes.len() as u32;
+        let targets =
+            targets.chain(entries).chain(blocks).filter(|&offset| data.contains(&offset) || is_start(offset));
+        let labels = targets.chain(code.jump_tables.iter().map(|table| table.start)).collect();
+        Listing { lines: Vec::new(), code, name, reference, labels }
+    }
+
+    pub fn begin_function(&mut self) {
+        self.lines.push(format!(".balign {}", self.code.align.bytes()));
+        self.lines.push(format!("{}:", symbol(self.name)));
+    }
+
+    pub fn label(&self, offset: u32) -> String {
+        match self.label_and_offset(offset) {
+            (label, 0) => label,
+            (label, past) => format!("{label}{past:+}"),
+        }
+    }
+
+    /// The label of an offset. Where none can stand, it is so far past the function's own name.
+    pub fn label_and_offset(&self, offset: u32) -> (String, i32) {
+        if self.labels.contains(&offset) {
+            (block_label(self.name, offset), 0)
+        } else {
+            ((self.reference)(self.name), offset as i32)
+        }
+    }
+
+    /// Adds a line of code or data, after its label if it has one.
+    pub fn add(&mut self, offset: u32, line: &str) {
+        if self.labels.contains(&offset) {
+            self.lines.push(format!("{}:", self.label(offset)));
+        }
+        self.lines.push(format!("    {line}"));
+    }
+
+    /// Adds each label's bytes, up to the next. The padding before the first is left to the assembler.
+    pub fn finish(mut self) -> String {
+        let code = self.code;
+        let mut starts: Vec<u32> = self.labels.range(code.text_size..).copied().collect();
+        starts.push(code.bytes.len() as u32);
+        for &[start, end] in starts.array_windows() {
+            self.lines.push(format!(".balign {}", code.align.at_offset(start.into()).bytes()));
+            let line = if code.jump_tables.binary_search_by_key(&start, |table| table.start).is_ok() {
+                let entry = |target| format!(".long {}-{}", self.label(target), self.label(start));
+                table_targets(code, start, end).map(entry).collect::<Vec<_>>().join("\n    ")
+            } else {
+                let bytes: Vec<_> =
+                    code.bytes[start as usize..end as usize].iter().map(u8::to_string).collect();
+                format!(".byte {}", bytes.join(", "))
+            };
+            self.add(start, &line);
+        }
+        self.lines.join("\n") + "\n"
+    }
+}
+
+fn table_targets(code: &Code, start: u32, end: u32) -> impl Iterator<Item = u32> {
+    let (entries, _) = code.bytes[start as usize..end as usize].as_chunks();
+    entries.iter().map(move |&entry| start.wrapping_add_signed(i32::from_le_bytes(entry)))
+}

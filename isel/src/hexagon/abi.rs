@@ -1,0 +1,65 @@
+//! Where the ABI puts arguments and results.
+
+use sedge_ir::{Param, Passing, Signature, Type};
+
+use super::SHAPE;
+use super::registers::{ARGUMENT_NAMES, RESULT_COUNT};
+use crate::mir::PReg;
+use crate::target::{Part, Place, Placement};
+
+const WORD_BYTES: u32 = 4;
+
+/// Hands out registers from r0 on. A pair starts at an even one, and one that is skipped stays unused.
+struct Cursor {
+    next: u32,
+    end: u32,
+}
+
+impl Cursor {
+    fn over(count: usize) -> Cursor {
+        Cursor { next: 0, end: count as u32 }
+    }
+
+    fn take(&mut self, ty: Type) -> Option<Place> {
+        let words = ty.bytes().div_ceil(WORD_BYTES);
+        let first = self.next.next_multiple_of(words);
+        self.next = first + words;
+        (self.next <= self.end).then_some(Place::Register(PReg(first as u8)))
+    }
+}
+
+pub fn place_arguments(parts: &[Part]) -> Placement {
+    let (mut placement, mut registers) = (Placement::default(), Cursor::over(ARGUMENT_NAMES.len()));
+    for part in parts {
+        match part.passing {
+            Passing::ByValue { size, align } => placement.push_on_stack(size.into(), align.bytes().into()),
+            _ if !part.is_extra
+                && let Some(place) = registers.take(part.ty) =>
+            {
+                placement.places.push(place);
+            }
+            _ => placement.push_on_stack(part.ty.bytes().into(), part.ty.bytes().into()),
+        }
+    }
+    placement
+}
+
+pub fn place_results(parts: &[Part]) -> Option<Placement> {
+    let mut registers = Cursor::over(RESULT_COUNT);
+    let places = parts.iter().map(|part| registers.take(part.ty)).collect::<Option<_>>()?;
+    Some(Placement { places, stack_bytes: 0 })
+}
+
+pub fn passes_in_registers(signature: &Signature) -> bool {
+    let all_fit = |params: &[Param], count| {
+        let mut registers = Cursor::over(count);
+        params.iter().all(|param| {
+            let ty = SHAPE.layout.resolve(param.ty);
+            let by_address = matches!(param.passing, Passing::ByValue { .. } | Passing::StructReturn);
+            !by_address && !ty.is_vector() && ty.bits() <= u64::BITS && registers.take(ty).is_some()
+        })
+    };
+    signature.variadic_after.is_none()
+        && all_fit(&signature.params, ARGUMENT_NAMES.len())
+        && all_fit(&signature.results, RESULT_COUNT)
+}

@@ -1,0 +1,105 @@
+//! Which operations Hexagon has, and the custom lowering of those that it nearly has.
+
+use sedge_ir::{Access, BinaryOp, FloatCond, TernaryOp, Type, UnaryOp};
+use sedge_isa::hexagon::Opcode::*;
+
+use super::intrinsics::instruction;
+use crate::Routine;
+use crate::dag::Node;
+use crate::lower::{Lowerer, Val};
+use crate::target::Action;
+
+#[inline]
+pub fn action(node: &Node<Val>, ty: Type) -> Action {
+    let legal_if = |is_legal| if is_legal { Action::Legal } else { Action::Expand };
+    let is_aligned =
+        |narrow: Option<u8>, access: Access| access.align.bytes() >= narrow.map_or(ty.bytes(), u32::from);
+    match *node {
+        _ if ty.is_vector() || ty.bits() > u64::BITS => Action::Expand,
+        Node::Load { narrow, access, .. } | Node::Store { narrow, access, .. } => {
+            legal_if(is_aligned(narrow, access))
+        }
+        Node::Binary { op, .. } => binary(op, ty),
+        Node::Unary { op, .. } => unary(op, ty),
+        Node::Ternary { op: TernaryOp::Fma, .. } if ty == Type::F64 => Action::LibCall(Routine::Fma),
+        Node::Ternary { .. } if ty == Type::I64 => Action::Expand,
+        Node::Ternary { .. } => Action::Custom,
+        Node::FloatCompare { cond, .. } => legal_if(!matches!(cond, FloatCond::ONe | FloatCond::UEq)),
+        Node::Overflows { .. } | Node::VaStart { .. } | Node::VaCopy { .. } | Node::VaArg { .. } => {
+            Action::Expand
+        }
+        _ => Action::Legal,
+    }
+}
+
+fn library(ty: Type, word: Routine, pair: Routine) -> Action {
+    Action::LibCall(if ty.bits() == u64::BITS { pair } else { word })
+}
+
+fn binary(op: BinaryOp, ty: Type) -> Action {
+    use BinaryOp::*;
+    match op {
+        SDiv => library(ty, Routine::SDiv32, Routine::SDiv64),
+        UDiv => library(ty, Routine::UDiv32, Routine::UDiv64),
+        SRem => library(ty, Routine::SRem32, Routine::SRem64),
+        URem => library(ty, Routine::URem32, Routine::URem64),
+        FDiv => library(ty, Routine::FDivF, Routine::FDiv),
+        SMulHigh | UMulHigh | SSubSat if ty == Type::I64 => Action::Expand,
+        UAddSat | USubSat | FMin | FMax | CopySign => Action::Expand,
+        RotateLeft | RotateRight => Action::Custom,
+        FMul if ty == Type::F64 => Action::Custom,
+        _ => Action::Legal,
+    }
+}
+
+fn unary(op: UnaryOp, ty: Type) -> Action {
+    use Routine::*;
+    match op {
+        UnaryOp::FNeg | UnaryOp::FAbs => Action::Expand,
+        UnaryOp::Sqrt => library(ty, SqrtF, Sqrt),
+        UnaryOp::Floor => library(ty, FloorF, Floor),
+        UnaryOp::Ceil => library(ty, CeilF, Ceil),
+        UnaryOp::RoundToZero => library(ty, TruncF, Trunc),
+        UnaryOp::RoundToEven => library(ty, RintF, Rint),
+        _ => Action::Legal,
+    }
+}
+
+pub fn lower(lowerer: &mut Lowerer<'_>, node: Node<Val>, ty: Type) -> Option<Val> {
+    match node {
+        Node::Binary { op: BinaryOp::FMul, lhs, rhs } => Some(multiply_doubles(lowerer, lhs, rhs)),
+        Node::Binary { rhs, .. } if lowerer.constant(rhs).is_some() => Some(lowerer.legal(node, ty)),
+        Node::Binary { op, lhs, rhs } if ty == Type::I32 => {
+            Some(funnel(lowerer, op == BinaryOp::RotateLeft, [lhs, lhs, rhs]))
+        }
+        Node::Ternary { op: TernaryOp::Fma, operands: [a, b, addend] } => {
+            Some(instruction(lowerer, F2_sffma, &[addend, a, b], ty))
+        }
+        Node::Ternary { op, operands } => Some(funnel(lowerer, op == TernaryOp::FunnelShl, operands)),
+        _ => None,
+    }
+}
+
+/// Sums the products of the halves of the significands, after scaling a subnormal operand.
+fn multiply_doubles(lowerer: &mut Lowerer<'_>, lhs: Val, rhs: Val) -> Val {
+    let mut step = |opcode, operands: &[Val]| instruction(lowerer, opcode, operands, Type::F64);
+    let (x, y) = (step(F2_dfmpyfix, &[lhs, rhs]), step(F2_dfmpyfix, &[rhs, lhs]));
+    let lows = step(F2_dfmpyll, &[x, y]);
+    let first_cross = step(F2_dfmpylh, &[lows, x, y]);
+    let second_cross = step(F2_dfmpylh, &[first_cross, y, x]);
+    step(F2_dfmpyhh, &[second_cross, x, y])
+}
+
+/// Shifts the two words as a pair.
+fn funnel(lowerer: &mut Lowerer<'_>, is_left: bool, [high, low, count]: [Val; 3]) -> Val {
+    let both = instruction(lowerer, A2_combinew, &[high, low], Type::I64);
+    let count = lowerer.binary_with(BinaryOp::And, count, (u32::BITS - 1).into());
+    let count = lowerer.resize(count, Type::I64);
+    let shifted = if is_left {
+        let raised = lowerer.binary(BinaryOp::ShlUnchecked, both, count);
+        lowerer.binary_with(BinaryOp::LShr, raised, u32::BITS.into())
+    } else {
+        lowerer.binary(BinaryOp::LShrUnchecked, both, count)
+    };
+    lowerer.resize(shifted, Type::I32)
+}

@@ -1,0 +1,194 @@
+//! Hexagon's instructions over virtual registers.
+//!
+//! Most are a row of the instruction table with an [`Arg`] for each of its operands. The others stand
+//! for sequences that depend on the frame, or that the allocator must not come between.
+
+use sedge_ir::{Align, TrapCode};
+use sedge_isa::hexagon::Opcode;
+use smallvec::SmallVec;
+
+use super::registers::{CALL_CLOBBERS, TAIL_TARGET};
+use crate::Callee;
+use crate::emit::{Exit, HasExit};
+use crate::mir::{
+    BlockId, ClobberSet, Constraint, FrameSlot, JumpTable, MachineInst, PinnedList, Role, VReg,
+};
+
+#[derive(Clone, Debug)]
+#[rustfmt::skip]
+pub enum Inst {
+    Entry { args: PinnedList },
+    Op(Op),
+    /// An access that keeps its place among all others.
+    Ordered(Op),
+    PairConstant { dst: VReg, value: u64 },
+    PredicateConstant { dst: VReg, value: bool },
+    Retry(Box<Retry>),
+    /// `spare` is a predicate to work in.
+    Alloca { dst: VReg, bytes: VReg, spare: VReg, align: Align },
+    Call(Box<Call>),
+    TailCall(Box<Call>),
+    Return { results: PinnedList },
+    Jump { target: BlockId },
+    Branch { test: Test, if_true: BlockId, if_false: BlockId },
+    EndLoop { level: u8, repeat: BlockId, leave: BlockId },
+    JumpIndirect { target: VReg },
+    TrapIf { test: Test, code: TrapCode, position: u32 },
+    Trap { code: TrapCode, position: u32 },
+}
+
+#[derive(Clone, Debug)]
+pub struct Op {
+    pub opcode: Opcode,
+    /// In the order of the syntax.
+    pub args: SmallVec<[Arg; 4]>,
+}
+
+impl Op {
+    pub fn new(opcode: Opcode, args: impl IntoIterator<Item = Arg>) -> Op {
+        Op { opcode, args: args.into_iter().collect() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arg {
+    Def(VReg),
+    Use(VReg),
+    /// One word of a pair.
+    Low(VReg),
+    High(VReg),
+    /// An operand that is both read and written.
+    Update {
+        dst: VReg,
+        src: VReg,
+    },
+    /// An immediate, or a register by its own number.
+    Imm(i32),
+    Symbol(Callee, i32),
+    /// Two operands: the register that reaches this part of the frame, and the offset from it.
+    Frame(Region, i32),
+    /// The distance to so many bytes past the start of a block.
+    Block(BlockId, i32),
+    Table(JumpTable),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Region {
+    Slot(FrameSlot),
+    Incoming,
+    Outgoing,
+}
+
+/// Whether a predicate is `sense`.
+#[derive(Clone, Copy, Debug)]
+pub struct Test {
+    pub predicate: VReg,
+    pub sense: bool,
+    /// Nothing else reads the predicate, so a jump that compares for itself may leave it unwritten.
+    pub is_sole_use: bool,
+}
+
+/// Instructions from a locked load to a locked store, which run again until the store sets `success`.
+#[derive(Clone, Debug)]
+pub struct Retry {
+    pub inputs: SmallVec<[VReg; 4]>,
+    /// The registers that the instructions work in, and may write more than once.
+    pub outputs: SmallVec<[VReg; 4]>,
+    pub success: VReg,
+    pub ops: Vec<Op>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub target: CallTarget,
+    pub args: PinnedList,
+    pub results: PinnedList,
+    /// For a call, the bytes of arguments that the callee pops. For a tail call, all that are on the stack.
+    pub stack_bytes: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum CallTarget {
+    Direct(Callee),
+    Indirect(VReg),
+}
+
+impl MachineInst for Inst {
+    fn visit_operands(&mut self, visit: &mut impl FnMut(&mut VReg, Role, Constraint)) {
+        match self {
+            Inst::Op(op) | Inst::Ordered(op) => op.visit_operands(visit),
+            Inst::Entry { args } => visit_pinned(args, Role::Def, visit),
+            Inst::Return { results } => visit_pinned(results, Role::Use, visit),
+            Inst::PairConstant { dst, .. } | Inst::PredicateConstant { dst, .. } => {
+                visit(dst, Role::Def, Constraint::Register);
+            }
+            Inst::Retry(retry) => {
+                retry.inputs.iter_mut().for_each(|input| visit(input, Role::LateUse, Constraint::Register));
+                retry.outputs.iter_mut().for_each(|output| visit(output, Role::Def, Constraint::Register));
+            }
+            Inst::Alloca { dst, bytes, spare, .. } => {
+                visit(dst, Role::Def, Constraint::Tied);
+                visit(bytes, Role::Use, Constraint::Tied);
+                visit(spare, Role::Def, Constraint::Register);
+            }
+            Inst::Call(call) => call.visit_operands(Constraint::Register, visit),
+            Inst::TailCall(call) => call.visit_operands(Constraint::Fixed(TAIL_TARGET), visit),
+            Inst::JumpIndirect { target: vreg }
+            | Inst::Branch { test: Test { predicate: vreg, .. }, .. }
+            | Inst::TrapIf { test: Test { predicate: vreg, .. }, .. } => {
+                visit(vreg, Role::Use, Constraint::Register)
+            }
+            Inst::Jump { .. } | Inst::EndLoop { .. } | Inst::Trap { .. } => {}
+        }
+    }
+
+    fn clobbers(&self) -> ClobberSet {
+        if matches!(self, Inst::Call(_)) { CALL_CLOBBERS } else { ClobberSet::NONE }
+    }
+}
+
+impl Op {
+    fn visit_operands(&mut self, visit: &mut impl FnMut(&mut VReg, Role, Constraint)) {
+        // An update may need a copy first, which must not land on another input.
+        let updates = self.args.iter().any(|arg| matches!(arg, Arg::Update { .. }));
+        let role = if updates { Role::LateUse } else { Role::Use };
+        for arg in &mut self.args {
+            match arg {
+                Arg::Def(vreg) => visit(vreg, Role::Def, Constraint::Register),
+                Arg::Use(vreg) | Arg::Low(vreg) | Arg::High(vreg) => visit(vreg, role, Constraint::Register),
+                Arg::Update { dst, src } => {
+                    visit(dst, Role::Def, Constraint::Tied);
+                    visit(src, Role::Use, Constraint::Tied);
+                }
+                Arg::Imm(_) | Arg::Symbol(..) | Arg::Frame(..) | Arg::Block(..) | Arg::Table(_) => {}
+            }
+        }
+    }
+}
+
+impl Call {
+    fn visit_operands(&mut self, of_target: Constraint, visit: &mut impl FnMut(&mut VReg, Role, Constraint)) {
+        visit_pinned(&mut self.args, Role::Use, visit);
+        if let CallTarget::Indirect(target) = &mut self.target {
+            visit(target, Role::Use, of_target);
+        }
+        visit_pinned(&mut self.results, Role::Def, visit);
+    }
+}
+
+fn visit_pinned(list: &mut PinnedList, role: Role, visit: &mut impl FnMut(&mut VReg, Role, Constraint)) {
+    list.iter_mut().for_each(|(vreg, reg)| visit(vreg, role, Constraint::Fixed(*reg)));
+}
+
+impl HasExit for Inst {
+    fn exit(&self) -> Exit {
+        match *self {
+            Inst::Jump { target } => Exit::Jump(target),
+            Inst::Branch { if_true, if_false, .. } => Exit::Branch { if_true, if_false },
+            Inst::EndLoop { repeat, leave, .. } => Exit::Branch { if_true: repeat, if_false: leave },
+            Inst::JumpIndirect { .. } => Exit::Indirect,
+            Inst::Return { .. } => Exit::Return,
+            _ => Exit::Other,
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The Hexagon V67 back end, for the ABI of `hexagon-unknown-elf`.
+//!
+//! Floats live in the general registers, and 64-bit values in pairs of them. Selection and allocation
+//! work on single instructions in program order. Emission then groups them into packets.
+
+mod abi;
+mod actions;
+mod emit;
+mod frame;
+mod inst;
+mod intrinsics;
+mod listing;
+mod registers;
+mod select;
+
+use sedge_ir::{DataLayout, IntrinsicName, Signature, Type};
+use sedge_isa::hexagon::Opcode;
+
+use crate::compiler::Backend;
+use crate::dag::{Node, NodeList};
+use crate::lower::{Lowerer, Val, Vals};
+use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile};
+use crate::target::{Action, Part, Placement, Shape, Target};
+use crate::{Code, Environment, Unsupported};
+pub use listing::listing;
+
+pub const SHAPE: Shape = Shape {
+    layout: DataLayout { pointer_bits: 32, ..DataLayout::LITTLE_64 },
+    int_widths: 32 | 64,
+    vector_bits: 0,
+    stack_align: registers::STACK_ALIGN,
+    fast_unaligned: false,
+    steps_pointers: true,
+    loop_levels: 2,
+};
+
+/// One instruction, with a node for each operand that it reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct HexagonNode {
+    pub opcode: Opcode,
+    /// The index of the operand that is this node's value.
+    pub result: u8,
+    pub operands: NodeList,
+}
+
+pub struct Hexagon;
+
+impl Target for Hexagon {
+    fn shape(&self) -> Shape {
+        SHAPE
+    }
+
+    fn action(&self, node: &Node<Val>, ty: Type) -> Action {
+        actions::action(node, ty)
+    }
+
+    fn lower(&self, lowerer: &mut Lowerer<'_>, node: Node<Val>, ty: Type) -> Option<Val> {
+        actions::lower(lowerer, node, ty)
+    }
+
+    fn intrinsic(
+        &self,
+        lowerer: &mut Lowerer<'_>,
+        name: &IntrinsicName,
+        args: &[Val],
+        results: &[Type],
+    ) -> Option<Result<Vals, String>> {
+        (name.target() == "hexagon").then(|| intrinsics::lower(lowerer, name.operation(), args, results))
+    }
+
+    fn place_arguments(&self, parts: &[Part]) -> Placement {
+        abi::place_arguments(parts)
+    }
+
+    fn place_results(&self, parts: &[Part]) -> Option<Placement> {
+        abi::place_results(parts)
+    }
+
+    fn passes_in_registers(&self, signature: &Signature) -> bool {
+        abi::passes_in_registers(signature)
+    }
+}
+
+impl Backend for Hexagon {
+    type Emitter = emit::Emitter;
+
+    fn registers(frame: &FrameNeeds) -> &'static RegisterFile {
+        registers::register_file(frame)
+    }
+
+    fn register_name(reg: PReg) -> &'static str {
+        registers::ARGUMENT_NAMES[usize::from(reg.0)]
+    }
+
+    fn emit(
+        &self,
+        emitter: &mut emit::Emitter,
+        function: &MachineFunction<inst::Inst>,
+        allocation: &Allocation,
+        environment: Environment,
+    ) -> Result<Code, Unsupported> {
+        emitter.emit(function, allocation, environment)
+    }
+}
