@@ -13,7 +13,7 @@ use sedge_ir::verify::{Verifier, verify_symbols};
 use sedge_ir::{self as ir, Address, Block, Definition, Module, Symbol};
 use sedge_isel::{Callee, Code, Compiler, DagFormat, Environment, Machine, Routine, Unsupported};
 
-use crate::Engine;
+use crate::{Engine, intrinsics};
 
 /// The least work for which another thread repays its start.
 const INSTRUCTIONS_PER_THREAD: usize = 2_000;
@@ -27,7 +27,8 @@ pub fn verify(engine: &Engine, module: &Module) -> Result<(), ir::Error> {
     }
     let verifiers = || (engine.0.verifier.try_lock(), Verifier::default());
     for_each_definition(engine, module, verifiers, |(kept, spare), definition| {
-        kept.as_deref_mut().unwrap_or(spare).verify(module, layout, definition)
+        kept.as_deref_mut().unwrap_or(spare).verify(module, layout, definition)?;
+        intrinsics::refuse_foreign(definition, engine.target())
     })?;
     Ok(())
 }

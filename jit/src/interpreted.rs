@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use sedge_ir::interpreter::{self as interp, Config, Datum, Host, Import, Int, Interpreter, Lane, LibcHost};
 use sedge_ir::interpreter::{Memory, Reason};
 use sedge_ir::text::symbol_name;
-use sedge_ir::{self as ir, Align, Param};
+use sedge_ir::{self as ir, Align, DataLayout, Param};
 use sedge_runtime::Stop;
 
 use crate::callable::{Callable, Kind};
@@ -29,6 +29,7 @@ use crate::{Engine, Error, Source, Target, Trap, TrapKind, compile};
 
 /// The library numbers its functions from zero, and we number ours from here.
 const FIRST_CALLABLE: u32 = 1 << 31;
+const LAYOUT: DataLayout = DataLayout::LITTLE_64;
 
 pub struct Interpreted(ReentrantMutex<RefCell<State>>);
 
@@ -42,7 +43,7 @@ struct State {
 }
 
 fn new_interpreter() -> Interpreter {
-    Interpreter::new(Config::new(Target::Interpreter.layout(), Target::Interpreter.va_list()))
+    Interpreter::new(Config::new(LAYOUT, Target::Interpreter.va_list()))
 }
 
 fn unique_name(name: &str, id: u64) -> Box<str> {
@@ -65,7 +66,8 @@ impl Guest for Interpreted {
             let name = unique_name(callable.name(), callable.id);
             let address = interpreter.address_of(&name).filter(|&at| interpreter.signature_at(at).is_some());
             let address = address.ok_or_else(|| Error::Undefined(callable.name().to_owned()))?;
-            let outcome = interpreter.call(address, &to_data(&callable.signature.0.params, cells), host);
+            let outcome =
+                interpreter.call(address, &to_data(&callable.signature.0.params, cells, LAYOUT), host);
             let results = outcome.map_err(|stop| host.explain(stop, None))?;
             from_data(&results, &callable.signature.0.results, cells);
             Ok(())
@@ -226,7 +228,7 @@ impl Host for Hosting<'_> {
         let mut cells = cells::for_call(signature);
         from_data(args, &signature.params, &mut cells);
         match self.run(&callable, &mut cells, interpreter).map_err(Error::try_from_stop) {
-            Ok(()) => return Ok(to_data(&signature.results, &cells)),
+            Ok(()) => return Ok(to_data(&signature.results, &cells, LAYOUT)),
             Err(Ok(error)) => self.error = Some(error),
             Err(Err(panic)) => self.panic = Some(panic),
         }
@@ -234,17 +236,17 @@ impl Host for Hosting<'_> {
     }
 }
 
-fn to_data(params: &[Param], cells: &[Cell]) -> Vec<Datum> {
+pub fn to_data(params: &[Param], cells: &[Cell], layout: DataLayout) -> Vec<Datum> {
     let datum = |(ty, first)| {
         let width = cells::lane_bits(ty);
         let lane =
             |index| Int::from_le_bytes(width, &cells::read(&cells[first..], index as u32 * width, width));
-        Datum::from_lanes(ty, |index| Lane::exact(lane(index)))
+        Datum::from_lanes(ty, |index| Lane::exact(lane(index).resize(layout.resolve(ty).element_bits())))
     };
     cells::placed(params).map(datum).collect()
 }
 
-fn from_data(data: &[Datum], params: &[Param], cells: &mut [Cell]) {
+pub fn from_data(data: &[Datum], params: &[Param], cells: &mut [Cell]) {
     for (datum, (ty, first)) in data.iter().zip(cells::placed(params)) {
         let width = cells::lane_bits(ty);
         let mut bytes = vec![0; width.div_ceil(u8::BITS) as usize];

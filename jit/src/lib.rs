@@ -25,6 +25,7 @@ mod guest;
 mod import;
 mod instance;
 mod interpreted;
+mod intrinsics;
 mod module;
 mod native;
 mod output;
@@ -36,6 +37,7 @@ mod storage;
 mod target;
 mod typed;
 mod val;
+mod verify;
 
 pub mod machine;
 pub mod types;
@@ -61,6 +63,7 @@ pub use target::{Cpu, Target};
 pub use typed::{Argument, FnType, Mut, Parameter, Plain, Ptr, Ref, Results, Scalar};
 pub use types::Type;
 pub use val::{Int, Val};
+pub use verify::{Verdict, verify};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/api.md")]

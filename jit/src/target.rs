@@ -40,7 +40,7 @@ impl Target {
         !matches!(self, Target::X86_64 | Target::Interpreter)
     }
 
-    fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Target::X86_64 => "x86_64",
             Target::Interpreter => "interpreter",

@@ -11,6 +11,7 @@ mod slot;
 mod stack;
 mod system;
 
+pub mod isolate;
 pub mod symbols;
 
 pub use call::{Arguments, Results, Stop, raise_address, set_fatal_handler, trap_handler_address};

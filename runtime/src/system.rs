@@ -1,4 +1,4 @@
-//! Everything that we ask of the operating system, which is Linux.
+//! What we ask of the operating system, which is Linux. Child processes are in [`crate::isolate`].
 
 use std::ffi::CStr;
 use std::io;
@@ -28,10 +28,7 @@ impl Mapping {
 
     /// A writable and an executable view of the same pages, which a forked child shares.
     pub fn twice(size: usize) -> io::Result<(Mapping, Mapping)> {
-        // SAFETY: the name is a C string.
-        let descriptor = checked(unsafe { libc::memfd_create(c"sedge".as_ptr(), libc::MFD_CLOEXEC) })?;
-        // SAFETY: the descriptor is new, so nothing else owns it.
-        let file = std::fs::File::from(unsafe { OwnedFd::from_raw_fd(descriptor) });
+        let file = memory_file()?;
         file.set_len(size as u64)?;
         let view = |protection| Mapping::new(size, protection, libc::MAP_SHARED, file.as_raw_fd());
         Ok((view(Protection::ReadWrite)?, view(Protection::ReadExecute)?))
@@ -79,6 +76,14 @@ impl Drop for Mapping {
         // SAFETY: the pages are ours, and no slice of them outlives `self`.
         unsafe { libc::munmap(ptr::with_exposed_provenance_mut(self.start), self.size) };
     }
+}
+
+/// An empty file that has no name on any disk.
+pub fn memory_file() -> io::Result<std::fs::File> {
+    // SAFETY: the name is a C string.
+    let descriptor = checked(unsafe { libc::memfd_create(c"sedge".as_ptr(), libc::MFD_CLOEXEC) })?;
+    // SAFETY: the descriptor is new, so nothing else owns it.
+    Ok(unsafe { OwnedFd::from_raw_fd(descriptor) }.into())
 }
 
 pub fn page_size() -> usize {
@@ -133,6 +138,6 @@ pub fn environment() -> usize {
     unsafe { environ }.expose_provenance()
 }
 
-fn checked(result: i32) -> io::Result<i32> {
+pub fn checked(result: i32) -> io::Result<i32> {
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
 }

@@ -5,12 +5,13 @@ use std::borrow::Cow;
 use cranelift_entity::EntityRef;
 
 use super::calls::{Call, Frame, Position, Values};
-use super::link::{Instance, Linker, block_address};
+use super::intrinsics::{self, Intrinsics};
+use super::link::{Instance, Linker};
 use super::stop::fault;
 use super::{Datum, Int, Lane, Log, Memory, Reason, UnspecifiedUse, Usage, VaList, float, integer};
 use crate::{
     Access, Align, BinaryOp, BulkOp, Constant, ConvertOp, DataLayout, Edge, EdgeTable, Function, Inst,
-    InstData, IntCond, Sig, TernaryOp, Type, Value, ValueList,
+    InstData, IntCond, Intrinsic, Sig, TernaryOp, Type, Value, ValueList,
 };
 
 /// How control leaves a frame.
@@ -24,6 +25,7 @@ pub(super) struct Activation<'i, 'f> {
     pub(super) body: &'f Function,
     pub(super) layout: DataLayout,
     pub(super) va_list: VaList,
+    pub(super) intrinsics: Option<Intrinsics>,
     pub(super) frame: &'i mut Frame,
     pub(super) values: &'i mut [Datum],
     pub(super) memory: &'i mut Memory,
@@ -93,7 +95,11 @@ impl<'f> Activation<'_, 'f> {
 
     fn indirect_edge(&mut self, address: Value, table: EdgeTable) -> Result<Edge, Reason> {
         let address = self.address(address)?;
-        match self.body.tables[table].edges.iter().find(|edge| block_address(edge.block) == address) {
+        match self.body.tables[table]
+            .edges
+            .iter()
+            .find(|edge| self.linker.addresses.block(edge.block) == address)
+        {
             Some(&edge) => Ok(edge),
             None => fault!("an indirect jump to {address:#x}, which is not one of its targets"),
         }
@@ -129,7 +135,7 @@ impl Activation<'_, '_> {
                 self.linker.symbol_address(self.instance, symbol, offset)?
             }
             Constant::Slot(slot) => self.frame.slots[slot],
-            Constant::BlockAddress(block) => block_address(block),
+            Constant::BlockAddress(block) => self.linker.addresses.block(block),
             Constant::SizeOf(measured) => self.layout.size_of(measured).into(),
             Constant::Unspecified => return Ok(Datum::from_lanes(ty, |_| Lane::any(width))),
             Constant::Wide(wide) => {
@@ -241,6 +247,7 @@ impl Activation<'_, '_> {
                 self.define(inst, results);
                 Ok(())
             }
+            InstData::Intrinsic { name, args } => self.intrinsic(inst, name, args),
             ref data => {
                 let result = self.body.result(inst);
                 self.values[result.index()] = self.evaluate(data, self.type_of(result))?;
@@ -249,7 +256,21 @@ impl Activation<'_, '_> {
         }
     }
 
-    fn define(&mut self, inst: Inst, results: [Datum; 2]) {
+    fn intrinsic(&mut self, inst: Inst, name: Intrinsic, args: ValueList) -> Result<(), Reason> {
+        let is_constant = |&value| matches!(self.body.constant(value), Some(Constant::Bits(_)));
+        let operands: Vec<_> =
+            self.list(args)?.into_iter().zip(self.body.list(args).iter().map(is_constant)).collect();
+        let types: Vec<_> = self.body.results(inst).map(|result| self.type_of(result)).collect();
+        let name = &self.body.intrinsics[name];
+        let run = |meaning| intrinsics::run(meaning, name, &operands, &types, self.layout.byte_order);
+        let Some(results) = self.intrinsics.and_then(run) else {
+            fault!("the interpreter cannot run `{name}`")
+        };
+        self.define(inst, results);
+        Ok(())
+    }
+
+    fn define(&mut self, inst: Inst, results: impl IntoIterator<Item = Datum>) {
         for (value, result) in self.body.results(inst).zip(results) {
             self.values[value.index()] = result;
         }

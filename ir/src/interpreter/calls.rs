@@ -9,7 +9,7 @@ use super::memory::Contents;
 use super::stop::fault;
 use super::variadic::Cursor;
 use super::{Datum, Host, Interpreter, Place, Reason, Stop};
-use crate::{Align, Block, DataLayout, Function, Inst, Param, Passing, Signature, Slot, TrapCode, Type};
+use crate::{Block, DataLayout, Function, Inst, Param, Passing, Signature, Slot, TrapCode, Type};
 
 /// How deeply host functions and the guest may call each other. Each level takes the host's own stack.
 const MAX_ENTRIES: u32 = 64;
@@ -134,6 +134,7 @@ impl Interpreter {
             body: function.definition().body,
             layout: self.memory.layout(),
             va_list: self.va_list,
+            intrinsics: self.intrinsics,
             values: &mut self.values[frame.first_value..],
             frame,
             memory: &mut self.memory,
@@ -211,7 +212,7 @@ impl Interpreter {
         let layout = self.memory.layout();
         let (body, signature) = (function.definition().body, function.definition().signature);
         let stack_start = self.memory.stack_pointer();
-        self.memory.push_stack(FRAME_BYTES + VALUE_BYTES * body.values.len() as u64, Align::BYTE)?;
+        self.memory.grow_stack(FRAME_BYTES + VALUE_BYTES * body.values.len() as u64)?;
 
         let first_value = self.frames.last().map_or(0, Frame::values_end);
         if self.values.len() < first_value + body.values.len() {

@@ -6,26 +6,23 @@
 
 use std::sync::Arc;
 
-use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-use super::memory::{FIRST_BLOCK_ADDRESS, FIRST_FUNCTION_ADDRESS, RegionKind};
+use super::addresses::Addresses;
+use super::memory::RegionKind;
 use super::stop::fault;
 use super::{Host, Import, Memory, Reason};
 use crate::{
-    Address, Block, Data, DataItem, Definition, Error, Linkage, Module, Signature, Symbol, SymbolData,
-    SymbolKind,
+    Address, Data, DataItem, Definition, Error, Linkage, Module, Signature, Symbol, SymbolData, SymbolKind,
 };
-
-/// The distance between the addresses of functions, which keeps them aligned as on a real target.
-const FUNCTION_SPACING: u64 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct BindingId(u32);
 entity_impl!(BindingId);
 
-#[derive(Default)]
 pub(super) struct Linker {
+    pub(super) addresses: Addresses,
     bindings: PrimaryMap<BindingId, Binding>,
     shared: FxHashMap<Box<str>, BindingId>,
     /// Only for the embedder to look up.
@@ -79,15 +76,16 @@ impl GuestFunction {
     }
 }
 
-pub(super) fn block_address(block: Block) -> u64 {
-    FIRST_BLOCK_ADDRESS + block.index() as u64
-}
-
 fn displaced(address: u64, offset: i32) -> u64 {
     address.wrapping_add_signed(offset.into())
 }
 
 impl Linker {
+    pub(super) fn new(addresses: Addresses) -> Linker {
+        let (bindings, shared, locals, callees) = Default::default();
+        Linker { addresses, bindings, shared, locals, callees }
+    }
+
     pub(super) fn load(
         &mut self,
         module: Arc<Module>,
@@ -130,7 +128,9 @@ impl Linker {
     /// Finds room for all of a module's data, or for none of it.
     fn place_data(&self, module: &Module, memory: &mut Memory) -> Result<Vec<(Symbol, u64)>, Error> {
         let mut placed = Vec::new();
-        for (symbol, declared) in module.symbols.iter().filter(|(_, declared)| self.takes_effect(declared)) {
+        let mut symbols: Vec<_> = module.symbols.iter().filter(|(_, it)| self.takes_effect(it)).collect();
+        self.addresses.arrange(&mut symbols);
+        for (symbol, declared) in symbols {
             let SymbolKind::Data(Some(data)) = &declared.kind else { continue };
             let kind = if data.mutable { RegionKind::Variable } else { RegionKind::Constant };
             let size = data.size(memory.layout());
@@ -192,7 +192,7 @@ impl Linker {
             Some(old) => *old = callee,
             None => self.callees.push(callee),
         }
-        FIRST_FUNCTION_ADDRESS + index as u64 * FUNCTION_SPACING
+        self.addresses.function(index)
     }
 
     fn define(&mut self, id: BindingId, address: u64, definer: Definer, memory: &mut Memory) {
@@ -234,7 +234,7 @@ impl Linker {
             Address::Symbol { symbol, offset } => {
                 displaced(self.address(instance, symbol).unwrap_or(0), offset)
             }
-            Address::Block { block, .. } => block_address(block),
+            Address::Block { block, .. } => self.addresses.block(block),
         }
     }
 
@@ -275,9 +275,7 @@ impl Linker {
     }
 
     pub(super) fn callee_at(&self, address: u64) -> Option<&Callee> {
-        let offset = address.checked_sub(FIRST_FUNCTION_ADDRESS)?;
-        let index = usize::try_from(offset / FUNCTION_SPACING).ok()?;
-        self.callees.get(index).filter(|_| offset.is_multiple_of(FUNCTION_SPACING))
+        self.callees.get(self.addresses.function_index(address)?)
     }
 
     pub(super) fn signature_at(&self, address: u64) -> Option<&Signature> {

@@ -9,23 +9,24 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::addresses::{Addresses, MOST_STACK_BYTES};
 use super::stop::fault;
 use super::{Config, Datum, Int, Lane, Reason};
 use crate::{Align, ByteOrder, DataLayout, TrapCode, Type};
 
-pub(super) const FIRST_BLOCK_ADDRESS: u64 = 0x1000_0000;
-pub(super) const FIRST_FUNCTION_ADDRESS: u64 = 0x2000_0000;
-const STACK_START: u64 = 0x3000_0000;
-const HEAP_START: u64 = 0x4000_0000;
-/// The unmapped bytes after each region of the heap.
-const GAP: u64 = 64;
+/// What holding a region costs beyond its bytes, so that empty ones count against the limit too.
+const REGION_COST: u64 = 64;
 const ALL_BITS: u8 = u8::MAX;
 
+#[derive(Clone)]
 pub struct Memory {
     layout: DataLayout,
+    addresses: Addresses,
     /// As long as the part of the stack that is in use.
     stack: Region,
     stack_limit: u64,
+    /// In order. They are listed only if addresses are scattered.
+    stack_objects: Vec<Range<u64>>,
     heap: BTreeMap<u64, Region>,
     heap_bytes_left: u64,
     /// Where the search for free addresses starts.
@@ -39,13 +40,14 @@ pub(super) enum RegionKind {
     Allocation,
 }
 
+#[derive(Clone)]
 struct Region {
     kind: RegionKind,
     contents: Contents,
 }
 
 /// Bytes, each with the mask of its unspecified bits.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Contents {
     bytes: Vec<u8>,
     unspecified: Vec<u8>,
@@ -56,21 +58,23 @@ impl Region {
         self.contents.bytes.len() as u64
     }
 
-    /// What holding the region costs, so that empty ones count against the limit too.
     fn cost(size: u64) -> u64 {
-        size.saturating_add(GAP)
+        size.saturating_add(REGION_COST)
     }
 }
 
 impl Memory {
     pub(super) fn new(config: &Config) -> Memory {
+        let addresses = Addresses::new(config);
         Memory {
             layout: config.layout,
+            addresses,
+            stack_objects: Vec::new(),
             stack: Region { kind: RegionKind::Variable, contents: Contents::default() },
-            stack_limit: config.stack_bytes.min(HEAP_START - STACK_START - GAP),
+            stack_limit: config.stack_bytes.min(MOST_STACK_BYTES),
             heap: BTreeMap::new(),
             heap_bytes_left: config.heap_bytes,
-            next_address: HEAP_START,
+            next_address: addresses.heap(),
         }
     }
 
@@ -183,8 +187,10 @@ impl Memory {
         if size == 0 {
             return Ok((&[], &[]));
         }
-        let (&start, region) = self.heap.range(..=address).next_back().unwrap_or((&STACK_START, &self.stack));
-        let Some(range) = range_within(start, region, address, size) else {
+        let stack = (&self.addresses.stack(), &self.stack);
+        let (&start, region) = self.heap.range(..=address).next_back().unwrap_or(stack);
+        let Some(range) = range_within(start, region, address, size).filter(|_| !self.strays(address, size))
+        else {
             fault!("a read of {size} bytes at {address:#x} is out of bounds");
         };
         Ok((&region.contents.bytes[range.clone()], &region.contents.unspecified[range]))
@@ -194,9 +200,9 @@ impl Memory {
         if size == 0 {
             return Ok((&mut [], &mut []));
         }
-        let (&start, region) =
-            self.heap.range_mut(..=address).next_back().unwrap_or((&STACK_START, &mut self.stack));
-        let Some(range) = range_within(start, region, address, size) else {
+        let (strays, stack) = (self.strays(address, size), (&self.addresses.stack(), &mut self.stack));
+        let (&start, region) = self.heap.range_mut(..=address).next_back().unwrap_or(stack);
+        let Some(range) = range_within(start, region, address, size).filter(|_| !strays) else {
             fault!("a write of {size} bytes at {address:#x} is out of bounds");
         };
         if region.kind == RegionKind::Constant {
@@ -205,17 +211,25 @@ impl Memory {
         Ok((&mut region.contents.bytes[range.clone()], &mut region.contents.unspecified[range]))
     }
 
+    /// Whether an access to the stack is known to leave its object.
+    fn strays(&self, address: u64, size: u64) -> bool {
+        self.addresses.is_scattered && address < self.addresses.heap() && {
+            let before = &self.stack_objects[..self.stack_objects.partition_point(|it| it.start <= address)];
+            before.last().is_none_or(|object| address.saturating_add(size) > object.end)
+        }
+    }
+
     /// The bytes start as zeros, with the given mask of unspecified bits.
     pub(super) fn add_region(&mut self, kind: RegionKind, size: u64, align: Align, mask: u8) -> Option<u64> {
         let left = self.heap_bytes_left.checked_sub(Region::cost(size))?;
         let address = self
             .find_room(self.next_address, size, align)
-            .or_else(|| self.find_room(HEAP_START, size, align))?;
+            .or_else(|| self.find_room(self.addresses.heap(), size, align))?;
         let length = usize::try_from(size).ok()?;
         let contents = Contents { bytes: vec![0; length], unspecified: vec![mask; length] };
         self.heap.insert(address, Region { kind, contents });
         self.heap_bytes_left = left;
-        self.next_address = address + size + GAP;
+        self.next_address = address + size + self.addresses.heap_gap();
         Some(address)
     }
 
@@ -234,7 +248,7 @@ impl Memory {
             if candidate.saturating_add(Region::cost(size)) <= start {
                 break;
             }
-            candidate = aligned(start + region.len() + GAP);
+            candidate = aligned(start + region.len() + self.addresses.heap_gap());
         }
         let last_address = u64::MAX >> (u64::BITS - self.layout.pointer_bits);
         (candidate.checked_add(Region::cost(size))? < last_address).then_some(candidate)
@@ -242,22 +256,39 @@ impl Memory {
 
     /// The end of the part of the stack that is in use.
     pub(super) fn stack_pointer(&self) -> u64 {
-        STACK_START + self.stack.len()
+        self.addresses.stack() + self.stack.len()
     }
 
     /// Takes bytes that start unspecified.
     pub(super) fn push_stack(&mut self, size: u64, align: Align) -> Result<u64, TrapCode> {
-        let address = self.stack_pointer().next_multiple_of(align.bytes().into());
-        let end = address.saturating_add(size);
-        if end - STACK_START > self.stack_limit {
-            return Err(TrapCode::StackOverflow);
+        let address =
+            (self.stack_pointer() + self.addresses.stack_gap).next_multiple_of(align.bytes().into());
+        self.grow_stack((address - self.stack_pointer()).saturating_add(size))?;
+        if self.addresses.is_scattered {
+            self.stack_objects.push(address..address + size);
         }
-        self.set_stack_pointer(end);
         Ok(address)
     }
 
+    /// Adds bytes to the object that was pushed last.
+    pub(super) fn extend_stack_object(&mut self, size: u64) -> Result<(), TrapCode> {
+        self.grow_stack(size)?;
+        self.stack_objects.last_mut().into_iter().for_each(|object| object.end += size);
+        Ok(())
+    }
+
+    /// Takes bytes that belong to no object.
+    pub(super) fn grow_stack(&mut self, size: u64) -> Result<(), TrapCode> {
+        if self.stack.len().saturating_add(size) > self.stack_limit {
+            return Err(TrapCode::StackOverflow);
+        }
+        self.set_stack_pointer(self.stack_pointer() + size);
+        Ok(())
+    }
+
     pub(super) fn set_stack_pointer(&mut self, address: u64) {
-        let length = (address - STACK_START) as usize;
+        while self.stack_objects.pop_if(|object| object.start > address).is_some() {}
+        let length = (address - self.addresses.stack()) as usize;
         self.stack.contents.bytes.resize(length, 0);
         self.stack.contents.unspecified.resize(length, ALL_BITS);
     }

@@ -8,12 +8,14 @@
 //! such bits goes on, but [`Interpreter::unspecified_use`] then says that other targets may differ.
 
 mod activation;
+mod addresses;
 mod calls;
 mod datum;
 mod float;
 mod host;
 mod int;
 mod integer;
+mod intrinsics;
 mod link;
 mod memory;
 mod program;
@@ -25,6 +27,7 @@ pub mod libc;
 pub use datum::{Datum, Lane};
 pub use host::{Host, Import, NoHost};
 pub use int::Int;
+pub use intrinsics::{IntrinsicOperand, Intrinsics};
 pub use memory::Memory;
 pub use program::LibcHost;
 pub use stop::{Place, Reason, Stop, UnspecifiedUse, Usage};
@@ -32,6 +35,7 @@ pub use stop::{Place, Reason, Stop, UnspecifiedUse, Usage};
 use std::sync::Arc;
 
 use crate::{DataLayout, Error, Module, Signature, VaList};
+use addresses::Addresses;
 use calls::Frame;
 use link::Linker;
 
@@ -44,16 +48,28 @@ pub struct Config {
     pub stack_bytes: u64,
     /// The limit on global data and allocations together.
     pub heap_bytes: u64,
+    /// Gives everything another address than usual, and also keeps each access to the stack inside one object.
+    pub is_scattered: bool,
+    /// Without this, an intrinsic is a fault.
+    pub intrinsics: Option<Intrinsics>,
 }
 
 impl Config {
     pub const fn new(layout: DataLayout, va_list: VaList) -> Config {
-        Config { layout, va_list, stack_bytes: 8 << 20, heap_bytes: 1 << 30 }
+        Config {
+            layout,
+            va_list,
+            stack_bytes: 8 << 20,
+            heap_bytes: 1 << 30,
+            is_scattered: false,
+            intrinsics: None,
+        }
     }
 }
 
 pub struct Interpreter {
     va_list: VaList,
+    intrinsics: Option<Intrinsics>,
     memory: Memory,
     linker: Linker,
     frames: Vec<Frame>,
@@ -78,8 +94,9 @@ impl Interpreter {
     pub fn new(config: Config) -> Interpreter {
         Interpreter {
             va_list: config.va_list,
+            intrinsics: config.intrinsics,
             memory: Memory::new(&config),
-            linker: Linker::default(),
+            linker: Linker::new(Addresses::new(&config)),
             frames: Vec::new(),
             values: Vec::new(),
             entries: 0,

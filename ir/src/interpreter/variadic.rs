@@ -51,7 +51,7 @@ impl VaList {
         let first = cursor;
         for (param, argument) in extra {
             let address = self.advance(&mut cursor, param, layout);
-            memory.push_stack(cursor.overflow - memory.stack_pointer(), Align::BYTE)?;
+            memory.extend_stack_object(cursor.overflow - memory.stack_pointer())?;
             match argument {
                 Argument::Value(value) => memory.store(address, &value)?,
                 Argument::Struct(contents) => memory.restore(address, &contents)?,

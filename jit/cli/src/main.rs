@@ -5,6 +5,7 @@ mod emulate;
 mod file_tests;
 mod process;
 mod run;
+mod verify;
 
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -29,6 +30,8 @@ enum Command {
     Compile(compile::Compile),
     /// Run file tests on every target that this machine can run
     Test(file_tests::Test),
+    /// Run a module on every target that it fits, and compare each with the interpreter
+    Verify(verify::Verify),
 }
 
 /// A module, and what to compile it for.
@@ -101,6 +104,7 @@ fn main() {
         Command::Run(run) => run.execute(),
         Command::Compile(compile) => compile.execute(),
         Command::Test(test) => test.execute(),
+        Command::Verify(verify) => verify.execute(),
     });
     match outcome {
         Ok(Ok(status)) => std::process::exit(status),

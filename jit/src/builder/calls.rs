@@ -1,14 +1,14 @@
-//! Calls, and the addresses of functions.
+//! Calls, intrinsics, and the addresses of functions.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use sedge_ir::{self as ir, CallHints, InstData, Symbol};
+use sedge_ir::{self as ir, CallHints, InstData, IntrinsicName, Symbol};
 
 use super::handles::List;
 use super::{Builder, Operand, Operands, State, Value, declare};
 use crate::callable::Callable;
-use crate::{Func, Signature};
+use crate::{Func, Signature, Type};
 
 /// Calls. Each gives the callee's results. The extra arguments of a variadic call cannot be literals.
 impl Builder {
@@ -54,6 +54,27 @@ impl Builder {
         self.value(|s| {
             let symbol = s.symbol(&function.callable);
             s.ir.symbol(symbol, 0)
+        })
+    }
+
+    /// An operation that only one target has, such as `hexagon.A2_addsat`, with the types of its results.
+    /// A literal is an `i32`. It is a mistake on any other target.
+    pub fn intrinsic(&self, name: &str, args: impl Operands, results: &[Type]) -> Vec<Value> {
+        let args = args.into_list();
+        self.with(|s| {
+            let args = s.listed(&args, |_, _| Some(ir::Type::I32));
+            let types: List<_> = results.iter().map(|ty| ty.0).collect();
+            let values: List<_> = match IntrinsicName::new(name) {
+                Some(name) => {
+                    let inst = s.ir.intrinsic(name, &args, &types);
+                    s.ir.function().results(inst).collect()
+                }
+                None => {
+                    s.ir.fail(format!("`{}` is not a target, a dot and an operation", name.escape_debug()));
+                    types.iter().map(|&ty| s.ir.unspecified(ty)).collect()
+                }
+            };
+            values.into_iter().map(|value| Value { builder: s.id, value }).collect()
         })
     }
 

@@ -17,10 +17,12 @@ mod transfer;
 mod traps;
 
 use std::cell::{OnceCell, RefCell};
+use std::mem;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering;
 
 use parking_lot::ReentrantMutex;
+use sedge_emulators::linux::Console;
 use sedge_emulators::memory::Permissions;
 use sedge_emulators::processor::State;
 use sedge_emulators::{Stop, link::Request};
@@ -69,6 +71,16 @@ impl Emulated {
             target,
             space: ReentrantMutex::default(),
         })
+    }
+
+    /// Gives what the guest prints meanwhile, on standard output and on standard error.
+    pub fn capture_output<T>(&self, work: impl FnOnce() -> T) -> (T, [Vec<u8>; 2]) {
+        let swap = |console| {
+            self.with_space(|space| mem::replace(&mut space.machine.emulator.linux.console, console))
+        };
+        let usual = swap(Console::default());
+        let (outcome, mut captured) = (work(), swap(usual));
+        (outcome, [captured.stdout.take(), captured.stderr.take()])
     }
 
     fn with_space<T>(&self, work: impl FnOnce(&mut Space) -> T) -> T {

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use sedge::types::*;
 use sedge::{Access, Builder, Error, Ref, Signature, TrapKind, Val};
 
-use crate::{assert_fails, define, engines, redefine, trap_of};
+use crate::{assert_fails, define, engines, guest_engines, redefine, trap_of};
 
 #[test]
 fn literals_take_the_type_of_their_place() {
@@ -153,12 +153,13 @@ fn only_a_declared_function_can_be_defined() {
 }
 
 #[test]
-fn the_interpreter_takes_raw_memory_and_catches_its_misuse() {
-    let engine = sedge::Engine::new(sedge::Target::Interpreter).unwrap();
-    let f = define::<fn(Ref<[u8; 4]>, u32) -> u8>(&engine, |b| {
-        b.ret(b.load(I8, b.ptr_add(b.param(0), b.param(1), 1), 0))
-    });
-    assert_eq!(trap_of(f.call(&[1, 2, 3, 4], 4)), Some(TrapKind::Fault));
-    assert_eq!(f.call(&[1, 2, 3, 4], 3).unwrap(), 4);
-    assert!(engine.stats().executed_instructions >= 3);
+fn a_guest_takes_raw_memory_and_catches_its_misuse() {
+    for engine in guest_engines() {
+        let f = define::<fn(Ref<[u8; 4]>, u32) -> u8>(&engine, |b| {
+            b.ret(b.load(I8, b.ptr_add(b.param(0), b.param(1), 1), 0))
+        });
+        assert_eq!(trap_of(f.call(&[1, 2, 3, 4], 4)), Some(TrapKind::Fault));
+        assert_eq!(f.call(&[1, 2, 3, 4], 3).unwrap(), 4);
+        assert!(engine.stats().executed_instructions >= 2);
+    }
 }

@@ -1,17 +1,30 @@
 //! Uses the public API as an embedder does, on each target that this machine can run.
 
+mod buffers;
 mod building;
 mod calls;
+mod emulated;
+mod foreign;
 mod imports;
 mod lifetimes;
 mod modules;
 #[cfg(target_arch = "x86_64")]
 mod native;
+mod verify;
 
 use sedge::{Builder, Engine, Error, FnType, Func, Language, Source, Target, TrapKind};
 
 fn engines() -> impl Iterator<Item = Engine> {
     Target::ALL.iter().filter(|target| target.can_run()).map(|&target| Engine::new(target).unwrap())
+}
+
+fn emulated_engines() -> impl Iterator<Item = Engine> {
+    engines().filter(|engine| engine.target().is_emulated())
+}
+
+/// Those whose code cannot reach the host.
+fn guest_engines() -> impl Iterator<Item = Engine> {
+    engines().filter(|engine| engine.target().is_emulated() || engine.target() == Target::Interpreter)
 }
 
 fn define<S: FnType>(engine: &Engine, build: impl FnOnce(&Builder)) -> Func<S> {

@@ -40,6 +40,14 @@ impl Function {
         }
     }
 
+    pub(super) fn formula(self) -> Option<impl Fn(f64, f64) -> f64 + Send + Sync + use<>> {
+        matches!(self.form, Form::Unary(_) | Form::Binary(_)).then_some(move |x, y| match self.form {
+            Form::Unary(function) => function(x),
+            Form::Binary(function) => function(x, y),
+            _ => unreachable!("only those two have a formula"),
+        })
+    }
+
     pub(super) fn call(self, guest: &mut dyn Guest) -> Outcome {
         let bits = self.float_bits;
         let x = guest.next_float(bits)?;

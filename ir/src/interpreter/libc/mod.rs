@@ -134,6 +134,11 @@ impl Function {
         Signature { variadic_after, ..Signature::new(params.iter().filter_map(ty), ty(&result)) }
     }
 
+    /// For a function of one or two floats alone, what it computes.
+    pub fn formula(self) -> Option<impl Fn(f64, f64) -> f64 + Send + Sync + use<>> {
+        if let Body::Math(function) = self.0 { function.formula() } else { None }
+    }
+
     pub fn call(self, guest: &mut dyn Guest, streams: &mut Streams<'_>) -> Result<Returned, Reason> {
         match self.0 {
             Body::Plain((.., function)) => function(guest),
