@@ -20,6 +20,7 @@ use self::errno::{Errno, Outcome};
 use self::files::Files;
 pub use self::heap::Heap;
 pub use self::start::{Arguments, push_arguments};
+use crate::emulator::WORD_SIZE;
 use crate::memory::{Access, Memory};
 
 mod number {
@@ -39,6 +40,7 @@ mod number {
     pub const EXIT: u32 = 93;
     pub const EXIT_GROUP: u32 = 94;
     pub const SET_TID_ADDRESS: u32 = 96;
+    pub const SCHED_GETAFFINITY: u32 = 123;
     pub const KILL: u32 = 129;
     pub const TKILL: u32 = 130;
     pub const TGKILL: u32 = 131;
@@ -57,6 +59,8 @@ mod number {
 
 /// The guest is the only process that it can see.
 const PROCESS_ID: u32 = 1;
+/// As a set of processors.
+const ONE_PROCESSOR: u32 = 0b1;
 const CLOCK_REALTIME: u32 = 0;
 const CLOCK_REALTIME_COARSE: u32 = 5;
 const CLOCK_BOOTTIME: u32 = 7;
@@ -109,6 +113,8 @@ impl Linux {
             number::SET_TID_ADDRESS | number::GETPID | number::GETTID => Ok(PROCESS_ID),
             // No signal is ever delivered, so there is nothing to block.
             number::RT_SIGPROCMASK => Ok(0),
+            number::SCHED_GETAFFINITY if b < WORD_SIZE => Err(Errno::INVAL),
+            number::SCHED_GETAFFINITY => put(memory, c, &ONE_PROCESSOR.to_le_bytes()).and(Ok(WORD_SIZE)),
             number::CLOCK_GETTIME64 => self.clock(memory, a, b),
 
             number::READ => self.read(memory, a, &[(b, c)]),

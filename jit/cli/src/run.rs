@@ -23,11 +23,17 @@ pub struct Run {
 impl Run {
     pub fn execute(self) -> Result<i32, Failure> {
         let (engine, source) = self.input.read()?;
+        let is_emulated = engine.target().is_emulated();
+        if !is_emulated && self.emulation != Emulation::default() {
+            return Err(Failure::Other(
+                "--budget, --grant, --trace and --gdb need an emulated target".into(),
+            ));
+        }
         let program = source.import_process().program()?;
         // A program on the host may end the process itself.
         self.input.print_compile_stats(&engine);
         let argv = iter::once(self.input.file.into_os_string()).chain(self.args);
-        if engine.target().is_emulated() || self.emulation != Emulation::default() {
+        if is_emulated {
             return self.emulation.run(program.into_machine(argv)?, self.input.stats);
         }
 

@@ -159,3 +159,7 @@ impl fmt::Debug for Snapshot {
         f.debug_struct("Snapshot").finish_non_exhaustive()
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/emulators.md")]
+struct Guide;

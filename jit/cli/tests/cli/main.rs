@@ -1,6 +1,7 @@
 //! Runs the `sedge` command as a user does.
 
 mod compile;
+mod emulators;
 mod file_tests;
 mod manual;
 mod run;
