@@ -105,7 +105,7 @@ impl Engine {
     pub(crate) fn guest(&self) -> Option<&dyn Guest> {
         match &self.0.runner {
             Runner::Interpreted(guest) => Some(&**guest),
-            Runner::Emulated(guest) => Some(&**guest),
+            Runner::Emulated(emulated) => Some(emulated.as_guest()),
             Runner::Native(_) | Runner::Unavailable => None,
         }
     }

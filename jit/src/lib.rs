@@ -8,6 +8,8 @@
 //! Start from [`Engine`]. `docs/api.md` is the guide.
 
 #![warn(missing_docs)]
+// Guests have parts that only the emulators use.
+#![cfg_attr(not(feature = "emulators"), allow(dead_code))]
 
 mod bridge;
 mod buffer;
@@ -16,6 +18,7 @@ mod callable;
 mod cells;
 mod compile;
 mod diagnostic;
+#[cfg_attr(not(feature = "emulators"), path = "emulated/absent.rs")]
 mod emulated;
 mod engine;
 mod error;
@@ -39,6 +42,7 @@ mod typed;
 mod val;
 mod verify;
 
+#[cfg(feature = "emulators")]
 pub mod machine;
 pub mod types;
 

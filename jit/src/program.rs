@@ -10,7 +10,6 @@ use sedge_runtime::{Arguments, Slot};
 
 use crate::emulated::Process;
 use crate::interpreted::Interpreted;
-use crate::machine::Machine;
 use crate::native::Linked;
 use crate::source::Imports;
 use crate::{Error, Source, Target};
@@ -100,7 +99,11 @@ impl Program {
 
     /// A machine that stands at the program's first instruction, to be run, traced or debugged. Its output is
     /// this process's. It is an error unless the target is emulated.
-    pub fn into_machine(self, argv: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Machine, Error> {
+    #[cfg(feature = "emulators")]
+    pub fn into_machine(
+        self,
+        argv: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Result<crate::machine::Machine, Error> {
         match self.code {
             Code::Emulated(process) => process.into_machine(&bytes_of(&c_strings(argv)?)),
             _ => Err(self.source.engine.target().not_emulated()),

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use sedge_ir as ir;
 
 use crate::diagnostic::{Text, explain};
-use crate::machine::Image;
 use crate::{Engine, Error, Module, Source, compile};
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
@@ -49,7 +48,7 @@ impl Engine {
         let bytes = fs::read(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
         let Some(language) = Language::of(path) else {
             if bytes.starts_with(ELF_MAGIC) {
-                return self.read_image(&Image::from_elf(&name, &bytes)?);
+                return self.read_elf(&name, &bytes);
             }
             return Err(Error::invalid(format!("{name} is not an ELF file, nor a .sir, .ll or .s file")));
         };
@@ -70,28 +69,10 @@ impl Engine {
         let parsed = match language {
             Language::Sir => ir::text::parse(&text.contents, self.target().layout()),
             Language::Llvm => ir::llvm::import(&text.contents, self.target().layout()),
-            Language::Assembly => {
-                let mut source = self.read_image(&Image::assemble(self.target(), name, &text.contents)?)?;
-                source.text = Some(Arc::new(text));
-                return Ok(source);
-            }
+            Language::Assembly => return self.assemble(text),
         };
         let verified = parsed.and_then(|module| compile::verify(self, &module).map(|()| module));
         let module = verified.map_err(|fault| explain(fault, Some(&text)))?;
         Ok(Source::from_verified(self, Arc::new(module), Some(text)))
-    }
-
-    /// Takes machine code that has been read already, which saves time where many engines use it.
-    pub fn read_image(&self, image: &Image) -> Result<Source, Error> {
-        if image.target() != self.target() {
-            return Err(image.refuse(format_args!(
-                "it is for {}, and not for {}",
-                image.target(),
-                self.target()
-            )));
-        }
-        let mut source = Source::from_verified(self, Arc::default(), None);
-        source.image = Some(Arc::new(image.clone()));
-        Ok(source)
     }
 }

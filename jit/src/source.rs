@@ -8,13 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sedge_ir::interpreter::libc;
 use sedge_ir::text::symbol_name;
 use sedge_ir::{self as ir, Address, Constant, DataItem, Linkage, Symbol, SymbolData, SymbolKind};
-use sedge_isel::Routine;
 use sedge_runtime::symbols::{self, MathFunction};
 
 use crate::callable::Callable;
 use crate::diagnostic::{Text, explain};
+use crate::emulated::{self, Image};
 use crate::guest::Unit;
-use crate::machine::Image;
 use crate::native::Linked;
 use crate::{Engine, Error, Func, Signature};
 
@@ -192,8 +191,7 @@ impl Source {
     fn is_built_in(&self, name: &str) -> bool {
         let has_library = self.has_process || self.math(name).is_some();
         let has_routines = self.engine.target().is_emulated() && (has_library || !self.is_ir());
-        has_library && libc::has(name)
-            || has_routines && Routine::named(name).is_some_and(|routine| !routine.is_for_executables())
+        has_library && libc::has(name) || has_routines && emulated::has_routine(self.engine.target(), name)
     }
 }
 

@@ -3,8 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
+#[cfg(feature = "emulators")]
 use sedge_emulators::Platform;
 use sedge_ir::{DataLayout, VaList};
+#[cfg(feature = "emulators")]
 use sedge_isa::object::Architecture;
 use sedge_isel::Machine;
 use sedge_isel::x86_64::Features;
@@ -19,7 +21,8 @@ pub enum Target {
     X86_64,
     /// The reference interpreter. It is slow, runs on any host, and cannot reach the host's memory.
     Interpreter,
-    /// Qualcomm's Hexagon V67, without its vector unit. Any host runs it, in an emulator.
+    /// Qualcomm's Hexagon V67, without its vector unit. Any host compiles for it, and with the feature
+    /// `hexagon` runs it in an emulator.
     Hexagon,
 }
 
@@ -32,7 +35,11 @@ impl Target {
 
     /// Whether this machine can run the target's code, and not only compile it.
     pub fn can_run(self) -> bool {
-        self == Target::HOST || self == Target::Interpreter || self.platform().is_some()
+        match self {
+            Target::X86_64 => self == Target::HOST,
+            Target::Interpreter => true,
+            Target::Hexagon => cfg!(feature = "hexagon"),
+        }
     }
 
     /// Whether its code runs in an emulator, whatever the host.
@@ -48,10 +55,11 @@ impl Target {
         }
     }
 
+    #[cfg(feature = "emulators")]
     pub(crate) fn platform(self) -> Option<&'static Platform> {
         match self {
             Target::X86_64 | Target::Interpreter => None,
-            Target::Hexagon => Platform::of(Architecture::Hexagon),
+            Target::Hexagon => Platform::of(Architecture::Hexagon).filter(|_| self.can_run()),
         }
     }
 
@@ -63,6 +71,7 @@ impl Target {
         }
     }
 
+    #[cfg(feature = "emulators")]
     pub(crate) fn of_platform(platform: &Platform) -> Target {
         match platform.architecture {
             Architecture::X86_64 => Target::X86_64,

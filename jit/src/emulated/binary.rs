@@ -11,11 +11,36 @@ use sedge_isa::object::{Binding, Definition, Object, SymbolKind};
 
 use super::loader::{Entry, Space};
 use crate::callable::Callable;
+use crate::diagnostic::Text;
 use crate::guest::Lease;
 use crate::instance::Instance;
 use crate::module::{Export, ExportKind};
 use crate::source::Import;
-use crate::{Error, Module, Source, machine};
+use crate::{Engine, Error, Module, Source, machine};
+
+impl Engine {
+    /// Takes machine code that has been read already, which saves time where many engines use it.
+    pub fn read_image(&self, image: &machine::Image) -> Result<Source, Error> {
+        let (own, other) = (self.target(), image.target());
+        if own != other {
+            return Err(image.refuse(format_args!("it is for {other}, and not for {own}")));
+        }
+        let mut source = Source::from_verified(self, Arc::default(), None);
+        source.image = Some(Arc::new(image.clone()));
+        Ok(source)
+    }
+
+    pub(crate) fn read_elf(&self, name: &str, bytes: &[u8]) -> Result<Source, Error> {
+        self.read_image(&machine::Image::from_elf(name, bytes)?)
+    }
+
+    pub(crate) fn assemble(&self, text: Text) -> Result<Source, Error> {
+        let mut source =
+            self.read_image(&machine::Image::assemble(self.target(), &text.name, &text.contents)?)?;
+        source.text = Some(Arc::new(text));
+        Ok(source)
+    }
+}
 
 impl machine::Image {
     pub(crate) fn object(&self) -> Result<Object, Error> {

@@ -18,6 +18,7 @@ use sedge_ir::{Module, Signature, Symbol, Type};
 use sedge_isa::object::{Definition, Object};
 use sedge_isel::Callee;
 
+use super::archive;
 use super::blocks::Purpose;
 use super::gates::Gate;
 use super::library::Function;
@@ -28,7 +29,7 @@ use crate::callable::{Callable, Kind, get_or_try_init};
 use crate::diagnostic::{Text, explain};
 use crate::guest::{Lease, Loaded, Unit};
 use crate::machine::Machine;
-use crate::output::{archive, object};
+use crate::output::object;
 use crate::source::Import;
 use crate::{Engine, Error, Target};
 

@@ -6,8 +6,10 @@
 //!
 //! While an imported closure runs, nothing is borrowed, so the closure may call or define other functions.
 
+mod archive;
 mod binary;
 mod blocks;
+mod executable;
 mod gates;
 mod library;
 mod loader;
@@ -29,6 +31,7 @@ use sedge_emulators::{Stop, link::Request};
 use sedge_ir::Align;
 use sedge_isel::Environment;
 
+pub use self::archive::has_routine;
 use self::blocks::Purpose;
 use self::loader::Space;
 pub use self::process::Process;
@@ -38,6 +41,7 @@ use crate::callable::Callable;
 use crate::cells::Cell;
 use crate::compile::Compilers;
 use crate::guest::{Guest, Loaded, Unit};
+pub use crate::machine::Image;
 use crate::machine::Machine;
 use crate::{Cpu, Engine, Error, Target, Trap, TrapKind};
 
@@ -71,6 +75,10 @@ impl Emulated {
             target,
             space: ReentrantMutex::default(),
         })
+    }
+
+    pub fn as_guest(&self) -> &dyn Guest {
+        self
     }
 
     /// Gives what the guest prints meanwhile, on standard output and on standard error.

@@ -1,9 +1,7 @@
 //! Writes a module out at each stage of compilation.
 
-pub(crate) mod archive;
 mod assembly;
-mod elf;
-mod executable;
+pub(crate) mod elf;
 pub(crate) mod object;
 
 use sedge_ir::{Data, DataItem, Module};
@@ -41,18 +39,7 @@ impl Source {
     /// An ELF object file, which holds the routines that it needs. For a host's processor it is
     /// position-independent.
     pub fn to_object(&self) -> Result<Vec<u8>, Error> {
-        elf::relocatable(&self.output_object()?).map_err(unwritable)
-    }
-
-    /// For an emulated target, a static ELF executable that runs `main` and makes Linux's system calls.
-    /// Its imports are Sedge's routines and its small C library.
-    pub fn to_executable(&self) -> Result<Vec<u8>, Error> {
-        let platform = self.engine.target().platform().ok_or_else(|| self.engine.target().not_emulated())?;
-        let main_gives_status = !self.is_ir() || self.main()?.gives_status;
-        let (object, compilers) = (self.output_object()?, self.output_compilers()?);
-        let image =
-            executable::Linker { source: self, compilers, platform, object }.link(main_gives_status)?;
-        elf::executable(platform, &image).map_err(unwritable)
+        elf::write(&self.output_object()?).map_err(elf::unwritable)
     }
 
     fn ir(&self) -> Result<&Module, Error> {
@@ -63,7 +50,7 @@ impl Source {
         self.output_compilers()?.dags(&self.engine, self.ir()?, format).map_err(|fault| self.explain(fault))
     }
 
-    fn output_object(&self) -> Result<Object, Error> {
+    pub(crate) fn output_object(&self) -> Result<Object, Error> {
         if let Some(image) = &self.image {
             return image.object();
         }
@@ -71,7 +58,7 @@ impl Source {
         Ok(built.map_err(|fault| self.explain(fault))?.object)
     }
 
-    fn output_compilers(&self) -> Result<Compilers, Error> {
+    pub(crate) fn output_compilers(&self) -> Result<Compilers, Error> {
         let target = self.engine.target();
         match target.machine(self.engine.0.options.cpu.unwrap_or(Cpu::Baseline)) {
             Some(machine) => Ok(Compilers::new(machine, Environment::Object)),
@@ -81,10 +68,6 @@ impl Source {
             None => Err(Error::Unavailable(target)),
         }
     }
-}
-
-fn unwritable(cause: ::object::write::Error) -> Error {
-    Error::invalid(format!("the ELF file cannot be written: {cause}"))
 }
 
 /// The section that some data belongs in.

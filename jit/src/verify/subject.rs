@@ -135,7 +135,7 @@ impl<'p> Subject<'p> {
         let (ending, output) = emulated.capture_output(|| self.call(call));
         let read = |&(symbol, size): &(Symbol, u64)| {
             let mut bytes = vec![0; size as usize];
-            crate::guest::Guest::read(emulated, self.address(symbol), &mut bytes);
+            emulated.as_guest().read(self.address(symbol), &mut bytes);
             bytes
         };
         Observed { ending, output, variables: self.plan.variables.iter().map(read).collect() }

@@ -67,6 +67,26 @@ fn routines_are_called_by_name_with_the_types_asked_for() {
 }
 
 #[test]
+fn llvms_helpers_save_registers_and_multiply() {
+    let text = "
+    .globl outer
+outer:
+    { allocframe(#48) }
+    { call __save_r16_through_r27 }
+    { r16 = #5; r19 = #7; call inner }
+    { r4 = add(r16,r19) }
+    { r3:2 = convert_w2df(r4); call __restore_r16_through_r27_and_deallocframe_before_tailcall }
+    { jump __hexagon_muldf3 }
+inner:
+    { allocframe(#16) }
+    { call __save_r16_through_r19 }
+    { r16 = #0; r19 = #0 }
+    { jump __restore_r16_through_r19_and_deallocframe }";
+    let module = assemble(&hexagon(), text).define().unwrap();
+    assert_eq!(module.func::<fn(f64) -> f64>("outer").unwrap().call(0.1).unwrap(), 0.1 * 12.0);
+}
+
+#[test]
 fn a_word_call_executes_nothing_but_the_routine() {
     let engine = hexagon();
     let text = ".globl f\nf: { r0 = add(r0,#1); r1 = #0 }\n{ jumpr r31 }";

@@ -3,7 +3,7 @@
 use crate::Folder;
 
 /// Uses each kind of symbol and of data. It prints two lines, and exits with 42.
-const PROGRAM: &str = r#"
+pub const PROGRAM: &str = r#"
 import func @puts(ptr) -> i32
 weak import func @absent()
 local const @"say \"hi\"; é" = ["h\xc3\xa9\"\\7\0"]
@@ -29,14 +29,17 @@ destructor @stop
 func @main() -> i32 {
     %text = load ptr @pointers, volatile
     call @puts(%text)
-    %null = load i64 @pointers+8, volatile
+    %second = ptradd @pointers, i32 sizeof(ptr)
+    %absent = load ptr %second, volatile
+    %null = ptrtoint ptr %absent to i64
     %one = load i64 @zeroed+8, align 1
     %sum = add i64 %one, %null
     %wide = zext i64 %sum to i256
     %large = shl i256 %wide, 200
     %divisor = or i256 %large, %wide
     %index = udiv i256 %divisor, %large
-    %entry = ptradd @labels, i256 %index * 8
+    %step = mul i256 %index, sizeof(ptr)
+    %entry = ptradd @labels, i256 %step
     %label = load ptr %entry
     jump.indirect %label, [wrong, right]
 wrong:
@@ -51,7 +54,7 @@ right:
     ret %result
 }
 "#;
-const OUTPUT: &str = "hé\"\\7\nbye\n";
+pub const OUTPUT: &str = "hé\"\\7\nbye\n";
 
 #[test]
 fn printed_ir_runs_alike() {

@@ -3,9 +3,11 @@
 mod compile;
 mod emulators;
 mod file_tests;
+mod hexagon;
 mod manual;
 mod run;
 mod rustc;
+mod verify;
 
 use std::fs;
 use std::process::Command;

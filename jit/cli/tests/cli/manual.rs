@@ -13,7 +13,9 @@ fn replay(page: &str, file_name: &str) {
     for console in consoles {
         let folder = Folder::with(file_name, file);
         for (line, output) in console.split("$ ").skip(1).map(|step| step.split_once('\n').unwrap()) {
-            folder.run(line).prints(0, output);
+            // The pages show an x86-64 host, and no other has a verdict for that target.
+            let is_shown = |line: &&str| cfg!(target_arch = "x86_64") || !line.starts_with("x86_64: ");
+            folder.run(line).prints(0, &output.split_inclusive('\n').filter(is_shown).collect::<String>());
         }
     }
 }

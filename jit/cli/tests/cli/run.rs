@@ -15,7 +15,7 @@ fn each_ending_has_its_status_and_keeps_the_output() {
         ("ret 7", 7, ""),
         ("call @exit(9)\n ret 0", 9, ""),
         ("%zero = sub i32 %argc, 1\n %q = udiv i32 1, %zero\n ret %q", 134, "trap: division by zero"),
-        ("call @forever()\n ret 0", 134, "trap: stack overflow"),
+        ("call @forever()\n ret 0", 134, "stack overflow"),
     ];
     let declarations = "import func @exit(i32)\nfunc @forever() {\n call @forever()\n trap unreachable\n}";
     for target in runnable_targets() {

@@ -1,26 +1,41 @@
 //! Links an object with start-up code and the routines that it needs, so that it stands alone.
 
+mod elf;
+
 use sedge_emulators::link::{self, Request};
 use sedge_emulators::memory::MapError;
 use sedge_emulators::{Image, Platform};
 use sedge_isa::object::{Binding, Definition, Object, Relocation, SectionKind, Symbol, SymbolKind};
 
+use self::elf::{HEADERS_SIZE, SEGMENT_ALIGN};
 use super::archive;
-use super::elf::{HEADERS_SIZE, SEGMENT_ALIGN};
 use crate::compile::Compilers;
+use crate::output::elf::unwritable;
 use crate::{Error, Source};
 
 const POINTER: [u8; 4] = [0; 4];
 
-pub struct Linker<'a> {
-    pub source: &'a Source,
-    pub compilers: Compilers,
-    pub platform: &'static Platform,
-    pub object: Object,
+impl Source {
+    /// For an emulated target, a static ELF executable that runs `main` and makes Linux's system calls.
+    /// Its imports are Sedge's routines and its small C library.
+    pub fn to_executable(&self) -> Result<Vec<u8>, Error> {
+        let platform = self.engine.target().platform().ok_or_else(|| self.engine.target().not_emulated())?;
+        let main_gives_status = !self.is_ir() || self.main()?.gives_status;
+        let (object, compilers) = (self.output_object()?, self.output_compilers()?);
+        let image = Linker { source: self, compilers, platform, object }.link(main_gives_status)?;
+        elf::write(platform, &image).map_err(unwritable)
+    }
+}
+
+struct Linker<'a> {
+    source: &'a Source,
+    compilers: Compilers,
+    platform: &'static Platform,
+    object: Object,
 }
 
 impl Linker<'_> {
-    pub fn link(mut self, main_gives_status: bool) -> Result<Image, Error> {
+    fn link(mut self, main_gives_status: bool) -> Result<Image, Error> {
         let is_start =
             |symbol: &Symbol| symbol.name == "_start" && symbol.definition != Definition::Undefined;
         if !self.object.symbols.iter().any(is_start) {

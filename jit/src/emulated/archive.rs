@@ -2,13 +2,31 @@
 
 use sedge_emulators::link;
 use sedge_ir::Module;
+use sedge_isa::assembler::assemble;
 use sedge_isa::object::{Binding, Definition, Object, Symbol, SymbolId};
 use sedge_isel::Routine;
 
-use super::object;
 use crate::compile::Compilers;
 use crate::diagnostic::explain;
-use crate::{Engine, Error};
+use crate::output::object;
+use crate::{Engine, Error, Target};
+
+/// Assembly for what other compilers' code calls, beyond the routines.
+fn support(target: Target) -> &'static str {
+    match target {
+        Target::X86_64 | Target::Interpreter => "",
+        Target::Hexagon => include_str!("hexagon_support.s"),
+    }
+}
+
+fn is_support(target: Target, name: &str) -> bool {
+    support(target).lines().any(|line| line.strip_suffix(':') == Some(name))
+}
+
+/// Whether a guest in this process gets a function as target code, and not from the host.
+pub fn has_routine(target: Target, name: &str) -> bool {
+    Routine::named(name).is_some_and(|routine| !routine.is_for_executables()) || is_support(target, name)
+}
 
 /// A routine answers to its own name, and to those that C and LLVM know it by.
 pub fn add_routines(
@@ -17,6 +35,10 @@ pub fn add_routines(
     object: &mut Object,
     is_offered: impl Fn(Routine) -> bool,
 ) -> Result<(), Error> {
+    if link::imports(object).into_iter().any(|id| is_support(engine.target(), &object[id].name)) {
+        let assembled = assemble(object.architecture, support(engine.target()));
+        link::merge(object, assembled.expect("the support code assembles"))?;
+    }
     loop {
         let routine =
             |id: SymbolId| Some((id, Routine::named(&object[id].name).filter(|&it| is_offered(it))?));
