@@ -21,9 +21,14 @@ pub enum Exit {
     Other,
 }
 
-pub trait HasExit {
+pub trait HasExit: Sized {
     /// Asked only of a block's last instruction.
     fn exit(&self) -> Exit;
+
+    /// Whether emission would guard these instructions in place of jumping over them.
+    fn can_guard(_insts: &[Self]) -> bool {
+        false
+    }
 }
 
 /// An edge is cold if it is taken this many times less often than its alternative.

@@ -8,6 +8,7 @@
 //! a fall-through. So `head: branch out; body; jump head` is rotated to `body; head: branch body`.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use sedge_ir::graph::refill;
 
@@ -58,6 +59,7 @@ impl Layout {
         let body = &function.body;
         self.flow.compute(function, allocation);
         self.chains.reset(body.blocks.len());
+        self.join_guarded_arms(function);
         self.collect(body);
         self.edges.sort_unstable();
         let mut tried = 0;
@@ -85,6 +87,28 @@ impl Layout {
 
     pub(super) fn is_aligned(&self, block: BlockId) -> bool {
         self.nesting[block as usize].is_aligned
+    }
+
+    /// Puts both arms of a short choice straight after its branch, where they can be guarded.
+    fn join_guarded_arms<I: HasExit>(&mut self, function: &MachineFunction<I>) {
+        let join_of = |arm: BlockId| {
+            let Range { start, end } = function.body.blocks[arm as usize].insts;
+            let is_short = I::can_guard(&function.insts[start as usize..end as usize - 1]);
+            match self.flow[arm].exit {
+                Exit::Jump(join) if is_short && !self.flow.is_skipped(arm) && !self.flow[arm].is_cold => {
+                    Some(join)
+                }
+                _ => None,
+            }
+        };
+        for block in 0..function.body.blocks.len() as BlockId {
+            if let Exit::Branch { if_true, if_false } = self.flow[block].exit
+                && join_of(if_true).is_some_and(|join| join_of(if_false) == Some(join))
+            {
+                self.chains.try_link(block, if_true);
+                self.chains.try_link(if_true, if_false);
+            }
+        }
     }
 
     /// Lists the members of each loop, and the edges that could fall through.

@@ -3,7 +3,7 @@
 use sedge_ir::{Access, BinaryOp, FloatCond, TernaryOp, Type, UnaryOp};
 use sedge_isa::hexagon::Opcode::*;
 
-use super::intrinsics::instruction;
+use super::intrinsics::{instruction, result_of};
 use crate::Routine;
 use crate::dag::Node;
 use crate::lower::{Lowerer, Val};
@@ -43,10 +43,10 @@ fn binary(op: BinaryOp, ty: Type) -> Action {
         UDiv => library(ty, Routine::UDiv32, Routine::UDiv64),
         SRem => library(ty, Routine::SRem32, Routine::SRem64),
         URem => library(ty, Routine::URem32, Routine::URem64),
-        FDiv => library(ty, Routine::FDivF, Routine::FDiv),
+        FDiv if ty == Type::F64 => Action::LibCall(Routine::FDiv),
         SMulHigh | UMulHigh | SSubSat if ty == Type::I64 => Action::Expand,
         UAddSat | USubSat | FMin | FMax | CopySign => Action::Expand,
-        RotateLeft | RotateRight => Action::Custom,
+        RotateLeft | RotateRight | FDiv => Action::Custom,
         FMul if ty == Type::F64 => Action::Custom,
         _ => Action::Legal,
     }
@@ -68,6 +68,7 @@ fn unary(op: UnaryOp, ty: Type) -> Action {
 pub fn lower(lowerer: &mut Lowerer<'_>, node: Node<Val>, ty: Type) -> Option<Val> {
     match node {
         Node::Binary { op: BinaryOp::FMul, lhs, rhs } => Some(multiply_doubles(lowerer, lhs, rhs)),
+        Node::Binary { op: BinaryOp::FDiv, lhs, rhs } => Some(divide_singles(lowerer, lhs, rhs)),
         Node::Binary { rhs, .. } if lowerer.constant(rhs).is_some() => Some(lowerer.legal(node, ty)),
         Node::Binary { op, lhs, rhs } if ty == Type::I32 => {
             Some(funnel(lowerer, op == BinaryOp::RotateLeft, [lhs, lhs, rhs]))
@@ -88,6 +89,27 @@ fn multiply_doubles(lowerer: &mut Lowerer<'_>, lhs: Val, rhs: Val) -> Val {
     let first_cross = step(F2_dfmpylh, &[lows, x, y]);
     let second_cross = step(F2_dfmpylh, &[first_cross, y, x]);
     step(F2_dfmpyhh, &[second_cross, x, y])
+}
+
+/// Refines an estimate of the reciprocal, and then the quotient, by Newton's method. Extreme operands are
+/// scaled first, and the last step undoes that as it rounds.
+fn divide_singles(lowerer: &mut Lowerer<'_>, lhs: Val, rhs: Val) -> Val {
+    let (one, sign_bit) = (lowerer.float(Type::F32, 1.0), lowerer.sign_bit(Type::I32));
+    let scale = result_of(lowerer, F2_sfrecipa, 1, &[lhs, rhs], Type::I32);
+    let mut step = |opcode, operands: &[Val]| instruction(lowerer, opcode, operands, Type::F32);
+    let (dividend, divisor) = (step(F2_sffixupn, &[lhs, rhs]), step(F2_sffixupd, &[lhs, rhs]));
+    let estimate = step(F2_sfrecipa, &[lhs, rhs]);
+    let error = step(F2_sffms_lib, &[one, divisor, estimate]);
+    let reciprocal = step(F2_sffma_lib, &[estimate, error, estimate]);
+    let error = step(F2_sffms_lib, &[one, divisor, reciprocal]);
+    let closer = step(F2_sffma_lib, &[reciprocal, error, reciprocal]);
+
+    let signed_zero = step(A2_andir, &[dividend, sign_bit]);
+    let quotient = step(F2_sffma_lib, &[signed_zero, dividend, reciprocal]);
+    let rest = step(F2_sffms_lib, &[dividend, divisor, quotient]);
+    let quotient = step(F2_sffma_lib, &[quotient, rest, closer]);
+    let rest = step(F2_sffms_lib, &[dividend, quotient, divisor]);
+    step(F2_sffma_sc, &[quotient, rest, closer, scale])
 }
 
 /// Shifts the two words as a pair.

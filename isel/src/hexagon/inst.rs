@@ -4,7 +4,7 @@
 //! for sequences that depend on the frame, or that the allocator must not come between.
 
 use sedge_ir::{Align, TrapCode};
-use sedge_isa::hexagon::Opcode;
+use sedge_isa::hexagon::{Guard, Opcode};
 use smallvec::SmallVec;
 
 use super::registers::{CALL_CLOBBERS, TAIL_TARGET};
@@ -13,6 +13,9 @@ use crate::emit::{Exit, HasExit};
 use crate::mir::{
     BlockId, ClobberSet, Constraint, FrameSlot, JumpTable, MachineInst, PinnedList, Role, VReg,
 };
+
+/// Guarding more instructions would cost the path that skips them more packets than a jump costs.
+pub const LONGEST_GUARDED: usize = 3;
 
 #[derive(Clone, Debug)]
 #[rustfmt::skip]
@@ -190,5 +193,11 @@ impl HasExit for Inst {
             Inst::Return { .. } => Exit::Return,
             _ => Exit::Other,
         }
+    }
+
+    fn can_guard(insts: &[Inst]) -> bool {
+        let has_form = |op: &Op| op.opcode.with_guard(Some(Guard { sense: true, is_new: false })).is_some();
+        insts.len() <= LONGEST_GUARDED
+            && insts.iter().all(|inst| matches!(inst, Inst::Op(op) | Inst::Ordered(op) if has_form(op)))
     }
 }

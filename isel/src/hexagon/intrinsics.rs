@@ -17,7 +17,13 @@ pub fn instruction(lowerer: &mut Lowerer<'_>, opcode: Opcode, operands: &[Val], 
 }
 
 /// `result` is the index of an operand that is written.
-fn result_of(lowerer: &mut Lowerer<'_>, opcode: Opcode, result: usize, operands: &[Val], ty: Type) -> Val {
+pub fn result_of(
+    lowerer: &mut Lowerer<'_>,
+    opcode: Opcode,
+    result: usize,
+    operands: &[Val],
+    ty: Type,
+) -> Val {
     let node = HexagonNode { opcode, result: result as u8, operands: lowerer.add_list(operands) };
     lowerer.add(Node::Target(TargetNode::Hexagon(node)), ty)
 }

@@ -17,13 +17,12 @@ use smallvec::SmallVec;
 
 use super::stream::{Item, Link, Step, Stream};
 use crate::emit::Label;
+use crate::hexagon::inst::LONGEST_GUARDED;
 
-/// More would cost the path that skips them more packets than the jump costs the other.
-const LONGEST_ARM: usize = 3;
 /// How many labels in a row are searched for a target.
 const MOST_LABELS: usize = 8;
 
-type Steps = SmallVec<[Step; 2 * LONGEST_ARM + 2]>;
+type Steps = SmallVec<[Step; 2 * LONGEST_GUARDED + 2]>;
 
 /// Some guarded steps, and the index of the item after those that they replace.
 struct Arm {
@@ -79,13 +78,13 @@ fn convert(stream: &mut Stream, index: usize) -> Option<Arm> {
 /// Guards as many steps as it may from `start` on. A branch is the last.
 fn arm(stream: &Stream, start: usize, predicate: u8, sense: bool) -> Arm {
     let mut arm = Arm { steps: Steps::new(), end: start };
-    for (index, item) in stream.items.iter().enumerate().skip(start).take(LONGEST_ARM + MOST_LABELS) {
+    for (index, item) in stream.items.iter().enumerate().skip(start).take(LONGEST_GUARDED + MOST_LABELS) {
         let step = match item {
             Item::Step(step) => step,
             _ if stream.is_idle(item) => continue,
             _ => break,
         };
-        let has_room = arm.steps.len() < LONGEST_ARM || step.instruction.row().branches();
+        let has_room = arm.steps.len() < LONGEST_GUARDED || step.instruction.row().branches();
         let Some(step) = guarded(step, predicate, sense).filter(|_| has_room) else { break };
         arm.steps.push(step);
         arm.end = index + 1;

@@ -8,6 +8,7 @@
 //! | The value that it stores | Stores `r0.new` |
 //! | What a jump's comparison reads | Is a jump that compares `r0.new` itself |
 //! | A copy | Reads the original |
+//! | What it copies | Does the same operation |
 //! | An address that has moved by a constant | Adds that to its offset |
 
 use std::convert::Infallible;
@@ -15,8 +16,8 @@ use std::convert::Infallible;
 use sedge_ir::Align;
 use sedge_isa::hexagon::Opcode::{A2_addi, A2_tfr, S2_allocframe};
 use sedge_isa::hexagon::{
-    Access, Address, Guard, Instruction, Kind, MAX_INSTRUCTIONS, Marks, Packet, Registers, Relocation, SP,
-    Transfer,
+    Access, Address, Class, Guard, Instruction, Kind, MAX_INSTRUCTIONS, Marks, Operand, Packet, Registers,
+    Relocation, SP, Transfer,
 };
 use smallvec::SmallVec;
 
@@ -217,6 +218,11 @@ fn take_operand(
     let (row, made) = (instruction.row(), producer.instruction);
     let is = |operand: u8| usize::from(operand) == index;
     match (row.guard, row.access()) {
+        _ if instruction.opcode == A2_tfr && is_repeatable(producer) => {
+            let mut again = made;
+            again.operands[0] = instruction.operands[0];
+            return Some(again);
+        }
         (Some(guard), _) if index == 0 => {
             instruction.opcode = instruction.opcode.with_guard(Some(Guard { is_new: true, ..guard }))?;
         }
@@ -239,6 +245,13 @@ fn take_operand(
         _ => return None,
     }
     Some(instruction)
+}
+
+/// Whether a step can as well be done twice in its packet, the second time into another register.
+fn is_repeatable(Step { instruction, link, .. }: &Step) -> bool {
+    let row = instruction.row();
+    let is_plain = |result: &Operand| result.kind == Kind::Register && !result.is_read;
+    row.class == Class::Alu32 && link.is_none() && row.operands().first().is_some_and(is_plain)
 }
 
 /// The register and the constant whose sum a step writes to `register`.
