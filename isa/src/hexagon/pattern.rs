@@ -38,7 +38,7 @@ impl Pattern {
         Pattern { opcode, sources, count: COUNT as u8 }
     }
 
-    pub(super) fn fill(&self, operands: &[i32; MAX_OPERANDS]) -> Instruction {
+    pub fn fill(&self, operands: &[i32; MAX_OPERANDS]) -> Instruction {
         Instruction::new(self.opcode, self.sources.map(|source| source.value(operands)))
     }
 }

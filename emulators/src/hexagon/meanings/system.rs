@@ -32,7 +32,7 @@ pub fn instruction(running: &Running) {
             }
         }
         // There is one thread, and no cache that a guest can observe.
-        A2_nop | J2_pause | Y2_barrier | Y2_syncht | Y2_isync | Y4_trace => {}
+        A2_nop | J2_pause | Y2_barrier | Y2_syncht | Y2_isync | Y4_trace | Y6_diag | Y6_diag0 | Y6_diag1 => {}
         Y2_icinva | Y2_dccleana | Y2_dccleaninva | Y2_dcinva | Y2_dcfetchbo | Y4_l2fetch | Y5_l2fetch => {}
         J2_trap1 => raise(Exception::Illegal("trap1 calls a hypervisor, and there is none")),
         Y2_break => raise(Exception::Illegal("brkpt calls a hardware debugger, and there is none")),

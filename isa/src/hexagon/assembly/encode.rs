@@ -109,7 +109,7 @@ fn operand_value(kind: Kind, argument: &Argument, value: i64) -> Result<i32> {
         return if kind.fits(value) { Ok(value) } else { Err(span.error("there is no such register")) };
     };
     let (step, (least, greatest)) = (1 << immediate.scale, immediate.range());
-    if immediate.is_pc_relative && value % step != 0 {
+    if immediate.is_pc_relative && value % step != 0 && !argument.is_extended {
         return Err(
             span.error(format!("the target is {value} bytes away, which is not a multiple of {step}"))
         );
