@@ -4,5 +4,6 @@
 
 pub mod assembler;
 pub mod hexagon;
+mod hooks;
 pub mod object;
 pub mod x86_64;

@@ -20,17 +20,19 @@ const IGNORED: [&str; 9] = [
 const IGNORED_PREFIX: &str = ".cfi_";
 
 /// The sections whose names say what they hold. A name may go on after a dot.
-const STANDARD_SECTIONS: [(&str, SectionKind); 8] = [
+const STANDARD_SECTIONS: [(&str, SectionKind); 10] = [
     (".text", SectionKind::Code),
     (".rodata", SectionKind::Constant),
     (".data", SectionKind::Variable),
     (".sdata", SectionKind::Variable),
     (".bss", SectionKind::Zeroed),
     (".sbss", SectionKind::Zeroed),
+    (".ctors", SectionKind::Variable),
+    (".dtors", SectionKind::Variable),
     (".init_array", SectionKind::Constructors),
     (".fini_array", SectionKind::Destructors),
 ];
-const UNSUPPORTED_SECTIONS: [&str; 5] = [".tdata", ".tbss", ".ctors", ".dtors", ".preinit_array"];
+const UNSUPPORTED_SECTIONS: [&str; 3] = [".tdata", ".tbss", ".preinit_array"];
 
 /// A common symbol that states no alignment gets that of its size, up to this.
 const MAX_NATURAL_ALIGNMENT: u64 = 16;

@@ -7,7 +7,7 @@ use super::sections::{Content, Piece, Section};
 use super::symbols::{Definition, Symbol};
 use super::values::{Place, Site, Sum, Value, Values};
 use super::{Dialect, Encoding, Expression, Result, Span};
-use crate::object::{self, Binding, Object, Relocation, SectionId, SectionKind, SymbolId};
+use crate::object::{self, Binding, Object, Relocation, SectionId, SectionKind, SymbolId, SymbolKind};
 
 struct Emitter<'a, D: Dialect> {
     program: &'a Program<'a, D>,
@@ -30,6 +30,7 @@ pub(super) fn object<D: Dialect>(program: &Program<'_, D>, values: &Values) -> R
         }
     }
     all.iter().enumerate().try_for_each(|(index, section)| emitter.section(index, section))?;
+    emitter.object.convert_old_hooks();
     Ok(emitter.object)
 }
 
@@ -62,6 +63,7 @@ impl<D: Dialect> Emitter<'_, D> {
             return Ok(known);
         }
         let Symbol { name, binding, kind, size, .. } = &self.program.symbols[id];
+        let original = &self.program.symbols[self.original(id)?];
         let definition = self.definition(id)?;
         let definition = definition
             .ok_or_else(|| span.error(format!("{} is in no section that is loaded", quote(name))))?;
@@ -70,12 +72,21 @@ impl<D: Dialect> Emitter<'_, D> {
         let added = self.object.add_symbol(object::Symbol {
             name: if name.is_empty() { format!(".Ltmp{}", id.0) } else { name.to_string() },
             binding: binding.unwrap_or(usual_binding),
-            kind: *kind,
+            kind: if *kind == SymbolKind::Unknown { original.kind } else { *kind },
             definition,
-            size: size.map_or(Ok(0), |size| self.size(&size))?,
+            size: size.or(original.size).map_or(Ok(0), |size| self.size(&size))?,
         });
         self.symbols[id.0 as usize] = Some(added);
         Ok(added)
+    }
+
+    /// The symbol that this is another name for, or else itself.
+    fn original(&self, id: SymbolId) -> Result<SymbolId> {
+        let Definition::Equate(expression) = self.program.symbols[id].definition else { return Ok(id) };
+        Ok(match self.values.sum(&self.program.terms, &expression)? {
+            Sum { plus: Some(original), minus: None, constant: 0 } => original,
+            _ => id,
+        })
     }
 
     /// There is none for a symbol that an object cannot express, such as another name for an import.

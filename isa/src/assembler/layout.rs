@@ -8,7 +8,7 @@ use super::expression::Term;
 use super::parser::Program;
 use super::sections::{Content, Piece, Section};
 use super::values::{Place, Site, Values, order_equates};
-use super::{Dialect, Encoding, MAX_STORED_BYTES, MAX_ZEROED_BYTES, Result};
+use super::{Dialect, Encoding, MAX_STORED_BYTES, MAX_ZEROED_BYTES, Result, Span};
 use crate::object::SectionKind;
 
 const MAX_ROUNDS: usize = 12;
@@ -42,7 +42,15 @@ fn place_pieces<Code>(sections: &mut [Section<Code>]) -> Result<()> {
             Some(SectionKind::Zeroed) => (&mut zeroed, MAX_ZEROED_BYTES),
             _ => (&mut stored, MAX_STORED_BYTES),
         };
-        *total += section.bytes.len() as u64;
+        let mut take = |size: u64, span: Span| {
+            *total += size;
+            if *total > limit {
+                Err(span.error(format!("this takes the sections past {limit} bytes")))
+            } else {
+                Ok(())
+            }
+        };
+        take(section.bytes.len() as u64, section.last_bytes)?;
         let mut earlier_pieces = 0;
         for piece in &mut section.pieces {
             piece.offset = piece.bytes_before as u64 + earlier_pieces;
@@ -51,10 +59,7 @@ fn place_pieces<Code>(sections: &mut [Section<Code>]) -> Result<()> {
                 piece.size = if padding <= most { padding } else { 0 };
             }
             earlier_pieces += piece.size;
-            *total += piece.size;
-            if *total > limit {
-                return Err(piece.span.error(format!("this takes the sections past {limit} bytes")));
-            }
+            take(piece.size, piece.span)?;
         }
     }
     Ok(())

@@ -24,6 +24,8 @@ pub(super) struct Section<Code> {
     pub kind: Option<SectionKind>,
     pub align: u64,
     pub bytes: Vec<u8>,
+    /// What added to `bytes` last.
+    pub last_bytes: Span,
     pub pieces: Vec<Piece<Code>>,
     /// Whether the last thing in it is code, so that more code is sure to be aligned.
     pub ends_in_code: bool,
@@ -86,8 +88,8 @@ impl<Code> Sections<Code> {
     /// A section keeps the kind that it was first given.
     pub fn select(&mut self, name: &str, kind: Option<SectionKind>) {
         let current = *self.by_name.entry(name.into()).or_insert_with(|| {
-            let (name, bytes, pieces) = (name.into(), Vec::new(), Vec::new());
-            self.all.push(Section { name, kind, align: 1, bytes, pieces, ends_in_code: false });
+            let (name, bytes, last_bytes, pieces) = (name.into(), Vec::new(), Span::default(), Vec::new());
+            self.all.push(Section { name, kind, align: 1, bytes, last_bytes, pieces, ends_in_code: false });
             self.all.len() - 1
         });
         self.selection = Selection { current, previous: self.selection.current };
@@ -111,6 +113,7 @@ impl<Code> Section<Code> {
     pub fn add_bytes(&mut self, bytes: &[u8], span: Span) -> Result<()> {
         self.admit(bytes.iter().all(|&byte| byte == 0), span)?;
         self.bytes.extend_from_slice(bytes);
+        self.last_bytes = span;
         Ok(())
     }
 

@@ -1,7 +1,13 @@
 //! Hexagon's table, packets, intrinsics and assembler. Those in `llvm` compare them with LLVM 19's.
 
 mod aliases;
+mod directives;
+mod errors;
+mod intrinsics;
 mod llvm;
+mod manual;
+mod packets;
+mod references;
 mod samples;
 
 use sedge_isa::assembler::{self, Error};
@@ -14,7 +20,8 @@ fn try_assemble(text: &str) -> Result<Object, Error> {
 
 #[track_caller]
 fn assemble(text: &str) -> Object {
-    try_assemble(text).unwrap_or_else(|error| panic!("{error}, at {:?} in {text:.200}", &text[error.span.clone()]))
+    try_assemble(text)
+        .unwrap_or_else(|error| panic!("{error}, at {:?} in {text:.200}", &text[error.span.clone()]))
 }
 
 fn words_of(bytes: &[u8]) -> Vec<u32> {
@@ -37,7 +44,8 @@ struct Meaning {
 
 impl Meaning {
     fn of(packet: &Packet) -> Meaning {
-        let parts = packet.instructions().iter().flat_map(|whole| whole.parts().map_or(vec![*whole], Vec::from));
+        let parts =
+            packet.instructions().iter().flat_map(|whole| whole.parts().map_or(vec![*whole], Vec::from));
         let mut parts: Vec<_> = parts.filter(|part| part.opcode != Opcode::A2_nop).collect();
         let text = |part: &Instruction| Instruction { is_extended: false, ..*part }.to_string();
         parts.sort_by_key(|part| match part.row() {

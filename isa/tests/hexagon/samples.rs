@@ -59,9 +59,13 @@ impl Random {
             Choice::Least => least,
             Choice::Greatest => greatest,
             Choice::Common => (self.below(2) as i32) << immediate.scale,
-            Choice::Extended if immediate.is_pc_relative && kind.is_extendable() => self.word() as i32 & !0b11,
+            Choice::Extended if immediate.is_pc_relative && kind.is_extendable() => {
+                self.word() as i32 & !0b11
+            }
             Choice::Extended if immediate.extension != Extension::Never => self.word() as i32,
-            Choice::Any | Choice::Extended => least + ((self.below(1 << immediate.bits) as i32) << immediate.scale),
+            Choice::Any | Choice::Extended => {
+                least + ((self.below(1 << immediate.bits) as i32) << immediate.scale)
+            }
         }
     }
 

@@ -44,7 +44,11 @@ impl Dialect for Assembly {
         let mut after = cursor;
         after.take(length);
         // C's variables may have the names of registers, and are labels here.
-        after.peek() == Some('=') || [".h", ".l", ".H", ".L"].iter().any(|half| after.peek_name() == *half)
+        let is_bad_pair =
+            after.rest().strip_prefix(':').is_some_and(|low| low.starts_with(|it: char| it.is_ascii_digit()));
+        is_bad_pair
+            || after.peek() == Some('=')
+            || [".h", ".l", ".H", ".L"].iter().any(|half| after.peek_name() == *half)
     }
 
     fn parse(parser: &mut Parser<'_, Assembly>) -> Result<Bundle> {

@@ -110,10 +110,6 @@ impl Shape {
         if half.is_some() {
             parser.cursor = after_word;
         }
-        // An extender turns an access from gp into an absolute one.
-        if is_extended && self.text.ends_with("(gp+") {
-            self.text.truncate(self.text.len() - "gp+".len());
-        }
         self.text.push('#');
         self.arguments.push(Argument { value: parser.expression()?, is_extended, half });
         Ok(())

@@ -9,7 +9,9 @@ fn llvm_reads_each_alias_as_the_fixture_says() {
     let (aliases, meanings): (Vec<String>, Vec<String>) = crate::aliases::pairs().unzip();
     let mut differences = Differences::default();
     for ((alias, meaning), theirs) in aliases.iter().zip(meanings).zip(assemble_each(&aliases)) {
-        if theirs.clone().and_then(|words| Meaning::of_words(&words)) != Ok(Meaning::of_text(&meaning).unwrap()) {
+        if theirs.clone().and_then(|words| Meaning::of_words(&words))
+            != Ok(Meaning::of_text(&meaning).unwrap())
+        {
             differences.add(alias, format!("{theirs:08x?}"));
         }
     }

@@ -12,6 +12,11 @@ struct Prototype {
     arguments: Vec<(String, Argument)>,
 }
 
+/// The passes that would replace an instruction with a cheaper one are turned off.
+const FLAGS: &str =
+    "--target=hexagon-unknown-elf -O1 -ffunction-sections -Xclang -target-feature -Xclang +audio
+    -mllvm -hexagon-bit=false -mllvm -disable-hsdr";
+
 /// These copy a value or make a constant, which the compiler does as it sees fit.
 const MOVES: [&str; 3] = ["A2_tfr", "A2_tfrp", "A2_tfrpi"];
 
@@ -34,8 +39,10 @@ fn prototypes() -> Vec<Prototype> {
             let constant = name.starts_with('I').then(|| constants.next().unwrap() << scale);
             (ty.to_owned(), Argument { bits: bits(ty), constant })
         };
-        (!uses_memory && !name.starts_with('Y')).then(|| {
-            Prototype { name: name.into(), result: result.into(), arguments: parameters.split(',').map(argument).collect() }
+        (!uses_memory && !name.starts_with('Y')).then(|| Prototype {
+            name: name.into(),
+            result: result.into(),
+            arguments: parameters.split(',').map(argument).collect(),
         })
     });
     entries.collect()
@@ -53,7 +60,8 @@ fn source(prototypes: &[Prototype]) -> String {
             parameters.push(format!("{ty} a{index}"));
         }
         let (parameters, passed) = (parameters.join(", "), passed.join(", "));
-        source += &format!("{result} {name}({parameters}) {{ return __builtin_HEXAGON_{name}({passed}); }}\n");
+        source +=
+            &format!("{result} {name}({parameters}) {{ return __builtin_HEXAGON_{name}({passed}); }}\n");
     }
     source
 }
@@ -73,7 +81,8 @@ impl Holders {
     }
 
     fn held_by(&self, instruction: &Instruction, operand: usize) -> Option<usize> {
-        let register = instruction.row().operands()[operand].kind.registers(instruction.operands[operand]).first()?;
+        let register =
+            instruction.row().operands()[operand].kind.registers(instruction.operands[operand]).first()?;
         self.0.iter().rfind(|&&(holder, _)| holder == register).map(|&(_, index)| index)
     }
 
@@ -94,7 +103,8 @@ impl Holders {
             Input::Nothing => true,
             Input::Argument(index) => self.held_by(theirs, operand) == Some(index),
             Input::LowHalf(index) => {
-                theirs.row().operands()[operand].kind == Kind::Pair && self.held_by(theirs, operand) == Some(index)
+                theirs.row().operands()[operand].kind == Kind::Pair
+                    && self.held_by(theirs, operand) == Some(index)
             }
             Input::Immediate(value) => theirs.operands[operand] == value,
         };
@@ -107,12 +117,12 @@ impl Holders {
 fn each_intrinsic_becomes_the_instruction_that_clang_makes_of_it() {
     let prototypes = prototypes();
     assert!(prototypes.len() > 850, "only {} were found", prototypes.len());
-    let flags = ["--target=hexagon-unknown-elf", "-O1", "-ffunction-sections", "-Xclang", "-target-feature", "-Xclang", "+audio"];
-    let object = assemble(&compile(&source(&prototypes), &flags));
+    let object = assemble(&compile(&source(&prototypes), &FLAGS.split_whitespace().collect::<Vec<_>>()));
     let mut differences = Differences::default();
     for Prototype { name, result, arguments } in &prototypes {
         let arguments: Vec<Argument> = arguments.iter().map(|&(_, argument)| argument).collect();
-        let ours = Intrinsic::select(name, &arguments, &[bits(result)]).unwrap_or_else(|error| panic!("{name} {error}"));
+        let ours = Intrinsic::select(name, &arguments, &[bits(result)])
+            .unwrap_or_else(|error| panic!("{name} {error}"));
         let section = object.sections.iter().find(|section| section.name == format!(".text.{name}")).unwrap();
         let (theirs, mut holders) = (packets_of(&words_of(&section.bytes)), Holders::on_entry(&arguments));
         let is_there = theirs.iter().any(|packet| {

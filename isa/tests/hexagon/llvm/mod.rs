@@ -43,11 +43,17 @@ fn is_misread(packet: &Packet) -> bool {
 /// What llvm-mc prints for each line, from its `{` on, or else its complaint.
 fn mc_lines(flag: &str, lines: &[String]) -> Vec<Result<String, String>> {
     let output = run(&[&MC[..], &[flag]].concat(), &(lines.join("\n") + "\n"));
-    let (printed, messages) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    assert!(output.status.code().is_some(), "llvm-mc crashed: {:.2000}", &messages[messages.len().saturating_sub(2000)..]);
+    let (printed, messages) =
+        (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.code().is_some(),
+        "llvm-mc crashed: {:.2000}",
+        &messages[messages.len().saturating_sub(2000)..]
+    );
     let refusals = messages.lines().filter(|line| line.contains("error:") || line.contains("invalid"));
     let refusals = refusals.filter_map(|line| line.strip_prefix("<stdin>:")?.split_once(':'));
-    let refusals: HashMap<usize, &str> = refusals.map(|(number, cause)| (number.parse().unwrap(), cause)).collect();
+    let refusals: HashMap<usize, &str> =
+        refusals.map(|(number, cause)| (number.parse().unwrap(), cause)).collect();
     let mut packets = printed.split('{').skip(1);
     let result = |number| match refusals.get(&number) {
         Some(cause) => Err(cause.split_once(": ").unwrap().1.to_owned()),
@@ -72,7 +78,8 @@ fn disassemble_each(packets: &[Vec<u32>]) -> Vec<Result<String, String>> {
         format!("{:?}", words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())
     };
     let on_one_line = |text: String| {
-        let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("immext"));
+        let lines =
+            text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("immext"));
         lines.collect::<Vec<_>>().join("; ")
     };
     let results = mc_lines("--disassemble", &packets.iter().map(line).collect::<Vec<_>>());

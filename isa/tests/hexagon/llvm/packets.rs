@@ -14,7 +14,15 @@ fn kinds() -> Vec<Vec<Opcode>> {
     for &opcode in Opcode::all() {
         let row = opcode.row();
         let written: Vec<_> = row.operands().iter().filter(|it| it.is_written).map(|it| it.kind).collect();
-        let key = (row.class, row.slots, row.traits, row.branches(), row.guard.is_some(), row.implicit_writes, written);
+        let key = (
+            row.class,
+            row.slots,
+            row.traits,
+            row.branches(),
+            row.guard.is_some(),
+            row.implicit_writes,
+            written,
+        );
         kinds.entry(format!("{key:?}")).or_default().push(opcode);
     }
     kinds.into_values().collect()
@@ -40,14 +48,16 @@ fn packet(random: &mut Random, kinds: &[Vec<Opcode>]) -> String {
     let (count, mut group) = (2 + random.below(3), Vec::new());
     while group.len() < count {
         let kind = if random.below(2) == 0 { &kinds[random.below(kinds.len())] } else { Opcode::all() };
-        let (opcode, choice) = (random.pick(kind), random.pick(&[Choice::Common, Choice::Common, Choice::Any]));
+        let (opcode, choice) =
+            (random.pick(kind), random.pick(&[Choice::Common, Choice::Common, Choice::Any]));
         let instruction = tame(random.instruction(opcode, choice));
         group.extend(if random.below(2) == 0 { with_producers(instruction) } else { vec![instruction] });
     }
     // The order of memory is a matter only for plain loads and stores, which may take either slot.
     let is_plain = |it: &Instruction| it.row().access().is_some() && it.row().slots == 0b11;
     let has_order = group.iter().all(|it| is_plain(it) || !(it.row().traits.loads || it.row().traits.stores));
-    let marks = random.pick(&["", "", "", ":endloop0", ":endloop1", if has_order { ":mem_noshuf" } else { "" }]);
+    let marks =
+        random.pick(&["", "", "", ":endloop0", ":endloop1", if has_order { ":mem_noshuf" } else { "" }]);
     format!("{{ {} }}{marks}", group.iter().map(Instruction::to_string).collect::<Vec<_>>().join("; "))
 }
 

@@ -20,11 +20,14 @@ fn link_with_lld(text: &str, ours: &Object) -> Vec<u8> {
     for (index, section) in ours.sections.iter().enumerate() {
         script += &format!("{0} {1} : {{ *({0}) }}\n", section.name, address(index));
     }
-    for (index, symbol) in ours.symbols.iter().enumerate().filter(|(_, it)| it.definition == Definition::Undefined) {
+    for (index, symbol) in
+        ours.symbols.iter().enumerate().filter(|(_, it)| it.definition == Definition::Undefined)
+    {
         script += &format!("{} = {};\n", symbol.name, address(ours.sections.len()) + 4 * index as u32);
     }
     let folder = tempfile::tempdir().unwrap();
-    let [object, layout, executable] = ["a.o", "a.ld", "a.out"].map(|name| folder.path().join(name).display().to_string());
+    let [object, layout, executable] =
+        ["a.o", "a.ld", "a.out"].map(|name| folder.path().join(name).display().to_string());
     fs::write(&layout, script + "}").unwrap();
     output_of(&[&MC[..], &["-filetype=obj", "-gpsize=0", "-o", &object]].concat(), text);
     output_of(&["ld.lld-19", "-O0", "-z", "norelro", "-T", &layout, &object, "-o", &executable], "");
@@ -33,7 +36,7 @@ fn link_with_lld(text: &str, ours: &Object) -> Vec<u8> {
 
 fn compare(text: &str) {
     // LLVM pads code by adding to earlier packets, which would move their labels.
-    let is_code_alignment = |line: &&str| line.trim() == ".p2align\t4" || line.trim() == ".p2align\t2";
+    let is_code_alignment = |line: &&str| line.trim().starts_with(".p2align\t4");
     let text = text.lines().filter(|line| !is_code_alignment(line)).collect::<Vec<_>>().join("\n") + "\n";
     let ours = assemble(&text);
     let executable = link_with_lld(&text, &ours);
@@ -58,7 +61,9 @@ fn compare(text: &str) {
             _ => assert_eq!(bytes, linked.data().unwrap(), "{name}"),
         }
     }
-    for (index, symbol) in ours.symbols.iter().enumerate().filter(|(_, symbol)| !symbol.name.starts_with(".L")) {
+    for (index, symbol) in
+        ours.symbols.iter().enumerate().filter(|(_, symbol)| !symbol.name.starts_with(".L"))
+    {
         let linked = theirs.symbol_by_name(&symbol.name).unwrap();
         assert_eq!(u64::from(value(index)), linked.address(), "{}", symbol.name);
         assert_eq!(symbol.size, linked.size(), "{}", symbol.name);
@@ -78,14 +83,7 @@ fn compare_code(ours: &[u8], theirs: &[u8]) {
 fn what_clang_writes_links_to_the_same_program() {
     for target in ["--target=hexagon-unknown-elf", "--target=hexagon-unknown-linux-musl"] {
         for level in ["-O0", "-O2", "-Os"] {
-            compare(&compile(include_str!("program.c"), &[target, level, "-g"]));
+            compare(&compile(include_str!("program.c"), &[target, level, "-g", "-fuse-init-array"]));
         }
     }
-}
-
-#[test]
-#[ignore]
-fn scratch() {
-    for f in fs::read_dir("/tmp/w/asm/t/s").unwrap() { let p = f.unwrap().path(); let t = fs::read_to_string(&p).unwrap();
-      assemble(&t); println!("RESULT {p:?} {}", std::panic::catch_unwind(|| compare(&t)).is_ok()); }
 }

@@ -32,22 +32,29 @@ fn is_leniency(illegal: Illegal, words: &[u32], theirs: &str) -> bool {
     match illegal {
         // It checks neither slots nor that an extender is used.
         Illegal::NoSlots => words.len() > 1,
-        Illegal::StrayExtender => last == "{",
-        Illegal::BadOperand { opcode, index } => opcode.row().operands()[usize::from(index)].kind == Kind::Pair,
+        Illegal::StrayExtender => words[words.len() - 1] >> 28 == EXTENDER >> 28,
+        // It ignores the low bit of the number of a pair.
+        Illegal::BadOperand { opcode, index } => {
+            opcode.row().operands()[usize::from(index)].kind == Kind::Pair
+        }
+        // It lets either half of a duplex be one that needs slot 0.
         Illegal::UnknownWord(word) if word & PARSE_BITS == 0 => {
             let high = theirs.rsplit("; ").nth(2).unwrap();
             ["allocframe", "dealloc_return", "jumpr"].iter().any(|only_low| high.contains(only_low))
         }
         Illegal::UnknownWord(word) => {
             let operation = last.rsplit(" = ").next().unwrap();
-            GUEST_MOVES.contains(&(word >> 20 & !1)) || PRIVILEGED.split_whitespace().any(|it| operation.starts_with(it))
+            GUEST_MOVES.contains(&(word >> 20 & !1))
+                || PRIVILEGED.split_whitespace().any(|it| operation.starts_with(it))
         }
         _ => false,
     }
 }
 
 fn compare(mut packets: Vec<Vec<u32>>, least_legal: usize) {
-    packets.retain(|words| words.last().is_some_and(|last| last & PARSE_BITS == 0 || !SYSTEM_MOVES.contains(&(last >> 24))));
+    packets.retain(|words| {
+        words.last().is_some_and(|last| last & PARSE_BITS == 0 || !SYSTEM_MOVES.contains(&(last >> 24)))
+    });
     let (mut differences, mut legal) = (Differences::default(), 0);
     for (words, theirs) in packets.iter().zip(disassemble_each(&packets)) {
         match (Packet::decode(words), theirs) {
