@@ -38,7 +38,7 @@ pub fn describe(
     let (packet, count) = Packet::decode(&words).map_err(|cause| Exception::Illegal(explain(cause)))?;
     let bytes = (count * WORD_BYTES) as u32;
     meanings::packet(operations, &packet, address, address.wrapping_add(bytes));
-    Ok(Described { bytes, instructions: packet.instructions().len() as u16 })
+    Ok(Described { bytes, instructions: packet.instructions().len() as u8 })
 }
 
 fn explain(cause: Illegal) -> &'static str {

@@ -17,25 +17,27 @@ impl Memory {
     }
 
     /// Whether a load or a store would succeed, so that a packet can make all of its accesses or none.
-    #[inline(always)]
     pub fn probe(&self, access: Access, address: u32, size: usize) -> Result<(), Fault> {
+        self.admit(access, address, size).map(drop)
+    }
+
+    /// Whether that is known without a search.
+    #[inline(always)]
+    pub fn probe_quickly(&self, access: Access, address: u32, size: usize) -> bool {
         let windows = if access == Access::Store { &self.stores } else { &self.loads };
-        match windows.find_aligned(address, size) {
-            Some(_) => Ok(()),
-            None => self.admit(access, address, size).map(drop),
-        }
+        windows.find_aligned(address, size).is_some()
     }
 
     /// Loads if that is known to have no other effect. After `load` of plain memory, it mostly is.
     #[inline(always)]
-    fn load_quickly<const N: usize>(&self, address: u32) -> Option<[u8; N]> {
+    pub fn load_quickly<const N: usize>(&self, address: u32) -> Option<[u8; N]> {
         let position = self.loads.find_aligned(address, N)?;
         self.pages.storage.get(position..position + N)?.try_into().ok()
     }
 
     /// The same for a store. One that would change fetched code is never quick.
     #[inline(always)]
-    fn store_quickly<const N: usize>(&mut self, address: u32, bytes: [u8; N]) -> bool {
+    pub fn store_quickly<const N: usize>(&mut self, address: u32, bytes: [u8; N]) -> bool {
         let Some(position) = self.stores.find_aligned(address, N) else { return false };
         self.pages.storage.get_mut(position..position + N).map(|it| it.copy_from_slice(&bytes)).is_some()
     }

@@ -2,6 +2,7 @@
 
 use sedge_isa::hexagon::{Branch, Comparison, FP, LR, Marks, SP, Source, Target, Test, control};
 
+use super::call::W;
 use super::state::{Running, State};
 use crate::hexagon::registers::{COUNTDOWN, control_word};
 use crate::operations::Value;
@@ -21,7 +22,7 @@ pub fn branch(running: &Running, branch: Branch) {
         Target::None => return,
     };
     if branch.is_call {
-        state.set(running.guard, LR, state.value(state.next));
+        state.set(running.guard, LR, state.value(state.next as i32));
     }
     let guard = branch.test.map_or(running.guard, |test| passes(running, test));
     state.operations.jump(guard.handle, target.handle);
@@ -60,7 +61,7 @@ pub fn pop_frame<'a>(running: &Running<'a>) -> Value<'a> {
     let pair = u8::from(running.instruction.row().guard.is_some());
     let frame = running.get(pair + 1);
     let linkage = state.load(running.place(frame, LINKAGE_BYTES), true);
-    let return_address = linkage >> 32 ^ state.control(control::FRAMEKEY);
+    let return_address = W.of(linkage, 1) ^ state.control(control::FRAMEKEY);
     state.set(running.guard, SP, frame + LINKAGE_BYTES);
     running.set(pair, linkage.join(return_address));
     return_address

@@ -3,59 +3,64 @@
 use rustc_hash::FxHashMap;
 
 use super::Describe;
-use super::graph::Recorder;
-use super::schedule::Program;
-use super::step::{Action, Step};
+use super::graph::{Graph, Recorder};
+use super::schedule::Schedule;
+use super::step::{Action, Slot, Step};
+use super::threaded::{Progress, Slots, Threads};
 use crate::memory::Memory;
-use crate::processor::Exception;
+use crate::processor::{Counts, Exception};
 
-/// A block takes no further packet once it has this many instructions.
-pub const MAX_BLOCK_INSTRUCTIONS: u16 = 64;
+/// A block takes no further packet once it has this many instructions, or this many steps.
+pub const MAX_BLOCK_INSTRUCTIONS: u8 = 64;
+const MAX_BLOCK_STEPS: usize = 128;
 
-/// Of steps and sites together, which take 16 bytes each at most.
+/// Only a block this short goes on past a conditional jump, since what follows may never run.
+const SHORT_BLOCK_INSTRUCTIONS: u8 = 12;
+
+/// Of steps and packets together, which take 16 bytes each.
 const CAPACITY: usize = 1 << 20;
 
 const RECENT_BLOCKS: usize = 512;
 
 pub struct Code {
-    pub program: Program,
-    /// Lets a jump find its block without a search. None of these was cut short at one packet.
-    recent: [Block; RECENT_BLOCKS],
-    blocks: FxHashMap<(u32, Reach), Block>,
-    /// In the order of their steps.
-    sites: Vec<Site>,
+    pub threads: Threads,
+    /// Addresses and first steps, so that a jump finds its block without a search.
+    recent: Box<[(u32, u32); RECENT_BLOCKS]>,
+    blocks: FxHashMap<(u32, Reach), u32>,
+    /// These two are in the order of their steps.
+    packets: Vec<Packet>,
+    replacements: Vec<Replacement>,
     recorder: Recorder,
+    schedule: Schedule,
 }
 
-/// Where a block ends.
+/// How far a block goes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Reach {
     Packet,
-    Branch,
+    Block,
 }
 
-#[derive(Clone, Copy)]
-pub struct Block {
-    /// Wider than any address, to leave room for one that is no block's.
-    address: u64,
-    pub first_step: u32,
-    pub instructions: u16,
-    pub packets: u16,
-}
-
-/// A packet, and what is left of its block when it starts.
-pub struct Site {
+struct Packet {
     first_step: u32,
-    pub address: u32,
-    pub instructions_left: u16,
-    pub packets_left: u16,
+    address: u32,
+    before: Progress,
+}
+
+/// A load that writes its register while the packet may still fault.
+struct Replacement {
+    step: u32,
+    register: Slot,
+    kept: Slot,
 }
 
 impl Default for Code {
     fn default() -> Code {
-        let no_block = Block { address: u64::MAX, first_step: 0, instructions: 0, packets: 0 };
-        let (program, blocks, sites, recorder) = Default::default();
-        Code { program, recent: [no_block; RECENT_BLOCKS], blocks, sites, recorder }
+        let (threads, blocks, packets, replacements, recorder, schedule) = Default::default();
+        // An address that belongs in another entry is never found.
+        let mut recent = Box::new([(0, 0); RECENT_BLOCKS]);
+        recent[recent_index(0)] = (u32::MAX, 0);
+        Code { threads, recent, blocks, packets, replacements, recorder, schedule }
     }
 }
 
@@ -64,31 +69,42 @@ impl Code {
         *self = Code::default();
     }
 
+    /// The first step of a whole block, if it is at hand.
     #[inline(always)]
-    pub fn recent_block(&self, address: u32) -> Option<&Block> {
-        Some(&self.recent[recent_index(address)]).filter(|block| block.address == address.into())
+    pub fn recent(&self, address: u32) -> Option<usize> {
+        let (known, first_step) = self.recent[recent_index(address)];
+        (known == address).then_some(first_step as usize)
     }
 
-    pub fn block(
+    /// The first step of a block, which is decoded if need be.
+    pub fn find(
         &mut self,
         describe: Describe,
         memory: &mut Memory,
         address: u32,
         reach: Reach,
-    ) -> Result<Block, Exception> {
-        let block = match self.blocks.get(&(address, reach)) {
-            Some(&block) => block,
+    ) -> Result<usize, Exception> {
+        let first_step = match self.blocks.get(&(address, reach)) {
+            Some(&first_step) => first_step,
             None => self.decode(describe, memory, address, reach)?,
         };
-        if reach == Reach::Branch {
-            self.recent[recent_index(address)] = block;
+        if reach == Reach::Block {
+            self.recent[recent_index(address)] = (address, first_step);
         }
-        Ok(block)
+        Ok(first_step as usize)
     }
 
-    /// The packet that a step belongs to.
-    pub fn site(&self, step: usize) -> &Site {
-        &self.sites[self.sites.partition_point(|site| site.first_step as usize <= step) - 1]
+    /// Undoes the packet in which a step failed, counts those before it, and gives its address.
+    pub fn unwind(&self, steps_left: usize, slots: &mut Slots, counts: &mut Counts) -> u32 {
+        let step = (self.threads.steps.len() - steps_left) as u32;
+        let packet = &self.packets[self.packets.partition_point(|packet| packet.first_step <= step) - 1];
+        let later =
+            &self.replacements[self.replacements.partition_point(|load| load.step < packet.first_step)..];
+        for load in later.iter().take_while(|load| load.step < step) {
+            slots[usize::from(load.register.0)] = slots[usize::from(load.kept.0)];
+        }
+        packet.before.add_to(counts);
+        packet.address
     }
 
     fn decode(
@@ -97,49 +113,59 @@ impl Code {
         memory: &mut Memory,
         start: u32,
         reach: Reach,
-    ) -> Result<Block, Exception> {
-        if self.program.steps.len() + self.sites.len() > CAPACITY {
+    ) -> Result<u32, Exception> {
+        if self.threads.steps.len() + self.packets.len() > CAPACITY {
             self.clear();
         }
-        let first_step = self.program.steps.len() as u32;
-        let mut block = Block { address: start.into(), first_step, instructions: 0, packets: 0 };
-        let mut address = start;
+        let first_step = self.threads.steps.len();
+        let (mut address, mut progress) = (start, Progress::default());
         let ending = loop {
             self.recorder.0.get_mut().clear();
-            let packet = match describe(memory, address, &self.recorder) {
-                Ok(packet) => packet,
-                Err(exception) if block.packets == 0 => return Err(exception),
+            let described = match describe(memory, address, &self.recorder) {
+                Ok(described) => described,
+                Err(exception) if progress.packets == 0 => return Err(exception),
                 // It starts a block of its own, if it is ever reached.
                 Err(_) => break Action::Jump,
             };
-            let (first_step, instructions_left) = (self.program.steps.len() as u32, packet.instructions);
-            self.sites.push(Site { first_step, address, instructions_left, packets_left: 1 });
+            self.packets.push(Packet {
+                first_step: self.threads.steps.len() as u32,
+                address,
+                before: progress,
+            });
+            address = address.wrapping_add(described.bytes);
+            progress.instructions += described.instructions;
+            progress.packets += 1;
+            self.add_recorded_steps(progress);
             let graph = self.recorder.0.get_mut();
-            self.program.add_packet(graph);
-            address = address.wrapping_add(packet.bytes);
-            block.instructions += packet.instructions;
-            block.packets += 1;
             if graph.calls_system {
                 break Action::SystemCall;
             }
-            let is_full = reach == Reach::Packet || block.instructions >= MAX_BLOCK_INSTRUCTIONS;
-            if is_full || !graph.jumps.is_empty() {
+            let is_long = self.threads.steps.len() - first_step >= MAX_BLOCK_STEPS;
+            if reach == Reach::Packet || is_long || progress.instructions >= instruction_limit(graph) {
                 break Action::Jump;
             }
         };
-        self.program.steps.push(Step::new(ending, &[], address as i32));
-        self.total_sites(block.packets);
-        self.blocks.insert((start, reach), block);
-        Ok(block)
+        self.threads.push(&Step::new(ending, &[], address as i32), progress);
+        self.blocks.insert((start, reach), first_step as u32);
+        Ok(first_step as u32)
     }
 
-    /// Adds to each of the last sites the counts of those after it.
-    fn total_sites(&mut self, count: u16) {
-        let mut instructions = 0;
-        for (site, packets) in self.sites.iter_mut().rev().zip(1..=count) {
-            instructions += site.instructions_left;
-            (site.instructions_left, site.packets_left) = (instructions, packets);
+    fn add_recorded_steps(&mut self, progress: Progress) {
+        for step in self.schedule.packet(self.recorder.0.get_mut()) {
+            if let Some([register, kept]) = step.replaced() {
+                self.replacements.push(Replacement { step: self.threads.steps.len() as u32, register, kept });
+            }
+            self.threads.push(step, progress);
         }
+    }
+}
+
+/// How long a block may be, and still go on after this packet.
+fn instruction_limit(packet: &Graph) -> u8 {
+    match packet.jumps.last() {
+        None => MAX_BLOCK_INSTRUCTIONS,
+        Some(&(guard, _)) if packet.always_holds(guard) => 0,
+        Some(_) => SHORT_BLOCK_INSTRUCTIONS,
     }
 }
 

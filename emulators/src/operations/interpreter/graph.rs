@@ -41,10 +41,24 @@ pub enum Node {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Effect {
-    Load { place: Place, is_signed: bool, result: Handle },
-    Store { place: Place, value: Handle },
-    Check { place: Place, access: Access },
-    Raise { guard: Handle, exception: Exception },
+    /// Eight bytes are two words, since registers are.
+    Load {
+        place: Place,
+        is_signed: bool,
+        words: [Option<Handle>; 2],
+    },
+    Store {
+        place: Place,
+        words: [Option<Handle>; 2],
+    },
+    Check {
+        place: Place,
+        access: Access,
+    },
+    Raise {
+        guard: Handle,
+        exception: Exception,
+    },
 }
 
 impl Graph {
@@ -113,13 +127,19 @@ impl Operations for Recorder {
 
     fn load(&self, place: Place, is_signed: bool) -> Handle {
         let mut graph = self.0.borrow_mut();
-        let result = graph.add(Node::Loaded, place.bytes < 4 || place.bytes == 4 && is_signed);
-        graph.effects.push(Effect::Load { place, is_signed, result });
-        result
+        let low = graph.add(Node::Loaded, place.bytes != 4 || is_signed);
+        let high = (place.bytes == 8).then(|| graph.add(Node::Loaded, true));
+        graph.effects.push(Effect::Load { place, is_signed, words: [Some(low), high] });
+        high.map_or(low, |high| graph.binary(Binary::Join, low, high))
     }
 
     fn store(&self, place: Place, value: Handle) {
-        self.0.borrow_mut().effects.push(Effect::Store { place, value });
+        let mut graph = self.0.borrow_mut();
+        let words = match place.bytes {
+            8 => [0, 32].map(|start| Some(graph.field(Field { start, ..Field::WORD }, value))),
+            _ => [Some(value), None],
+        };
+        graph.effects.push(Effect::Store { place, words });
     }
 
     fn check(&self, place: Place, access: Access) {

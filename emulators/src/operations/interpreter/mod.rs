@@ -1,94 +1,110 @@
 //! Runs any instruction set whose meanings are written in [`Operations`].
 //!
-//! Code is decoded a block at a time, as far as the first packet that may jump. Each packet's meaning is
-//! recorded as a small graph, simplified, and scheduled as *steps* over one array of slots, which holds the
-//! registers and some temporaries. Whatever depends only on the instruction is settled by then, so
-//! `r0 = memw(r1+#8)` is one step, and a packet costs nothing but its instructions.
+//! Code is decoded a block at a time. Each packet's meaning is recorded as a small graph, simplified, and
+//! scheduled as *steps* over one array of slots, which holds the registers and some temporaries. Each step
+//! then gets a handler that is specialised for it. Whatever depends only on the instruction is settled by
+//! then, so `r0 = memw(r1+#8)` is one step, and a packet costs nothing but its instructions.
 //!
-//! A block is charged to the budget when it is entered, and a fault gives back what did not run. When the
-//! budget is nearly spent, blocks of one packet are used instead, so that a run stops exactly.
+//! What has run is counted when a block is left. When the budget is nearly spent, blocks of one packet are
+//! used instead, so that a run stops exactly.
 
 mod code;
-mod execute;
 mod graph;
 mod schedule;
 mod simplify;
 mod step;
+mod threaded;
 
 use self::code::{Code, MAX_BLOCK_INSTRUCTIONS, Reach};
-use self::execute::{Meter, Outcome};
-use self::step::Slots;
+use self::step::Slot;
+use self::threaded::{Run, Slots, Stop};
 use super::Operations;
 use crate::memory::Memory;
 use crate::processor::{Counts, Exception, Exit};
 
-pub const MAX_REGISTERS: usize = 512;
+pub const MAX_REGISTERS: usize = Slot::ZERO.0 as usize;
 
 /// The size of a packet whose meaning has been given.
 #[derive(Clone, Copy, Debug)]
 pub struct Described {
     pub bytes: u32,
-    /// At least one.
-    pub instructions: u16,
+    /// At least one, and only a few.
+    pub instructions: u8,
 }
 
 /// Fetches the packet at an address and gives its meaning, or fails before it has given any.
 type Describe<'a> = &'a dyn Fn(&mut Memory, u32, &dyn Operations) -> Result<Described, Exception>;
 
 /// A guest's registers, which start as zeros, and the code that has been decoded for it.
-#[derive(Default)]
 pub struct Interpreter {
     pub pc: u32,
-    slots: Slots,
+    slots: Box<Slots>,
     code: Code,
+}
+
+impl Default for Interpreter {
+    fn default() -> Interpreter {
+        Interpreter { pc: 0, slots: Box::new([0; _]), code: Code::default() }
+    }
 }
 
 impl Interpreter {
     pub fn register(&self, register: usize) -> u32 {
-        self.slots.registers()[register] as u32
+        self.slots[..MAX_REGISTERS][register] as u32
     }
 
     pub fn set_register(&mut self, register: usize, word: u32) {
-        self.slots.registers_mut()[register] = (word as i32).into();
+        self.slots[..MAX_REGISTERS][register] = (word as i32).into();
     }
 
     /// Does as [`Processor::run`](crate::Processor::run) says.
     pub fn run(&mut self, describe: Describe, memory: &mut Memory, budget: u64, counts: &mut Counts) -> Exit {
-        let mut meter = Meter { budget, counts: Counts::default() };
-        let exit = self.run_blocks(describe, memory, &mut meter).unwrap_or_else(Exit::Exception);
-        counts.instructions += meter.counts.instructions;
-        counts.packets += meter.counts.packets;
-        exit
-    }
-
-    fn run_blocks(
-        &mut self,
-        describe: Describe,
-        memory: &mut Memory,
-        meter: &mut Meter,
-    ) -> Result<Exit, Exception> {
-        while meter.counts.instructions < meter.budget {
+        let end = counts.instructions.saturating_add(budget);
+        let last_block_start = end.saturating_sub(MAX_BLOCK_INSTRUCTIONS.into());
+        while counts.instructions < end {
             if memory.take_changed_code().is_some() {
                 self.code.clear();
             }
-            let has_room = meter.budget - meter.counts.instructions >= MAX_BLOCK_INSTRUCTIONS.into();
-            let reach = if has_room { Reach::Branch } else { Reach::Packet };
-            let block = self.code.block(describe, memory, self.pc, reach)?;
-            match execute::run(&self.code, block, &mut self.slots, memory, meter) {
-                Outcome::Jump(target) => self.pc = target,
-                Outcome::SystemCall(next) => {
-                    self.pc = next;
-                    return Ok(Exit::SystemCall);
-                }
-                Outcome::Exception { step, exception } => {
-                    let site = self.code.site(step);
-                    self.pc = site.address;
-                    meter.counts.instructions -= u64::from(site.instructions_left);
-                    meter.counts.packets -= u64::from(site.packets_left);
-                    return Err(exception);
+            let reach = if counts.instructions < last_block_start { Reach::Block } else { Reach::Packet };
+            let first_step = match self.code.find(describe, memory, self.pc, reach) {
+                Ok(first_step) => first_step,
+                Err(exception) => return Exit::Exception(exception),
+            };
+            match self.run_blocks(first_step, memory, last_block_start, counts) {
+                None => {}
+                Some(Stop::SystemCall) => return Exit::SystemCall,
+                Some(Stop::Exception { exception, steps_left }) => {
+                    self.pc = self.code.unwind(steps_left, &mut self.slots, counts);
+                    return Exit::Exception(exception);
                 }
             }
         }
-        Ok(Exit::Budget)
+        Exit::Budget
+    }
+
+    /// Runs a block, and goes on for as long as the next is at hand, is fresh, and fits the budget.
+    #[inline(never)]
+    fn run_blocks(
+        &mut self,
+        first: usize,
+        memory: &mut Memory,
+        limit: u64,
+        counts: &mut Counts,
+    ) -> Option<Stop> {
+        let Interpreter { pc, slots, code } = self;
+        let (threads, slots) = (&code.threads.steps[..], &mut **slots);
+        let mut run = Run { details: &code.threads.details, counts: *counts, stop: None };
+        let mut first = first;
+        *pc = loop {
+            let target = threaded::run(&threads[first..], slots, memory, &mut run);
+            let may_go_on =
+                run.stop.is_none() && run.counts.instructions < limit && !memory.has_changed_code();
+            match code.recent(target) {
+                Some(next) if may_go_on => first = next,
+                _ => break target,
+            }
+        };
+        *counts = run.counts;
+        run.stop
     }
 }

@@ -15,6 +15,10 @@ impl Graph {
         if let Node::Constant(value) = self[value] { Some(value) } else { None }
     }
 
+    pub fn always_holds(&self, condition: Handle) -> bool {
+        self.known(condition).is_some_and(|known| known & 1 == 1)
+    }
+
     /// The `x` of `!x`.
     pub fn inverted(&self, value: Handle) -> Option<Handle> {
         match self[value] {
@@ -43,6 +47,7 @@ impl Graph {
             (Xor, Node::Binary(comparison, a, b), Some(-1)) if let Some(opposite) = comparison.opposite() => {
                 self.binary(opposite, a, b)
             }
+            (And, _, Some(0)) => rhs,
             // A shift of a field is a narrower field.
             (ShiftRight | ShiftRightUnsigned, Node::Field(field, x), Some(amount))
                 if (0..field.bits.into()).contains(&amount)
@@ -85,7 +90,7 @@ impl Graph {
 
     pub fn select(&mut self, condition: Handle, then: Handle, otherwise: Handle) -> Handle {
         match (self.known(condition), self.inverted(condition)) {
-            (Some(known), _) if known & 1 == 1 => then,
+            _ if self.always_holds(condition) => then,
             (Some(_), _) => otherwise,
             (_, Some(opposite)) => self.select(opposite, otherwise, then),
             _ => {

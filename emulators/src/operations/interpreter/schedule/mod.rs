@@ -2,170 +2,118 @@
 //!
 //! The effects come first, then the values that are written, then the jumps. A node gets its step when
 //! something first needs it, so what nothing needs costs nothing. Each result starts in a temporary, and
-//! moves to its register at the end of the packet. But if no later step can fault or reads that register,
-//! nobody can tell when it was written, and the step writes straight to it.
+//! moves to its register at the end of the packet. Most of those moves are then dropped.
 //!
 //! For example, `{ r0 = add(r1,#1); r1 = r0 }` becomes `t = r1 + 1; r1 = r0; r0 = t`.
 
+mod moves;
+mod temporaries;
 mod values;
 
 use super::graph::{Effect, Graph, Node};
-use super::step::{Action, Detail, Slot, Step};
-use crate::memory::Access;
+use super::step::{Action, Slot, Step};
 use crate::operations::{Binary, Handle, Place};
 
-/// The steps of every block, and what they refer to.
+/// It is kept from one packet to the next, to save allocations.
 #[derive(Default)]
-pub struct Program {
-    pub steps: Vec<Step>,
-    pub details: Vec<Detail>,
-    /// Room for the scheduler, kept to save allocations.
-    homes: Vec<Option<Slot>>,
-    held: Vec<Step>,
-}
-
-struct Scheduler<'a> {
-    graph: &'a Graph,
-    steps: &'a mut Vec<Step>,
-    details: &'a mut Vec<Detail>,
-    /// Where each node that has been computed is.
-    homes: &'a mut Vec<Option<Slot>>,
+pub struct Schedule {
+    steps: Vec<Step>,
     /// The steps that end the packet: the moves to registers, and then the jumps.
-    held: &'a mut Vec<Step>,
-    last_temporary: Slot,
+    ending: Vec<Step>,
+    /// Where each node that has been computed is.
+    homes: Vec<Option<Slot>>,
+    temporaries: u16,
 }
 
-impl Program {
-    pub fn add_packet(&mut self, graph: &Graph) {
-        let Program { steps, details, homes, held } = self;
-        homes.clear();
-        homes.resize(graph.nodes.len(), None);
-        Scheduler { graph, steps, details, homes, held, last_temporary: Slot::ZERO }.run();
-    }
-}
-
-impl Scheduler<'_> {
-    fn run(mut self) {
-        let start = self.steps.len();
-        self.graph.effects.iter().for_each(|&effect| self.effect(effect));
-        let last_fault = self.steps.len().saturating_sub(1).max(start);
-        for &(register, value) in &self.graph.writes {
-            let result = self.slot(value);
+impl Schedule {
+    pub fn packet(&mut self, graph: &Graph) -> &[Step] {
+        self.steps.clear();
+        self.homes.clear();
+        self.homes.resize(graph.nodes.len(), None);
+        self.temporaries = 0;
+        graph.effects.iter().for_each(|&effect| self.effect(graph, effect));
+        let last_effect = self.steps.len().saturating_sub(1);
+        for &(register, value) in &graph.writes {
+            let result = self.slot(graph, value);
             let result = if result.is_temporary() { result } else { self.copy(result) };
-            self.held.push(Step { to: register, ..Step::new(Action::Add, &[result], 0) });
+            self.ending.push(values::copy_of(result).writing(register));
         }
-        self.graph.jumps.iter().for_each(|&(guard, target)| self.jump(guard, target));
-        self.write_early(last_fault);
-        self.steps.append(self.held);
+        graph.jumps.iter().for_each(|&(guard, target)| self.jump(graph, guard, target));
+        self.drop_moves(graph.writes.len(), last_effect);
+        self.steps.append(&mut self.ending);
+        temporaries::fit(&mut self.steps, self.temporaries);
+        &self.steps
     }
 
-    fn effect(&mut self, effect: Effect) {
+    fn effect(&mut self, graph: &Graph, effect: Effect) {
         let (guard, step) = match effect {
-            Effect::Load { place, is_signed, result } => {
-                let to = self.temporary();
-                self.homes[result.0 as usize] = Some(to);
-                (place.guard, Step { to, ..self.access(load_action(place.bytes, is_signed), place) })
+            Effect::Load { place, is_signed, words } => {
+                let mut step = self.access(graph, Action::Load { bytes: place.bytes, is_signed }, place);
+                for (to, word) in step.to.iter_mut().zip(words.into_iter().flatten()) {
+                    *to = self.temporary();
+                    self.homes[word.0 as usize] = Some(*to);
+                }
+                (place.guard, step)
             }
-            Effect::Store { place, value } => {
-                let mut step = self.access(store_action(place.bytes), place);
-                step.from[2] = self.slot(value);
+            Effect::Store { place, words } => {
+                let mut step = self.access(graph, Action::Store { bytes: place.bytes }, place);
+                for (from, word) in step.from[2..].iter_mut().zip(words.into_iter().flatten()) {
+                    *from = self.slot(graph, word);
+                }
                 (place.guard, step)
             }
             Effect::Check { place, access } => {
-                let action = if access == Access::Store { Action::CheckStore } else { Action::CheckLoad };
-                (place.guard, Step { to: Slot(place.bytes.into()), ..self.access(action, place) })
+                (place.guard, self.access(graph, Action::Check { bytes: place.bytes, access }, place))
             }
-            Effect::Raise { guard, exception } => (guard, self.detailed(Detail::Raise(exception), &[])),
+            Effect::Raise { guard, exception } => (guard, Step::new(Action::Raise(exception), &[], 0)),
         };
-        let test = self.test(guard);
-        self.steps.extend(test.into_iter().chain([step]));
+        if let Some(test) = self.test(graph, guard) {
+            self.steps.push(test);
+        }
+        self.steps.push(step);
     }
 
-    fn access(&mut self, action: Action, place: Place) -> Step {
-        match self.graph[place.address] {
-            Node::Binary(Binary::Add, base, offset) => self.operate(action, base, offset),
-            _ => self.operate_on(action, Slot::ZERO, place.address),
-        }
+    fn access(&mut self, graph: &Graph, action: Action, place: Place) -> Step {
+        let (base, offset) = match graph[place.address] {
+            Node::Binary(Binary::Add, base, offset) => (self.slot(graph, base), offset),
+            Node::Constant(address) => return Step::new(action, &[], address as i32),
+            _ => return Step::new(action, &[self.slot(graph, place.address)], 0),
+        };
+        let (index, scale) = match graph[offset] {
+            Node::Constant(offset) => return Step::new(action, &[base], offset as i32),
+            Node::Binary(Binary::ShiftLeft, index, by) if let Some(by @ 0..32) = graph.known(by) => {
+                (index, 1 << by)
+            }
+            _ => (offset, 1),
+        };
+        Step::new(action, &[base, self.slot(graph, index)], scale)
     }
 
     /// The step that skips the next unless the guard holds, if it may not.
-    fn test(&mut self, guard: Handle) -> Option<Step> {
+    fn test(&mut self, graph: &Graph, guard: Handle) -> Option<Step> {
         let is_computed = self.homes[guard.0 as usize].is_some();
-        Some(match self.graph[guard] {
-            Node::Constant(known) if known & 1 == 1 => return None,
-            Node::Binary(comparison, lhs, rhs)
-                if !is_computed && let Some(action) = if_action(comparison) =>
-            {
-                self.operate(action, lhs, rhs)
+        Some(match graph[guard] {
+            _ if graph.always_holds(guard) => return None,
+            Node::Binary(operation, lhs, rhs) if operation.opposite().is_some() && !is_computed => {
+                self.operate(graph, Action::If(operation), lhs, rhs)
             }
-            _ if let Some(opposite) = self.graph.inverted(guard) => {
-                Step::new(Action::IfClear, &[self.slot(opposite)], 0)
+            _ if let Some(opposite) = graph.inverted(guard) => {
+                Step::new(Action::IfBit(false), &[self.slot(graph, opposite)], 0)
             }
-            _ => Step::new(Action::IfSet, &[self.slot(guard)], 0),
+            _ => Step::new(Action::IfBit(true), &[self.slot(graph, guard)], 0),
         })
     }
 
     /// Jumps follow the writes, so they read copies of the registers that change.
-    fn jump(&mut self, guard: Handle, target: Handle) {
-        let jump = self.operate_on(Action::Jump, Slot::ZERO, target);
-        for mut step in self.test(guard).into_iter().chain([jump]) {
-            for slot in &mut step.from {
-                if self.graph.writes.iter().any(|(register, _)| register == slot) {
+    fn jump(&mut self, graph: &Graph, guard: Handle, target: Handle) {
+        let jump = self.operate_on(graph, Action::Jump, Slot::ZERO, target);
+        for mut step in self.test(graph, guard).into_iter().chain([jump]) {
+            for slot in &mut step.from[..2] {
+                if graph.writes.iter().any(|(register, _)| register == slot) {
                     *slot = self.copy(*slot);
                 }
             }
-            self.held.push(step);
+            self.ending.push(step);
         }
     }
-
-    /// Drops each move whose value can be computed in its register, by a step at `earliest` or later.
-    fn write_early(&mut self, earliest: usize) {
-        for index in (0..self.graph.writes.len()).rev() {
-            let Step { to: register, from: [result, ..], .. } = self.held[index];
-            let steps = &mut self.steps[earliest..];
-            let Some(position) = steps.iter().position(|step| step.to == result) else { continue };
-            let (step, later) = steps[position..].split_first_mut().expect("the position is in range");
-            let is_read = later.iter().any(|step| step.from.contains(&register));
-            if is_read || !result.is_temporary() {
-                continue;
-            }
-            step.to = register;
-            self.held.remove(index);
-            let reads = later.iter_mut().chain(self.held.iter_mut()).flat_map(|step| &mut step.from);
-            reads.filter(|slot| **slot == result).for_each(|slot| *slot = register);
-        }
-    }
-}
-
-fn load_action(bytes: u8, is_signed: bool) -> Action {
-    match (bytes, is_signed) {
-        (1, true) => Action::LoadI8,
-        (1, false) => Action::LoadU8,
-        (2, true) => Action::LoadI16,
-        (2, false) => Action::LoadU16,
-        (4, true) => Action::LoadI32,
-        (4, false) => Action::LoadU32,
-        _ => Action::Load64,
-    }
-}
-
-fn store_action(bytes: u8) -> Action {
-    match bytes {
-        1 => Action::Store8,
-        2 => Action::Store16,
-        4 => Action::Store32,
-        _ => Action::Store64,
-    }
-}
-
-fn if_action(comparison: Binary) -> Option<Action> {
-    Some(match comparison {
-        Binary::Equal => Action::IfEqual,
-        Binary::NotEqual => Action::IfNotEqual,
-        Binary::Greater => Action::IfGreater,
-        Binary::NotGreater => Action::IfNotGreater,
-        Binary::Above => Action::IfAbove,
-        Binary::NotAbove => Action::IfNotAbove,
-        _ => return None,
-    })
 }

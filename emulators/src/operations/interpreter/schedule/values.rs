@@ -1,38 +1,51 @@
 //! Chooses the step that computes each node.
 
-use super::Scheduler;
-use crate::operations::interpreter::graph::Node;
-use crate::operations::interpreter::step::{Action, Detail, Slot, Step};
+use super::Schedule;
+use crate::operations::interpreter::graph::{Graph, Node};
+use crate::operations::interpreter::step::{Action, Slot, Step};
 use crate::operations::{Binary, Field, Handle};
 
-impl Scheduler<'_> {
+pub fn copy_of(slot: Slot) -> Step {
+    Step::new(Action::Binary(Binary::Add), &[slot], 0)
+}
+
+impl Schedule {
     /// Where a value is, once the steps that it needs have been added.
-    pub(super) fn slot(&mut self, value: Handle) -> Slot {
+    pub(super) fn slot(&mut self, graph: &Graph, value: Handle) -> Slot {
         let index = value.0 as usize;
         if let Some(home) = self.homes[index] {
             return home;
         }
-        let step = match self.graph[value] {
+        let step = match graph[value] {
             Node::Register(register) => return register,
             Node::Constant(0) => return Slot::ZERO,
             Node::Constant(constant) => self.constant(constant),
-            Node::Unary(operation, value) => self.detailed(Detail::Unary(operation), &[value]),
-            Node::Binary(operation, lhs, rhs) => self.operate(binary_action(operation), lhs, rhs),
-            Node::Word(operation, lhs, rhs) => self.operate(word_action(operation), lhs, rhs),
-            Node::Field(field, value) => field_step(field, self.slot(value)),
+            Node::Unary(operation, value) => {
+                Step::new(Action::Unary(operation), &[self.slot(graph, value)], 0)
+            }
+            Node::Binary(operation, lhs, rhs) => self.operate(graph, Action::Binary(operation), lhs, rhs),
+            Node::Word(Binary::Add, addend, product)
+                if let Node::Binary(Binary::Multiply, lhs, rhs) = graph[product] =>
+            {
+                self.operate_with_third(graph, Action::MultiplyAdd, [lhs, rhs, addend])
+            }
+            Node::Word(operation, lhs, rhs) => self.operate(graph, Action::Word(operation), lhs, rhs),
+            Node::Field(Field::WORD, value) => {
+                Step::new(Action::Word(Binary::Add), &[self.slot(graph, value)], 0)
+            }
+            Node::Field(field, value) => Step::new(Action::Field(field), &[self.slot(graph, value)], 0),
             Node::Select(condition, then, otherwise) => {
-                let mut step = self.operate(Action::Select, condition, then);
-                step.from[2] = self.slot(otherwise);
-                step
+                self.operate_with_third(graph, Action::Select, [condition, then, otherwise])
             }
             Node::Call(routine, arguments) => {
-                let flags = self.temporary();
-                self.homes[index + 1] = Some(flags);
-                self.detailed(Detail::Call { routine, flags }, &arguments)
+                let mut step = Step::new(Action::Call(routine), &arguments.map(|it| self.slot(graph, it)), 0);
+                step.to[1] = self.temporary();
+                self.homes[index + 1] = Some(step.to[1]);
+                step
             }
             Node::Flags => {
-                self.slot(Handle(value.0 - 1));
-                return self.slot(value);
+                self.slot(graph, Handle(value.0 - 1));
+                return self.slot(graph, value);
             }
             Node::Loaded => unreachable!("a value is loaded before it is used"),
         };
@@ -41,89 +54,44 @@ impl Scheduler<'_> {
         home
     }
 
-    pub(super) fn operate(&mut self, action: Action, first: Handle, second: Handle) -> Step {
-        let first = self.slot(first);
-        self.operate_on(action, first, second)
+    pub(super) fn operate(&mut self, graph: &Graph, action: Action, first: Handle, second: Handle) -> Step {
+        let first = self.slot(graph, first);
+        self.operate_on(graph, action, first, second)
     }
 
-    pub(super) fn operate_on(&mut self, action: Action, first: Slot, second: Handle) -> Step {
-        match self.graph.known(second).map(i32::try_from) {
+    pub(super) fn operate_on(&mut self, graph: &Graph, action: Action, first: Slot, second: Handle) -> Step {
+        match graph.known(second).map(i32::try_from) {
             Some(Ok(number)) => Step::new(action, &[first], number),
-            _ => Step::new(action, &[first, self.slot(second)], 0),
+            _ => Step::new(action, &[first, self.slot(graph, second)], 0),
         }
     }
 
-    pub(super) fn detailed(&mut self, detail: Detail, operands: &[Handle]) -> Step {
-        let mut step = Step::new(Action::Detailed, &[], self.details.len() as i32);
-        self.details.push(detail);
-        step.from.iter_mut().zip(operands).for_each(|(slot, &operand)| *slot = self.slot(operand));
+    fn operate_with_third(&mut self, graph: &Graph, action: Action, operands: [Handle; 3]) -> Step {
+        let mut step = self.operate(graph, action, operands[0], operands[1]);
+        step.from[2] = self.slot(graph, operands[2]);
         step
     }
 
     pub(super) fn copy(&mut self, slot: Slot) -> Slot {
-        self.compute(Step::new(Action::Add, &[slot], 0))
+        self.compute(copy_of(slot))
     }
 
     pub(super) fn temporary(&mut self) -> Slot {
-        self.last_temporary.0 += 1;
-        assert!(usize::from(self.last_temporary.0) < Slot::COUNT, "a packet's meaning is too long");
-        self.last_temporary
+        self.temporaries += 1;
+        Slot(Slot::ZERO.0 + self.temporaries)
     }
 
     fn compute(&mut self, step: Step) -> Slot {
-        let to = self.temporary();
-        self.steps.push(Step { to, ..step });
-        to
+        let result = self.temporary();
+        self.steps.push(step.writing(result));
+        result
     }
 
     fn constant(&mut self, constant: i64) -> Step {
-        let low = Step::new(Action::Add, &[], constant as i32);
+        let low = Step::new(Action::Binary(Binary::Add), &[], constant as i32);
         match i32::try_from(constant) {
             Ok(_) => low,
-            Err(_) => Step::new(Action::Join, &[self.compute(low)], (constant >> 32) as i32),
+            Err(_) => Step::new(Action::Binary(Binary::Join), &[self.compute(low)], (constant >> 32) as i32),
         }
-    }
-}
-
-fn field_step(field: Field, value: Slot) -> Step {
-    let action = if field.is_signed { Action::SignedField } else { Action::UnsignedField };
-    let (left, right) = (64 - field.start - field.bits, 64 - field.bits);
-    match (field, left) {
-        (Field::WORD, _) => Step::new(Action::AddWord, &[value], 0),
-        (Field { is_signed: true, .. }, 0) => Step::new(Action::ShiftRight, &[value], right.into()),
-        _ => Step::new(action, &[value], i32::from_le_bytes([left, right, 0, 0])),
-    }
-}
-
-fn word_action(operation: Binary) -> Action {
-    match operation {
-        Binary::Add => Action::AddWord,
-        Binary::Subtract => Action::SubtractWord,
-        Binary::Multiply => Action::MultiplyWord,
-        Binary::ShiftLeft => Action::ShiftLeftWord,
-        _ => unreachable!("{operation:?} is never narrowed"),
-    }
-}
-
-fn binary_action(operation: Binary) -> Action {
-    match operation {
-        Binary::Add => Action::Add,
-        Binary::Subtract => Action::Subtract,
-        Binary::Multiply => Action::Multiply,
-        Binary::And => Action::And,
-        Binary::Or => Action::Or,
-        Binary::Xor => Action::Xor,
-        Binary::ShiftLeft => Action::ShiftLeft,
-        Binary::ShiftRight => Action::ShiftRight,
-        Binary::ShiftRightUnsigned => Action::ShiftRightUnsigned,
-        Binary::Minimum => Action::Minimum,
-        Binary::Maximum => Action::Maximum,
-        Binary::Join => Action::Join,
-        Binary::Equal => Action::Equal,
-        Binary::NotEqual => Action::NotEqual,
-        Binary::Greater => Action::Greater,
-        Binary::NotGreater => Action::NotGreater,
-        Binary::Above => Action::Above,
-        Binary::NotAbove => Action::NotAbove,
     }
 }
