@@ -59,7 +59,7 @@ impl Emulator {
     }
 
     /// Reads as far as memory is mapped, and says how far that is. Fails if it can read nothing.
-    pub fn read_available(&self, address: u32, bytes: &mut [u8]) -> Result<usize, Fault> {
+    fn read_available(&self, address: u32, bytes: &mut [u8]) -> Result<usize, Fault> {
         match self.memory.read(address, bytes) {
             Ok(()) => Ok(bytes.len()),
             Err(fault) if fault.address == address => Err(fault),

@@ -1,6 +1,6 @@
 //! Puts images, objects and the stack into memory.
 
-use sedge_isa::object::{Definition, Object};
+use sedge_isa::object::{Binding, Definition, Object};
 
 use super::Emulator;
 use crate::Image;
@@ -36,13 +36,15 @@ impl Emulator {
         Ok(())
     }
 
-    /// Links an object into free memory, or maps nothing. What it leaves undefined is looked up among the
-    /// global symbols of what is loaded.
+    /// Links an object into free memory, or maps nothing. The global symbols of what is loaded stand for
+    /// those that it leaves undefined or weak.
     pub fn load_object(&mut self, mut object: Object) -> Result<Linked, LinkError> {
-        for id in link::imports(&object) {
-            if let Some(symbol) = self.symbol(&object[id].name).filter(|symbol| !symbol.is_local) {
-                object[id].definition = Definition::Absolute(symbol.address.into());
+        for symbol in object.symbols.iter_mut().filter(|symbol| symbol.binding != Binding::Local) {
+            let Some(loaded) = self.symbol(&symbol.name).filter(|loaded| !loaded.is_local) else { continue };
+            if symbol.binding == Binding::Global && symbol.definition != Definition::Undefined {
+                return Err(LinkError::Duplicate(symbol.name.clone()));
             }
+            symbol.definition = Definition::Absolute(loaded.address.into());
         }
         let mut mapped = Vec::new();
         let linked = link::link(self.platform, &object, |request| {

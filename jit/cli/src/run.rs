@@ -13,11 +13,11 @@ use crate::{Failure, Input, process, stop_after_trap};
 pub struct Run {
     #[command(flatten)]
     input: Input,
-    #[command(flatten)]
-    emulation: Emulation,
     /// The program's arguments
     #[arg(last = true)]
     args: Vec<OsString>,
+    #[command(flatten)]
+    emulation: Emulation,
 }
 
 impl Run {

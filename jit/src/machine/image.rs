@@ -1,7 +1,9 @@
 //! Code and data that have been read, and their loading.
 
+use std::fmt;
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
 use std::path::Path;
-use std::{fmt, fs};
 
 use sedge_emulators::Platform;
 use sedge_emulators::elf::{self, Contents};
@@ -10,6 +12,8 @@ use sedge_isa::assembler::assemble;
 use super::Machine;
 use crate::diagnostic::{Text, explain};
 use crate::{Error, Target};
+
+const MOST_FILE_BYTES: u64 = 1 << 30;
 
 /// An executable, an object file or assembly that has been read. Any number of machines can load it.
 #[derive(Clone)]
@@ -28,10 +32,10 @@ pub(super) struct Entry {
 }
 
 impl Image {
-    /// Reads an ELF file, which is a static executable or an object file.
+    /// Reads an ELF file, which is a static executable or an object file, of up to 1 GiB.
     pub fn read(path: impl AsRef<Path>) -> Result<Image, Error> {
         let path = path.as_ref();
-        let bytes = fs::read(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
+        let bytes = read_file(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
         Image::from_elf(&path.display().to_string(), &bytes)
     }
 
@@ -60,7 +64,8 @@ impl Image {
 
 impl Machine {
     /// Loads an image whole, or not at all. An executable goes where it asks to be. Anything else goes where
-    /// there is room, and may use the global symbols of the images before it. No constructor runs.
+    /// there is room, and may use the global symbols of the images before it, but not define them again.
+    /// No constructor runs.
     pub fn load(&mut self, image: &Image) -> Result<(), Error> {
         self.check_target("image", image.target())?;
         let entry = match &image.contents {
@@ -75,6 +80,19 @@ impl Machine {
         self.context.entry = entry.or(self.context.entry);
         Ok(())
     }
+}
+
+/// Reads little of what is not ELF, which may be a device that never ends.
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    (&file).take(object::elf::ELFMAG.len() as u64).read_to_end(&mut bytes)?;
+    if !elf::is_elf(&bytes) {
+        return Ok(bytes);
+    }
+    if file.metadata()?.len() > MOST_FILE_BYTES {
+        return Err(ErrorKind::FileTooLarge.into());
+    }
+    file.take(MOST_FILE_BYTES).read_to_end(&mut bytes).and(Ok(bytes))
 }
 
 fn entry(image: &sedge_emulators::Image) -> Option<Entry> {

@@ -101,6 +101,7 @@ fn memory_is_read_written_and_watched() -> Result<(), Error> {
     let mut client = Client::attach(machine, BUDGET);
     client.expect("M1000,2:0102", "OK");
     assert_eq!(client.ask("m1000,8"), "01020000");
+    assert_eq!(client.ask("mffe,4"), "00000102");
     client.expect("Z2,1000,4", "OK");
     assert!(client.ask("c").contains(";watch:1000;"));
     client.expect("m1000,4", &word(0x55));

@@ -10,6 +10,7 @@ fn an_image_uses_the_global_symbols_before_it() -> Result<(), Error> {
     let mut machine = machine(FUNCTIONS);
     let refusal = machine.load(&image("f: { jump done }")).unwrap_err();
     assert_eq!(refusal.to_string(), "test.s: unknown symbol `done`");
+    assert_eq!(machine.load(&image(FUNCTIONS)).unwrap_err().to_string(), "test.s: `sum` is defined twice");
     machine.load(&image("f: { r0 = memw(##count) }\n { jump sum }\n .data\n count: .word 4"))?;
     machine.enter("f", &[])?;
     assert_eq!(machine.run(BUDGET)?, Stop::Returned(10));
@@ -34,5 +35,6 @@ fn a_bad_file_is_named() {
         "a.o: in the ELF header: the file ends after 5 bytes"
     );
     assert_eq!(message(Image::read("Cargo.toml")), "Cargo.toml: at its start: this is not an ELF file");
+    assert_eq!(message(Image::read("/dev/zero")), "/dev/zero: at its start: this is not an ELF file");
     assert!(message(Image::read("missing.elf")).starts_with("cannot read missing.elf"));
 }

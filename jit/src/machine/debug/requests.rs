@@ -80,9 +80,17 @@ impl SingleThreadBase for Session<'_> {
         self.set_all_registers(registers).ok_or(TargetError::NonFatal)
     }
 
-    /// Reads as far as memory is mapped.
+    /// Reads up to the last byte that is mapped, with zeros for gaps. LLDB asks for whole aligned blocks,
+    /// and would otherwise see nothing of a mapping that starts inside one.
     fn read_addrs(&mut self, address: u32, bytes: &mut [u8]) -> TargetResult<usize, Self> {
-        self.machine.emulator.read_available(address, bytes).map_err(|_| TargetError::NonFatal)
+        bytes.fill(0);
+        let mut count = None;
+        for (index, (address, byte)) in (address..=u32::MAX).zip(bytes.chunks_mut(1)).enumerate() {
+            if self.machine.emulator.memory.read(address, byte).is_ok() {
+                count = Some(index + 1);
+            }
+        }
+        count.ok_or(TargetError::NonFatal)
     }
 
     fn write_addrs(&mut self, address: u32, bytes: &[u8]) -> TargetResult<(), Self> {
