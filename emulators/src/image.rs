@@ -56,8 +56,8 @@ impl Segment {
 impl Symbols {
     /// A symbol with no size, as a label in assembly is, reaches to the end of its segment.
     pub fn new(mut symbols: Vec<PlacedSymbol>, segments: &[Segment]) -> Symbols {
-        symbols
-            .retain(|symbol| !symbol.name.is_empty() && !(symbol.is_local && symbol.name.starts_with(".L")));
+        let is_temporary = |symbol: &PlacedSymbol| symbol.is_local && symbol.name.starts_with(".L");
+        symbols.retain(|symbol| !symbol.name.is_empty() && !is_temporary(symbol));
         symbols.sort_by_key(|symbol| (symbol.address, !symbol.is_local));
         for symbol in symbols.iter_mut().filter(|symbol| symbol.size == 0) {
             let segment = segments.iter().find(|segment| segment.contains(symbol.address));

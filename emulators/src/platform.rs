@@ -15,7 +15,6 @@ pub struct Platform {
     pub architecture: Architecture,
     pub big_endian: bool,
     pub elf_machine: u16,
-    pub elf_flags: u32,
     pub new_processor: fn() -> Box<dyn Processor>,
     pub relocate: Relocate,
     /// The relocations of direct calls and jumps, which a far jump may help to reach their targets.
@@ -50,7 +49,6 @@ static HEXAGON: Platform = Platform {
     architecture: Architecture::Hexagon,
     big_endian: false,
     elf_machine: elf::EM_HEXAGON,
-    elf_flags: 0x67,
     new_processor: || Box::new(crate::hexagon::Hexagon::default()),
     relocate: sedge_isa::hexagon::relocate,
     branch_relocations: &[Relocation::Branch22 as u32, Relocation::LinkageBranch22 as u32],

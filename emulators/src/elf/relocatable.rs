@@ -9,7 +9,6 @@ use super::{ElfError, File, Header, error, symbol_kind};
 
 type Sections<'f> = SectionTable<'f, Header>;
 
-const POINTER_SIZE: u64 = 4;
 /// Padding takes memory, though it takes no room in the file.
 const MOST_ALIGN: u32 = 1 << 20;
 /// The indices that a processor defines. Hexagon's are for small common symbols.
@@ -35,7 +34,7 @@ impl<'f> File<'f> {
                 object[id].relocations.extend(relocations);
             }
         }
-        object.sections.iter_mut().for_each(modernise_array);
+        object.convert_old_hooks();
         Ok(object)
     }
 
@@ -134,19 +133,4 @@ fn alignment(field: u32, place: &str) -> Result<u64, ElfError> {
             Err(error(place, format_args!("the alignment {align} is not a power of two up to {MOST_ALIGN}")))
         }
     }
-}
-
-/// `.ctors` and `.dtors` are `.init_array` and `.fini_array` backwards, and so are their priorities.
-fn modernise_array(section: &mut Section) {
-    let (kind, suffix) = match section.name.split_at_checked(".ctors".len()) {
-        Some((".ctors", suffix)) => (SectionKind::Constructors, suffix),
-        Some((".dtors", suffix)) => (SectionKind::Destructors, suffix),
-        _ => return,
-    };
-    if let Ok(priority) = suffix.trim_start_matches('.').parse::<u16>() {
-        section.name = format!("{}.{}", section.name, u16::MAX - priority);
-    }
-    section.kind = kind;
-    let last = section.size().wrapping_sub(POINTER_SIZE);
-    section.relocations.iter_mut().for_each(|field| field.offset = last.wrapping_sub(field.offset));
 }

@@ -8,13 +8,15 @@ use sedge_emulators::linux::Sink;
 use super::Machine;
 use crate::Error;
 
+/// A machine that a [`Program`](crate::Program) or an [`Engine`](crate::Engine) made starts with the streams of
+/// this process. A [new](Machine::new) one has no input, and captures its output.
 impl Machine {
-    /// Gives the guest its standard input, which is otherwise empty. A run waits while a read does.
+    /// Gives the guest its standard input. A run waits while a read does.
     pub fn set_stdin(&mut self, input: impl Read + Send + 'static) {
         self.emulator.linux.console.stdin = Box::new(input);
     }
 
-    /// Passes on the guest's standard output, which is otherwise [captured](Machine::take_stdout).
+    /// Passes on the guest's standard output, and no longer [captures](Machine::take_stdout) it.
     pub fn set_stdout(&mut self, output: impl Write + Send + 'static) {
         self.emulator.linux.console.stdout = Sink::Forwarded(Box::new(output));
     }

@@ -1,9 +1,9 @@
 //! Reading and loading. The emulators' own tests cover the forms of ELF.
 
-use sedge::machine::{Image, Stop};
-use sedge::{Error, Target};
+use sedge::machine::{Image, Machine, Stop};
+use sedge::{Engine, Error, Language, Source, Target, TrapKind};
 
-use crate::{BUDGET, FUNCTIONS, image, machine};
+use crate::{BUDGET, FUNCTIONS, Log, image, machine};
 
 #[test]
 fn an_image_uses_the_global_symbols_before_it() -> Result<(), Error> {
@@ -37,4 +37,63 @@ fn a_bad_file_is_named() {
     assert_eq!(message(Image::read("Cargo.toml")), "Cargo.toml: at its start: this is not an ELF file");
     assert_eq!(message(Image::read("/dev/zero")), "/dev/zero: at its start: this is not an ELF file");
     assert!(message(Image::read("missing.elf")).starts_with("cannot read missing.elf"));
+}
+
+/// Prints the address of a new allocation, then divides 84 by its count of arguments less one.
+const PROGRAM: &str = r#"
+    import func @malloc(i32) -> ptr
+    import func @printf(ptr, ...) -> i32
+    local const @format = ["%p\0"]
+    func @main(%argc: i32, %argv: ptr) -> i32 {
+        %block = call @malloc(8)
+        call @printf(@format, ptr %block)
+        %count = sub i32 %argc, 1
+        %share = udiv i32 84, %count
+        ret %share
+    }
+"#;
+
+fn source() -> Result<Source, Error> {
+    Engine::new(Target::Hexagon)?.parse(Language::Sir, "share.sir", PROGRAM)
+}
+
+#[test]
+fn an_executable_starts_as_a_process() -> Result<(), Error> {
+    let image = Image::from_elf("share", &source()?.to_executable()?)?;
+    let mut machine = Machine::new(image.target())?;
+    machine.load(&image)?;
+    assert!(machine.load(&image).unwrap_err().to_string().starts_with("share: the segment at 0x"));
+    machine.start(["share", "a", "b"])?;
+    assert_eq!(machine.run(100 * BUDGET)?, Stop::Exited(42));
+    assert!(machine.take_stdout().starts_with(b"0x"));
+    Ok(())
+}
+
+#[test]
+fn a_compiled_program_is_stepped_through_its_calls_to_the_host_and_restored() -> Result<(), Error> {
+    let mut machine = source()?.import_process().program()?.into_machine(["share", "a", "b"])?;
+    let (start, (log, output)) = (machine.snapshot(), Log::pair());
+    machine.set_stdout(output);
+    assert_eq!(machine.run(BUDGET)?, Stop::Exited(42));
+    let address = log.take();
+    assert!(address.starts_with(b"0x"));
+
+    machine.restore(&start)?;
+    while machine.step()? == Stop::Budget {
+        machine.disassemble(machine.pc())?;
+    }
+    assert_eq!((machine.step()?, log.take()), (Stop::Exited(42), address));
+    Ok(())
+}
+
+#[test]
+fn a_compiled_programs_trap_is_an_error() -> Result<(), Error> {
+    let mut machine = source()?.import_process().program()?.into_machine(["share"])?;
+    machine.set_stdout(std::io::sink());
+    let outcome = machine.run(BUDGET);
+    assert!(
+        matches!(&outcome, Err(Error::Trap(trap)) if trap.kind() == TrapKind::DivisionByZero),
+        "{outcome:?}"
+    );
+    Ok(())
 }
