@@ -7,3 +7,4 @@ pub mod hexagon;
 mod hooks;
 pub mod object;
 pub mod x86_64;
+pub mod xcore;
