@@ -105,7 +105,9 @@ fn watching_records_every_access_by_the_guest() {
 }
 
 /// A load gives the number of stores so far, plus its offset.
-struct Counter(Arc<Mutex<Vec<(u32, Vec<u8>)>>>);
+struct Counter(Arc<Mutex<Stores>>);
+
+type Stores = Vec<(u32, Vec<u8>)>;
 
 impl Device for Counter {
     fn load(&mut self, offset: u32, bytes: &mut [u8]) {

@@ -24,7 +24,7 @@ pub fn packet(operations: &dyn Operations, packet: &Packet, address: u32, next: 
     let mut parts = Vec::with_capacity(MAX_INSTRUCTIONS);
     for &instruction in packet.instructions() {
         match instruction.row().family {
-            Family::Compound(patterns) => parts.extend(split(instruction, patterns.map(|part| part.opcode))),
+            Family::Compound(patterns) => parts.extend(patterns.map(|part| part.fill(&instruction.operands))),
             _ => parts.push(instruction),
         }
     }
@@ -53,15 +53,4 @@ fn instruction(running: &Running) {
         (_, Some(formula)) => formula.assign(running),
         _ => system::instruction(running),
     }
-}
-
-fn split(compound: Instruction, [first, jump]: [Opcode; 2]) -> [Instruction; 2] {
-    let (operands, count) = (compound.operands, compound.row().operands().len());
-    let target = operands[count - 1];
-    if jump.row().guard.is_none() {
-        return [Instruction::new(first, [operands[0], operands[1]]), Instruction::new(jump, [target])];
-    }
-    let predicate = i32::from(compound.writes().overlaps(Registers::predicate(1)));
-    let rhs = if count == 3 { operands[1] } else { -i32::from(first != Opcode::S2_tstbit_i) };
-    [Instruction::new(first, [predicate, operands[0], rhs]), Instruction::new(jump, [predicate, target])]
 }

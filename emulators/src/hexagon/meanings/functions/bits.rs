@@ -54,7 +54,8 @@ pub fn byte_mask(predicate: Value<'_>) -> Value<'_> {
     const COPY_EVERY_SEVEN_BITS: i64 = 0x0002_0408_1020_4081;
     const LOW_BITS: i64 = 0x0101_0101_0101_0101;
     // Bit 0 is left out of the copies, where it would collide with bit 7.
-    ((predicate & 0xfe) * COPY_EVERY_SEVEN_BITS & LOW_BITS | predicate & 1) * 0xff
+    let copies = (predicate & 0xfe) * COPY_EVERY_SEVEN_BITS;
+    (copies & LOW_BITS | predicate & 1) * 0xff
 }
 
 pub fn low_ones<'a>(c: &Call<'a>, count: Value<'a>) -> Value<'a> {

@@ -92,7 +92,7 @@ fn relation<'a>(c: &Call<'a>, wanted: i64) -> Value<'a> {
 /// The immediate is added to the exponent and the top six bits of the fraction of the least such number.
 fn make<'a>(c: &Call<'a>, least: u64, digits: u32) -> Value<'a> {
     let sign = i64::from(c.suffixes.has(":neg")) << (c.result_bits() - 1);
-    (c[0] << (digits - 1 - 6)) + least as i64 | sign
+    (c[0] << (digits - 1 - 6)) + (least as i64 | sign)
 }
 
 fn with_correction<'a>(c: &Call<'a>, estimate_and_correction: Value<'a>) -> Value<'a> {
