@@ -19,7 +19,7 @@ pub trait Processor: Send {
     /// So a budget of 1 is one step, which must be quick too. What was executed is added to `counts`.
     ///
     /// Code that it has decoded is stale once [`Memory::take_changed_code`] says so, which it asks
-    /// on entry and at least at each branch. A packet that cannot be fetched or decoded ends the run
+    /// on entry and at least at each taken branch. A packet that cannot be fetched or decoded ends the run
     /// only when it is reached. The guest calls the host by such a fault, so that must be quick as well.
     fn run(&mut self, memory: &mut Memory, budget: u64, counts: &mut Counts) -> Exit;
 

@@ -55,6 +55,13 @@ fn the_guest_may_rewrite_code_that_has_run() {
 }
 
 #[test]
+fn isync_lets_it_rewrite_the_next_packet() {
+    let set_two = u32::from_le_bytes(code("{ r8 = #2 }").try_into().unwrap());
+    let guest = Guest::new("{ memw(r0+#8) = r1 }\n{ isync }\n{ r8 = #1 }", &[("r0", CODE), ("r1", set_two)]);
+    assert_eq!(guest.finish().get(["r8"]), [2]);
+}
+
+#[test]
 fn the_host_may_rewrite_or_protect_it() {
     let mut guest = Guest::new("{ r8 = add(r8,#1) }", &[]).finish();
     guest.memory.write(CODE, &code("{ r8 = add(r8,#10) }")).unwrap();

@@ -22,8 +22,8 @@ fn every_row_has_a_meaning() {
         let mut attempts = std::iter::repeat_with(|| random.with_producers(opcode, 32)).take(100);
         let packet = attempts.find_map(|it| Packet::new(&it, Marks::NONE).ok()).unwrap();
         let exit = Guest::with_code(&Vec::from_iter(packet.encode().bytes())).run(1);
-        let needs_more_hardware = matches!(opcode, Opcode::J2_trap1 | Opcode::Y2_break | Opcode::L6_memcpy);
-        assert_eq!(matches!(exit, Exit::Exception(Exception::Illegal(_))), needs_more_hardware, "{packet}");
+        let is_refused = matches!(opcode, Opcode::J2_trap1 | Opcode::Y2_break | Opcode::L6_memcpy);
+        assert_eq!(matches!(exit, Exit::Exception(Exception::Illegal(_))), is_refused, "{packet}");
     }
 }
 

@@ -31,12 +31,14 @@ pub fn instruction(running: &Running) {
                 state.store(running.place(line + offset, 8), state.value(0));
             }
         }
+        // A jump is where changed code is noticed.
+        Y2_isync => state.operations.jump(state.always.handle, state.value(state.next as i32).handle),
         // There is one thread, and no cache that a guest can observe.
-        A2_nop | J2_pause | Y2_barrier | Y2_syncht | Y2_isync | Y4_trace | Y6_diag | Y6_diag0 | Y6_diag1 => {}
+        A2_nop | J2_pause | Y2_barrier | Y2_syncht | Y4_trace | Y6_diag | Y6_diag0 | Y6_diag1 => {}
         Y2_icinva | Y2_dccleana | Y2_dccleaninva | Y2_dcinva | Y2_dcfetchbo | Y4_l2fetch | Y5_l2fetch => {}
         J2_trap1 => raise(Exception::Illegal("trap1 calls a hypervisor, and there is none")),
         Y2_break => raise(Exception::Illegal("brkpt calls a hardware debugger, and there is none")),
-        L6_memcpy => raise(Exception::Illegal("memcpy fills a coprocessor's memory, and there is none")),
-        _ => raise(Exception::Illegal("the emulator has no meaning for it")),
+        // Only `memcpy` comes here. QEMU lacks it too, so nothing could check a guess at its meaning.
+        _ => raise(Exception::Illegal("the emulator does not support this instruction")),
     }
 }

@@ -56,7 +56,9 @@ struct Replacement {
 
 impl Default for Code {
     fn default() -> Code {
-        let (threads, blocks, packets, replacements, recorder, schedule) = Default::default();
+        let (blocks, replacements, recorder, schedule) = Default::default();
+        let threads = Threads { steps: Vec::with_capacity(MAX_BLOCK_STEPS), details: Vec::new() };
+        let packets = Vec::with_capacity(MAX_BLOCK_INSTRUCTIONS.into());
         // An address that belongs in another entry is never found.
         let mut recent = Box::new([(0, 0); RECENT_BLOCKS]);
         recent[recent_index(0)] = (u32::MAX, 0);

@@ -8,7 +8,9 @@ use crate::memory::Access;
 use crate::operations::{Binary, Field, Handle, Operations, Place, Routine, Unary};
 use crate::processor::Exception;
 
-#[derive(Default)]
+/// Few packets have more. Starting with this much room saves a new processor from growing its vectors.
+pub const USUAL_NODES: usize = 64;
+
 pub struct Recorder(pub RefCell<Graph>);
 
 #[derive(Default)]
@@ -59,6 +61,12 @@ pub enum Effect {
         guard: Handle,
         exception: Exception,
     },
+}
+
+impl Default for Recorder {
+    fn default() -> Recorder {
+        Recorder(Graph { nodes: Vec::with_capacity(USUAL_NODES), ..Graph::default() }.into())
+    }
 }
 
 impl Graph {

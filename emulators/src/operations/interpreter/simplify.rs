@@ -44,9 +44,6 @@ impl Graph {
                 let sum = self.binary(Add, a, rhs);
                 self.binary(Add, x, sum)
             }
-            (Xor, Node::Binary(comparison, a, b), Some(-1)) if let Some(opposite) = comparison.opposite() => {
-                self.binary(opposite, a, b)
-            }
             (And, _, Some(0)) => rhs,
             // A shift of a field is a narrower field.
             (ShiftRight | ShiftRightUnsigned, Node::Field(field, x), Some(amount))

@@ -1,14 +1,17 @@
-//! Where QEMU 10.0 cannot be the judge. `packets.rs` tests these cases against values worked out by hand.
+//! Where QEMU 10.0 cannot be the judge. The other tests cover these cases with values worked out by hand.
 
 use sedge_isa::hexagon::Opcode::{self, *};
 use sedge_isa::hexagon::{Family, Instruction, LR, Packet, Registers};
 
-pub const UNCHECKED_ROWS: [(Opcode, &str); 8] = [
+pub const UNCHECKED_ROWS: [(Opcode, &str); 11] = [
     (J2_trap0, "it ends the run"),
     (J2_trap1, "it needs a hypervisor"),
     (Y2_break, "it needs a hardware debugger"),
-    (L6_memcpy, "it needs a coprocessor's memory"),
-    (Y4_trace, "QEMU lacks it"),
+    (L6_memcpy, "neither QEMU nor this emulator has it"),
+    (Y4_trace, "QEMU lacks it, and it changes nothing"),
+    (Y6_diag, "QEMU lacks it, and it changes nothing"),
+    (Y6_diag0, "QEMU lacks it, and it changes nothing"),
+    (Y6_diag1, "QEMU lacks it, and it changes nothing"),
     (dep_A2_addsat, "QEMU lacks this older encoding"),
     (dep_A2_subsat, "QEMU lacks this older encoding"),
     (dep_S2_packhl, "QEMU lacks this older encoding"),

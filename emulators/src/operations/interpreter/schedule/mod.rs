@@ -10,12 +10,11 @@ mod moves;
 mod temporaries;
 mod values;
 
-use super::graph::{Effect, Graph, Node};
+use super::graph::{Effect, Graph, Node, USUAL_NODES};
 use super::step::{Action, Slot, Step};
 use crate::operations::{Binary, Handle, Place};
 
 /// It is kept from one packet to the next, to save allocations.
-#[derive(Default)]
 pub struct Schedule {
     steps: Vec<Step>,
     /// The steps that end the packet: the moves to registers, and then the jumps.
@@ -23,6 +22,13 @@ pub struct Schedule {
     /// Where each node that has been computed is.
     homes: Vec<Option<Slot>>,
     temporaries: u16,
+}
+
+impl Default for Schedule {
+    fn default() -> Schedule {
+        let (steps, ending) = (Vec::with_capacity(USUAL_NODES / 2), Vec::with_capacity(USUAL_NODES / 4));
+        Schedule { steps, ending, homes: Vec::with_capacity(USUAL_NODES), temporaries: 0 }
+    }
 }
 
 impl Schedule {
@@ -33,7 +39,10 @@ impl Schedule {
         self.temporaries = 0;
         graph.effects.iter().for_each(|&effect| self.effect(graph, effect));
         let last_effect = self.steps.len().saturating_sub(1);
-        for &(register, value) in &graph.writes {
+        // A constant reads no register, so it can wait for those that do.
+        let writes =
+            |constant| graph.writes.iter().filter(move |write| graph.known(write.1).is_some() == constant);
+        for &(register, value) in writes(false).chain(writes(true)) {
             let result = self.slot(graph, value);
             let result = if result.is_temporary() { result } else { self.copy(result) };
             self.ending.push(values::copy_of(result).writing(register));
@@ -91,15 +100,12 @@ impl Schedule {
 
     /// The step that skips the next unless the guard holds, if it may not.
     fn test(&mut self, graph: &Graph, guard: Handle) -> Option<Step> {
-        let is_computed = self.homes[guard.0 as usize].is_some();
-        Some(match graph[guard] {
-            _ if graph.always_holds(guard) => return None,
-            Node::Binary(operation, lhs, rhs) if operation.opposite().is_some() && !is_computed => {
-                self.operate(graph, Action::If(operation), lhs, rhs)
-            }
-            _ if let Some(opposite) = graph.inverted(guard) => {
-                Step::new(Action::IfBit(false), &[self.slot(graph, opposite)], 0)
-            }
+        if graph.always_holds(guard) {
+            return None;
+        }
+        Some(match (self.comparison(graph, guard), graph.inverted(guard)) {
+            (Some((comparison, lhs, rhs)), _) => self.operate(graph, Action::If(comparison), lhs, rhs),
+            (_, Some(opposite)) => Step::new(Action::IfBit(false), &[self.slot(graph, opposite)], 0),
             _ => Step::new(Action::IfBit(true), &[self.slot(graph, guard)], 0),
         })
     }

@@ -23,7 +23,10 @@ impl Schedule {
             Node::Unary(operation, value) => {
                 Step::new(Action::Unary(operation), &[self.slot(graph, value)], 0)
             }
-            Node::Binary(operation, lhs, rhs) => self.operate(graph, Action::Binary(operation), lhs, rhs),
+            Node::Binary(operation, lhs, rhs) => {
+                let (operation, lhs, rhs) = self.comparison(graph, value).unwrap_or((operation, lhs, rhs));
+                self.operate(graph, Action::Binary(operation), lhs, rhs)
+            }
             Node::Word(Binary::Add, addend, product)
                 if let Node::Binary(Binary::Multiply, lhs, rhs) = graph[product] =>
             {
@@ -52,6 +55,15 @@ impl Schedule {
         let home = self.compute(step);
         self.homes[index] = Some(home);
         home
+    }
+
+    /// A condition as one comparison, if it is one or its opposite and has not been computed.
+    pub(super) fn comparison(&self, graph: &Graph, condition: Handle) -> Option<(Binary, Handle, Handle)> {
+        let inverted = graph.inverted(condition);
+        let plain = inverted.unwrap_or(condition);
+        let Node::Binary(comparison, lhs, rhs) = graph[plain] else { return None };
+        let opposite = comparison.opposite().filter(|_| self.homes[plain.0 as usize].is_none())?;
+        Some((if inverted.is_some() { opposite } else { comparison }, lhs, rhs))
     }
 
     pub(super) fn operate(&mut self, graph: &Graph, action: Action, first: Handle, second: Handle) -> Step {

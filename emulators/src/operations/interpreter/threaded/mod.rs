@@ -29,7 +29,6 @@ pub struct Threaded {
     number: i32,
 }
 
-#[derive(Default)]
 pub struct Threads {
     pub steps: Vec<Threaded>,
     pub details: Vec<Detail>,
