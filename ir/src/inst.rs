@@ -142,6 +142,21 @@ pub enum InstData {
         list: Value,
     },
 
+    /// The address of this function's frame.
+    FrameAddress,
+    /// Where this function returns to.
+    ReturnAddress,
+    /// The stack pointer as it was at this function's entry.
+    EntryStack,
+    /// Makes this function keep every callee-saved register in its frame, where an unwinder can change them.
+    SaveAllRegisters,
+    /// Writes code at `address` that calls `callee` with `chain` as its static chain.
+    InitTrampoline {
+        address: Value,
+        callee: Value,
+        chain: Value,
+    },
+
     /// The call is direct if `callee` is a symbol's address.
     Call {
         callee: Value,
@@ -187,6 +202,12 @@ pub enum InstData {
         signature: Sig,
         args: ValueList,
     },
+    /// Frees the frame and restores the saved registers. Then it sets the stack pointer to its value at entry
+    /// plus `offset`, an `i32`, and jumps to `handler`.
+    EhReturn {
+        offset: Value,
+        handler: Value,
+    },
     Trap {
         code: TrapCode,
     },
@@ -196,7 +217,7 @@ impl InstData {
     pub fn is_terminator(&self) -> bool {
         use InstData::*;
         matches!(self, Jump { .. } | Branch { .. } | Switch { .. } | IndirectJump { .. })
-            || matches!(self, Return { .. } | TailCall { .. } | Trap { .. })
+            || matches!(self, Return { .. } | TailCall { .. } | EhReturn { .. } | Trap { .. })
     }
 
     /// Visits the operands that are stored in the instruction itself, and not in a list.
@@ -204,6 +225,7 @@ impl InstData {
         use InstData::*;
         match self {
             Fence { .. } | StackSave | Intrinsic { .. } | Jump { .. } | Return { .. } | Trap { .. } => {}
+            FrameAddress | ReturnAddress | EntryStack | SaveAllRegisters => {}
             Unary { operand: a, .. }
             | Convert { operand: a, .. }
             | Splat { scalar: a }
@@ -228,11 +250,13 @@ impl InstData {
             | ExtractLane { vector: a, index: b }
             | Store { address: a, value: b, .. }
             | AtomicUpdate { address: a, value: b, .. }
+            | EhReturn { offset: a, handler: b }
             | VaCopy { destination: a, source: b } => [a, b].into_iter().for_each(visit),
             Ternary { operands: [a, b, c], .. }
             | Select { cond: a, if_true: b, if_false: c }
             | InsertLane { vector: a, index: b, scalar: c }
             | CompareExchange { address: a, expected: b, replacement: c, .. }
+            | InitTrampoline { address: a, callee: b, chain: c }
             | Bulk { destination: a, source: b, size: c, .. } => [a, b, c].into_iter().for_each(visit),
         }
     }

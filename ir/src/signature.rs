@@ -57,6 +57,8 @@ pub enum Passing {
     },
     /// A pointer to where the callee writes a struct result.
     StructReturn,
+    /// A pointer to a nested function's context, which travels apart from the other arguments.
+    StaticChain,
 }
 
 /// The shape of a target's `va_list`.
@@ -70,4 +72,6 @@ pub enum VaList {
     HexagonMusl,
     /// A pointer to the next argument. Each takes whole words, and is naturally aligned.
     Pointer,
+    /// A pointer to the next argument. Each takes whole words with no padding, and a struct is its address.
+    XCore,
 }

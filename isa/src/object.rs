@@ -8,6 +8,7 @@ use std::ops::{Index, IndexMut};
 pub enum Architecture {
     X86_64,
     Hexagon,
+    XCore,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -182,6 +183,7 @@ impl fmt::Display for Architecture {
         f.write_str(match self {
             Architecture::X86_64 => "x86-64",
             Architecture::Hexagon => "Hexagon",
+            Architecture::XCore => "XCore",
         })
     }
 }

@@ -76,6 +76,7 @@ impl Target {
         match platform.architecture {
             Architecture::X86_64 => Target::X86_64,
             Architecture::Hexagon => Target::Hexagon,
+            Architecture::XCore => unreachable!("no platform is an XCore"),
         }
     }
 

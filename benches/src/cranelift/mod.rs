@@ -105,6 +105,7 @@ fn param(param: &Param) -> Result<AbiParam, Refusal> {
         Passing::SignExtended => Ok(plain.sext()),
         Passing::ZeroExtended => Ok(plain.uext()),
         Passing::ByValue { .. } | Passing::StructReturn => Err(Refusal("struct by value")),
+        Passing::StaticChain => Err(Refusal("static chain")),
     }
 }
 

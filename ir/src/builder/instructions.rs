@@ -196,6 +196,33 @@ impl Builder {
     }
 }
 
+/// Unwinding and nested functions.
+impl Builder {
+    pub fn frame_address(&mut self) -> Value {
+        self.append_value(InstData::FrameAddress, Type::PTR)
+    }
+
+    pub fn return_address(&mut self) -> Value {
+        self.append_value(InstData::ReturnAddress, Type::PTR)
+    }
+
+    pub fn entry_stack(&mut self) -> Value {
+        self.append_value(InstData::EntryStack, Type::PTR)
+    }
+
+    pub fn save_all_registers(&mut self) {
+        self.append(InstData::SaveAllRegisters, &[]);
+    }
+
+    pub fn init_trampoline(&mut self, address: Value, callee: Value, chain: Value) {
+        self.append(InstData::InitTrampoline { address, callee, chain }, &[]);
+    }
+
+    pub fn eh_return(&mut self, offset: Value, handler: Value) {
+        self.append(InstData::EhReturn { offset, handler }, &[]);
+    }
+}
+
 impl From<Block> for Edge {
     fn from(block: Block) -> Edge {
         Edge::to(block)

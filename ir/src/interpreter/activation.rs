@@ -247,6 +247,12 @@ impl Activation<'_, '_> {
                 self.define(inst, results);
                 Ok(())
             }
+            ref data @ (InstData::FrameAddress
+            | InstData::ReturnAddress
+            | InstData::EntryStack
+            | InstData::SaveAllRegisters
+            | InstData::InitTrampoline { .. }
+            | InstData::EhReturn { .. }) => fault!("the interpreter cannot run `{}`", data.mnemonic()),
             InstData::Intrinsic { name, args } => self.intrinsic(inst, name, args),
             ref data => {
                 let result = self.body.result(inst);

@@ -28,7 +28,7 @@ impl VaList {
         let general_end = match self {
             VaList::X86_64SystemV => 6 * GENERAL_BYTES,
             VaList::AArch64 => 8 * GENERAL_BYTES,
-            VaList::HexagonMusl | VaList::Pointer => return (0, 0),
+            VaList::HexagonMusl | VaList::Pointer | VaList::XCore => return (0, 0),
         };
         (general_end, general_end + VECTOR_REGISTERS * VECTOR_BYTES)
     }
@@ -41,6 +41,8 @@ impl VaList {
         memory: &mut Memory,
     ) -> Result<Cursor, Reason> {
         let layout = memory.layout();
+        let extra: Vec<_> =
+            extra.map(|argument| self.as_passed(argument, memory)).collect::<Result<_, _>>()?;
         let (general_end, vector_end) = self.register_ends();
         let save_area = memory.push_stack(vector_end, Align::dividing(VECTOR_BYTES))?;
         let mut cursor = Cursor { save_area, general_offset: 0, vector_offset: general_end, overflow: 0 };
@@ -60,6 +62,18 @@ impl VaList {
         Ok(first)
     }
 
+    /// XCore passes the address of a struct.
+    fn as_passed(self, given: (Param, Argument), memory: &mut Memory) -> Result<(Param, Argument), Reason> {
+        let (VaList::XCore, Passing::ByValue { size, align }, Argument::Struct(contents)) =
+            (self, given.0.passing, &given.1)
+        else {
+            return Ok(given);
+        };
+        let copy = memory.push_stack(size.into(), align)?;
+        memory.restore(copy, contents)?;
+        Ok((Param::new(Type::PTR), Argument::Value(Datum::pointer(memory.layout(), copy))))
+    }
+
     /// Gives the address of the next argument, and steps over it.
     fn advance(self, cursor: &mut Cursor, param: Param, layout: DataLayout) -> u64 {
         let (size, align) = match param.passing {
@@ -69,12 +83,13 @@ impl VaList {
             }
             _ => (layout.size_of(param.ty), layout.natural_align(param.ty)),
         };
-        let word = if matches!(self, VaList::HexagonMusl | VaList::Pointer) {
+        let word = if matches!(self, VaList::HexagonMusl | VaList::Pointer | VaList::XCore) {
             layout.size_of(Type::PTR).into()
         } else {
             GENERAL_BYTES
         };
-        let address = cursor.overflow.checked_next_multiple_of(word.max(align.bytes().into())).unwrap_or(0);
+        let align = if self == VaList::XCore { word } else { word.max(align.bytes().into()) };
+        let address = cursor.overflow.checked_next_multiple_of(align).unwrap_or(0);
         cursor.overflow = address.wrapping_add(u64::from(size).next_multiple_of(word));
         address
     }
@@ -129,7 +144,7 @@ impl VaList {
             VaList::HexagonMusl => {
                 Cursor { overflow: field(8, Type::PTR)?, save_area: 0, general_offset: 0, vector_offset: 0 }
             }
-            VaList::Pointer => {
+            VaList::Pointer | VaList::XCore => {
                 Cursor { overflow: field(0, Type::PTR)?, save_area: 0, general_offset: 0, vector_offset: 0 }
             }
         })
@@ -153,7 +168,7 @@ impl VaList {
                 (28, Type::I32, vector_offset.wrapping_sub(vector_end)),
             ],
             VaList::HexagonMusl => &[(0, Type::PTR, 0), (4, Type::PTR, 0), (8, Type::PTR, overflow)],
-            VaList::Pointer => &[(0, Type::PTR, overflow)],
+            VaList::Pointer | VaList::XCore => &[(0, Type::PTR, overflow)],
         };
         fields.iter().try_for_each(|&(offset, ty, bits)| {
             let value = Datum::scalar(memory.layout().resolve(ty).bits(), bits.into());

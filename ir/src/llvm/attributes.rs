@@ -141,8 +141,8 @@ impl Importer<'_> {
                 "signext" => passing = Passing::SignExtended,
                 "zeroext" => passing = Passing::ZeroExtended,
                 "sret" => passing = Passing::StructReturn,
-                "inalloca" | "preallocated" | "inreg" | "nest" | "swiftself" | "swiftasync"
-                | "swifterror" => {
+                "nest" => passing = Passing::StaticChain,
+                "inalloca" | "preallocated" | "inreg" | "swiftself" | "swiftasync" | "swifterror" => {
                     self.object_to_word();
                 }
                 _ if starts_value(word) => break,

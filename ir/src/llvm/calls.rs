@@ -35,8 +35,14 @@ pub struct Arguments {
     pub aligns: [Option<Align>; 2],
 }
 
+/// Those of LLVM's intrinsics for XCore that use no resource.
+const XCORE_OPERATIONS: [&str; 6] = ["bitrev", "crc32", "crc8", "getid", "sext", "zext"];
+
 /// `llvm.hexagon.A2.addsat` becomes `hexagon.A2_addsat`. Those of the vector coprocessor, `V6`, have no counterpart.
 fn target_intrinsic(name: &str) -> Option<IntrinsicName> {
+    if name.strip_prefix("llvm.xcore.").is_some_and(|operation| XCORE_OPERATIONS.contains(&operation)) {
+        return IntrinsicName::new(name.trim_start_matches("llvm."));
+    }
     let operation = name.strip_prefix("llvm.hexagon.").filter(|operation| !operation.starts_with("V6."))?;
     IntrinsicName::new(&format!("hexagon.{}", operation.replace('.', "_")))
 }

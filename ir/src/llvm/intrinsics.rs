@@ -4,6 +4,7 @@ use smallvec::smallvec;
 
 use super::body::Values;
 use super::calls::Arguments;
+use super::frames::FrameIntrinsic;
 use super::{Importer, Result, error};
 use crate::{
     Access, Align, BinaryOp, BulkOp, Constant, ConvertOp, InstData, IntCond, OverflowOp, TernaryOp, TrapCode,
@@ -52,6 +53,7 @@ pub enum Intrinsic<'t> {
     StackRestore,
     VaStart,
     VaCopy,
+    Frame(FrameIntrinsic),
     Trap,
 }
 
@@ -74,7 +76,7 @@ impl<'t> Intrinsic<'t> {
             "dbg.value" | "dbg.declare" | "dbg.label" | "dbg.assign" | "dbg.addr" | "fake.use" => Nothing,
             "experimental.noalias.scope.decl" | "donothing" | "sideeffect" | "var.annotation" => Nothing,
             "launder.invariant.group" | "strip.invariant.group" | "ssa.copy" | "arithmetic.fence" => Identity,
-            "annotation" | "ptr.annotation" => Identity,
+            "annotation" | "ptr.annotation" | "adjust.trampoline" => Identity,
             "expect" | "expect.with.probability" => Expect,
             "is.constant" | "invariant.start" => Answer(0),
             "allow.runtime.check" | "allow.ubsan.check" => Answer(1),
@@ -134,7 +136,7 @@ impl<'t> Intrinsic<'t> {
             "va_start" => VaStart,
             "va_copy" => VaCopy,
             "trap" | "debugtrap" | "ubsantrap" => Trap,
-            _ => return None,
+            _ => Frame(FrameIntrinsic::from_name(name)?),
         })
     }
 
@@ -161,6 +163,7 @@ impl Importer<'_> {
     ) -> Result<Values> {
         let args = &arguments.values[..];
         let values = match *results {
+            _ if let Intrinsic::Frame(intrinsic) = intrinsic => self.body.frame_intrinsic(intrinsic, args)?,
             [] => self.intrinsic_effect(intrinsic, arguments).map(|()| Values::new()),
             [ty] => self.intrinsic_value(intrinsic, args, ty)?.map(|value| smallvec![value]),
             [first, second] => self.intrinsic_pair(intrinsic, args, first, second)?,

@@ -116,6 +116,7 @@ pub fn va_list_of(triple: &str) -> Option<VaList> {
         "x86_64" => VaList::X86_64SystemV,
         "aarch64" if !system.contains("apple") => VaList::AArch64,
         "hexagon" if system.contains("musl") => VaList::HexagonMusl,
+        "xcore" => VaList::XCore,
         _ => VaList::Pointer,
     })
 }

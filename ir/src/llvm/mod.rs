@@ -11,6 +11,7 @@ mod constants;
 mod control;
 mod cursor;
 mod expansions;
+mod frames;
 mod globals;
 mod hints;
 mod initializers;

@@ -74,6 +74,11 @@ impl InstData {
             InstData::VaStart { .. } => "va.start",
             InstData::VaCopy { .. } => "va.copy",
             InstData::VaArg { .. } => "va.arg",
+            InstData::FrameAddress => "frame.address",
+            InstData::ReturnAddress => "return.address",
+            InstData::EntryStack => "stack.entry",
+            InstData::SaveAllRegisters => "registers.save",
+            InstData::InitTrampoline { .. } => "trampoline.init",
             InstData::Call { .. } => "call",
             InstData::Intrinsic { .. } => "intrinsic",
             InstData::TrapIf { .. } => "trap.if",
@@ -83,6 +88,7 @@ impl InstData {
             InstData::IndirectJump { .. } => "jump.indirect",
             InstData::Return { .. } => "ret",
             InstData::TailCall { .. } => "tailcall",
+            InstData::EhReturn { .. } => "eh.return",
             InstData::Trap { .. } => "trap",
         }
     }

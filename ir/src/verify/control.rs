@@ -46,6 +46,10 @@ impl Body<'_> {
                 );
                 Ok(())
             }
+            InstData::EhReturn { offset, handler } => {
+                self.of_type(offset, Type::I32)?;
+                self.of_type(handler, Type::PTR).map(drop)
+            }
             InstData::Trap { .. } => Ok(()),
             _ => unreachable!("`{}` is not a terminator", data.mnemonic()),
         }

@@ -126,7 +126,9 @@ impl Body<'_> {
                 return self.gives(inst, [ty, Type::I1]);
             }
             InstData::Alloca { size, .. } => self.of_kind(size, Kind::ScalarInt).map(|_| Type::PTR)?,
-            InstData::StackSave => Type::PTR,
+            InstData::StackSave | InstData::FrameAddress | InstData::ReturnAddress | InstData::EntryStack => {
+                Type::PTR
+            }
             InstData::VaArg { list } => {
                 let ty = self.chosen_result(inst)?;
                 let is_promoted = matches!(ty, Type::I32 | Type::I64 | Type::F64 | Type::PTR);
@@ -180,6 +182,12 @@ impl Body<'_> {
             InstData::VaCopy { destination, source } => {
                 self.of_type(destination, Type::PTR)?;
                 self.of_type(source, Type::PTR)?;
+            }
+            InstData::SaveAllRegisters => {}
+            InstData::InitTrampoline { address, callee, chain } => {
+                for pointer in [address, callee, chain] {
+                    self.of_type(pointer, Type::PTR)?;
+                }
             }
             InstData::TrapIf { cond, .. } => _ = self.of_type(cond, Type::I1)?,
             _ => self.check_terminator(data, keys)?,

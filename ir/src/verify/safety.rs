@@ -28,7 +28,9 @@ pub fn unsafe_reason(module: &Module, function: &Function, inst: Inst) -> Option
         }
         Alloca { .. } | StackRestore { .. } => Some("moves the stack pointer"),
         VaStart { .. } | VaCopy { .. } | VaArg { .. } => Some("uses a list of variadic arguments"),
-        IndirectJump { .. } => Some("jumps to a raw address"),
+        IndirectJump { .. } | EhReturn { .. } => Some("jumps to a raw address"),
+        FrameAddress | ReturnAddress | EntryStack | SaveAllRegisters => Some("exposes the function's frame"),
+        InitTrampoline { .. } => Some("writes code"),
         Call { hints, .. } if hints.returns_twice => Some("may return twice"),
         Call { callee, signature, .. } | TailCall { callee, signature, .. } => {
             unsafe_call_reason(module, function, callee, signature)

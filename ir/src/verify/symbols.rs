@@ -122,10 +122,17 @@ pub(super) fn checked_signature(module: &Module, layout: DataLayout, sig: Sig) -
     }
     require!(bytes <= MAX_SIGNATURE_BYTES, "passes more than {MAX_SIGNATURE_BYTES} bytes");
     require!(!signature.results.iter().any(is_in_memory), "has a `byval` or `sret` result");
-    let struct_returns = signature.params.iter().filter(|param| param.passing == Passing::StructReturn);
-    require!(struct_returns.count() <= 1, "has more than one `sret` parameter");
+    let count = |params: &[Param], passing| params.iter().filter(|param| param.passing == passing).count();
+    require!(count(&signature.params, Passing::StructReturn) <= 1, "has more than one `sret` parameter");
+    require!(
+        count(&signature.params, Passing::StaticChain) <= 1,
+        "has more than one `static_chain` parameter"
+    );
+    require!(count(&signature.results, Passing::StaticChain) == 0, "has a `static_chain` result");
     if let Some(named) = signature.variadic_after {
         require!(named as usize <= signature.params.len(), "names more parameters than it has");
+        let extra = &signature.params[named as usize..];
+        require!(count(extra, Passing::StaticChain) == 0, "has `static_chain` after `...`");
         require!(signature.convention == Convention::C, "is variadic, which the tail convention forbids");
     }
     Ok(signature)
@@ -146,6 +153,7 @@ fn checked_size(layout: DataLayout, param: Param) -> Check<u64> {
             require!(is_narrow, "has `sext` or `zext` on {ty}, which is not an integer of at most 64 bits");
         }
         Passing::ByValue { size, align } => return Ok(u64::from(size) + u64::from(align.bytes())),
+        Passing::StaticChain => require!(ty == Type::PTR, "has `static_chain` on {ty}, which is not ptr"),
         Passing::Plain | Passing::StructReturn => {}
     }
     Ok(layout.size_of(ty).into())

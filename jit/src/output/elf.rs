@@ -23,6 +23,7 @@ impl Format {
         let (architecture, endianness, flags) = match architecture {
             Architecture::X86_64 => (object::Architecture::X86_64, Endianness::Little, 0),
             Architecture::Hexagon => (object::Architecture::Hexagon, Endianness::Little, EF_HEXAGON_MACH_V67),
+            Architecture::XCore => (object::Architecture::Unknown, Endianness::Little, 0),
         };
         Format { architecture, endianness, flags }
     }

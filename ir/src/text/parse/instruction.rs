@@ -14,13 +14,14 @@ use crate::{
 };
 
 /// An instruction with the types of its results.
-type Typed = (InstData, Types);
+pub(super) type Typed = (InstData, Types);
 
 impl<'t> BodyParser<'_, 't> {
     pub(super) fn instruction(&mut self, cursor: &mut Cursor<'t>) -> Parsed<Typed> {
         let mnemonic = cursor.take(Kind::Word, "an instruction")?;
         self.mnemonic = mnemonic.text;
-        for family in [Self::arithmetic, Self::memory, Self::control, Self::vector, Self::stack] {
+        for family in [Self::arithmetic, Self::memory, Self::control, Self::vector, Self::stack, Self::frame]
+        {
             if let Some(typed) = family(self, cursor)? {
                 return Ok(typed);
             }

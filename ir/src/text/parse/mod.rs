@@ -5,6 +5,7 @@
 
 mod body;
 mod data;
+mod frame;
 mod instruction;
 mod intrinsic;
 mod operand;

@@ -41,6 +41,7 @@ impl<'t> Cursor<'t> {
             "sext" => Some(Passing::SignExtended),
             "zext" => Some(Passing::ZeroExtended),
             "sret" => Some(Passing::StructReturn),
+            "static_chain" => Some(Passing::StaticChain),
             _ => None,
         });
         if passing.is_some() || !self.eat("byval") {

@@ -148,6 +148,15 @@ impl BodyPrinter<'_> {
             }
             InstData::VaArg { list } => write!(f, " {ty} {}", value(list)),
 
+            InstData::FrameAddress
+            | InstData::ReturnAddress
+            | InstData::EntryStack
+            | InstData::SaveAllRegisters => Ok(()),
+            InstData::InitTrampoline { address, callee, chain } => {
+                write!(f, " {}", self.values(&[address, callee, chain]))
+            }
+            InstData::EhReturn { offset, handler } => write!(f, " {}", self.values(&[offset, handler])),
+
             InstData::Call { callee, signature, args, hints } => {
                 self.write_call(f, hints, callee, signature, args)
             }

@@ -151,6 +151,7 @@ fn param(Param { ty, passing }: Param) -> impl Display {
         Passing::ZeroExtended => write!(f, "{ty} zext"),
         Passing::ByValue { size, align } => write!(f, "{ty} byval({size}, align {})", align.bytes()),
         Passing::StructReturn => write!(f, "{ty} sret"),
+        Passing::StaticChain => write!(f, "{ty} static_chain"),
     })
 }
 
