@@ -2,6 +2,7 @@
 //!
 //! A routine that stands in for an operation is one function with no data, so that it can join any
 //! module's code. It uses only integer operations, and never one that would lead back to itself.
+//! The atomic lock must be one for a whole program, so it imports its state from the C library.
 //! C's `size_t` is written `ptr`, since no integer type follows the target's width.
 
 mod libc;
@@ -71,6 +72,11 @@ routines! {
         SDiv64 = "sdiv64" ["__divdi3", "__hexagon_divdi3"],
         SRem64 = "srem64" ["__moddi3", "__hexagon_moddi3"],
     }
+    "shift_i64.sir" {
+        Shl64 = "shl64" ["__ashldi3"],
+        LShr64 = "lshr64" ["__lshrdi3"],
+        AShr64 = "ashr64" ["__ashrdi3"],
+    }
     "estimates.sir" {
         Reciprocal = "reciprocal" [],
         ReciprocalRoot = "reciprocal_root" [],
@@ -78,6 +84,48 @@ routines! {
     "pack.sir" {
         PackF = "packf" [],
         Pack = "pack" [],
+    }
+    "add_float.sir" {
+        FAddF = "faddf" ["__addsf3"],
+        FAdd = "fadd" ["__adddf3"],
+        FSubF = "fsubf" ["__subsf3"],
+        FSub = "fsub" ["__subdf3"],
+    }
+    "multiply_float.sir" {
+        FMulF = "fmulf" ["__mulsf3"],
+        FMul = "fmul" ["__muldf3"],
+    }
+    "compare_float.sir" {
+        CompareF = "comparef" ["__lesf2", "__ltsf2", "__eqsf2", "__nesf2"],
+        Compare = "compare" ["__ledf2", "__ltdf2", "__eqdf2", "__nedf2"],
+        CompareGeF = "compare_gef" ["__gesf2", "__gtsf2"],
+        CompareGe = "compare_ge" ["__gedf2", "__gtdf2"],
+        UnorderedF = "unorderedf" ["__unordsf2"],
+        Unordered = "unordered" ["__unorddf2"],
+    }
+    "resize_float.sir" {
+        FloatExtend = "float_extend" ["__extendsfdf2"],
+        FloatTruncate = "float_truncate" ["__truncdfsf2"],
+    }
+    "from_integer.sir" {
+        FromI32F = "from_i32f" ["__floatsisf"],
+        FromI32 = "from_i32" ["__floatsidf"],
+        FromU32F = "from_u32f" ["__floatunsisf"],
+        FromU32 = "from_u32" ["__floatunsidf"],
+        FromI64F = "from_i64f" ["__floatdisf"],
+        FromI64 = "from_i64" ["__floatdidf"],
+        FromU64F = "from_u64f" ["__floatundisf"],
+        FromU64 = "from_u64" ["__floatundidf"],
+    }
+    "to_integer.sir" {
+        ToI32F = "to_i32f" ["__fixsfsi"],
+        ToI32 = "to_i32" ["__fixdfsi"],
+        ToU32F = "to_u32f" ["__fixunssfsi"],
+        ToU32 = "to_u32" ["__fixunsdfsi"],
+        ToI64F = "to_i64f" ["__fixsfdi"],
+        ToI64 = "to_i64" ["__fixdfdi"],
+        ToU64F = "to_u64f" ["__fixunssfdi"],
+        ToU64 = "to_u64" ["__fixunsdfdi"],
     }
     "divide_float.sir" {
         FDivF = "fdivf" ["__divsf3", "__hexagon_divsf3", "__hexagon_fast_divsf3"],
@@ -102,10 +150,18 @@ routines! {
         Rint = "rint" ["rint", "nearbyint", "roundeven"],
     }
     "memory.sir" {
-        Memcpy = "memcpy" ["memcpy", "__hexagon_memcpy_likely_aligned_min32bytes_mult8bytes"],
+        Memcpy = "memcpy" ["memcpy", "__memcpy_4", "__hexagon_memcpy_likely_aligned_min32bytes_mult8bytes"],
         Memmove = "memmove" ["memmove"],
         Memset = "memset" ["memset"],
         Memcmp = "memcmp" ["memcmp", "bcmp"],
+    }
+    "misaligned.sir" {
+        MisalignedLoad = "misaligned_load" ["__misaligned_load"],
+        MisalignedStore = "misaligned_store" ["__misaligned_store"],
+    }
+    "atomic.sir" {
+        AtomicLock = "atomic_lock" [],
+        AtomicUnlock = "atomic_unlock" [],
     }
 }
 
@@ -129,9 +185,12 @@ impl Routine {
         }
     }
 
-    /// For a routine that stands in for an operation, the function of C's library that does the same.
+    /// Its name in the C library, if that has it or a function that does the same.
     pub fn c_name(self) -> Option<&'static str> {
-        self.aliases().first().copied().filter(|name| !name.starts_with('_'))
+        match self {
+            Routine::Libc(symbol) => Some(symbol.name()),
+            _ => self.aliases().first().copied().filter(|name| !name.starts_with('_')),
+        }
     }
 
     fn aliases(self) -> &'static [&'static str] {
@@ -170,7 +229,10 @@ impl Routine {
         for relocation in &mut code.relocations {
             if let Callee::Symbol(symbol) = relocation.target {
                 let routine = Routine::named(&module.symbols[symbol].name);
-                relocation.target = Callee::Routine(routine.expect("a routine refers only to routines"));
+                relocation.target = match routine.expect("a routine refers only to routines") {
+                    shared @ Routine::Libc(_) => Callee::Library(shared),
+                    routine => Callee::Routine(routine),
+                };
             }
         }
     }

@@ -1,6 +1,6 @@
 //! What the back ends and the linker assume of every routine.
 
-use sedge_ir::{BinaryOp, ConvertOp, InstData, Module, verify};
+use sedge_ir::{BinaryOp, ConvertOp, InstData, Module, UnaryOp, verify};
 use sedge_isel::{Callee, Compiler, Environment, Machine, Routine, x86_64};
 
 use crate::{CONFIGS, LITTLE_32, START_UP};
@@ -42,6 +42,7 @@ fn may_need_a_routine(module: &Module) -> bool {
     body.blocks().flat_map(|block| body.insts(block)).any(|&inst| match *body.inst(inst) {
         InstData::Binary { op: SDiv | UDiv | SRem | URem, .. } | InstData::Bulk { .. } => true,
         InstData::Convert { op: ConvertOp::Bitcast, .. } => false,
+        InstData::Unary { op: UnaryOp::FNeg | UnaryOp::FAbs, .. } => false,
         InstData::Convert { operand, .. } => {
             body.ty(operand).is_float() || body.ty(body.result(inst)).is_float()
         }

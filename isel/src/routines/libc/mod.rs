@@ -12,7 +12,7 @@
 
 use std::sync::LazyLock;
 
-const FILES: [&str; 7] = [
+const FILES: [&str; 8] = [
     include_str!("stdio.sir"),
     include_str!("printf.sir"),
     include_str!("format.sir"),
@@ -20,6 +20,7 @@ const FILES: [&str; 7] = [
     include_str!("heap.sir"),
     include_str!("stdlib.sir"),
     include_str!("string.sir"),
+    include_str!("atomic_state.sir"),
 ];
 
 /// Each name that the library offers, with the file that defines it.
