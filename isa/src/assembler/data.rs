@@ -21,7 +21,7 @@ impl<D: Dialect> Parser<'_, D> {
                 parser.add_integer(bits.cast_signed(), size_of::<f64>(), span)
             }),
             ".ascii" => self.strings(&[]),
-            ".asciz" | ".string" => self.strings(&[0]),
+            ".asciz" | ".asciiz" | ".string" => self.strings(&[0]),
             ".space" | ".skip" | ".zero" => self.space(),
             ".fill" => self.fill(),
             ".balign" | ".align" => {

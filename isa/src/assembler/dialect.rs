@@ -1,7 +1,7 @@
 //! What an instruction set tells the assembler.
 
 use super::{Cursor, Parser, Result, Site};
-use crate::object::{Architecture, Relocation};
+use crate::object::{Architecture, Relocation, SectionKind};
 
 pub(crate) trait Dialect: Sized {
     const ARCHITECTURE: Architecture;
@@ -9,10 +9,10 @@ pub(crate) trait Dialect: Sized {
     /// Starts a comment that runs to the end of the line.
     const COMMENT: &str;
     const CODE_ALIGNMENT: u64;
-    /// The length of the longest encoding.
-    const MAX_CODE_BYTES: u64;
     /// The directives of its own that change nothing in an object.
     const IGNORED_DIRECTIVES: &[&str];
+    /// The sections of its own whose names say what they hold.
+    const SECTIONS: &[(&str, SectionKind)] = &[];
 
     /// What is encoded as one: an instruction, or a packet of them.
     type Code;
@@ -24,6 +24,9 @@ pub(crate) trait Dialect: Sized {
 
     /// Appends the shortest encoding that holds the operands. It is asked again whenever labels have moved.
     fn encode(code: &Self::Code, site: &Site<'_>, encoding: &mut Encoding) -> Result<()>;
+
+    /// The length of its longest encoding.
+    fn max_bytes(code: &Self::Code) -> u64;
 
     /// Fills a multiple of [`Dialect::CODE_ALIGNMENT`] bytes with code that does nothing.
     fn pad(bytes: &mut [u8]);

@@ -42,7 +42,7 @@ impl<D: Dialect> Parser<'_, D> {
         let span = self.cursor.here();
         let name = self.cursor.name()?.to_ascii_lowercase();
         match name.as_str() {
-            ".text" | ".data" | ".bss" => self.sections.select(&name, standard_kind(&name)),
+            ".text" | ".data" | ".bss" => self.sections.select(&name, standard_kind::<D>(&name)),
             ".section" => self.section()?,
             ".pushsection" => {
                 self.sections.save_selection();
@@ -86,7 +86,7 @@ impl<D: Dialect> Parser<'_, D> {
             "init_array" => Some(SectionKind::Constructors),
             "fini_array" => Some(SectionKind::Destructors),
             _ if flags.contains(&b'x') => Some(SectionKind::Code),
-            _ if let Some(kind) = standard_kind(&name) => Some(kind),
+            _ if let Some(kind) = standard_kind::<D>(&name) => Some(kind),
             _ if flags.contains(&b'w') => Some(SectionKind::Variable),
             _ => flags.contains(&b'a').then_some(SectionKind::Constant),
         };
@@ -168,8 +168,12 @@ fn is_debug_data(name: &str) -> bool {
     matches!(name, ".uleb128" | ".sleb128")
 }
 
-fn standard_kind(name: &str) -> Option<SectionKind> {
-    STANDARD_SECTIONS.iter().find(|(base, _)| is_part_of(name, base)).map(|&(_, kind)| kind)
+fn standard_kind<D: Dialect>(name: &str) -> Option<SectionKind> {
+    STANDARD_SECTIONS
+        .iter()
+        .chain(D::SECTIONS)
+        .find(|(base, _)| is_part_of(name, base))
+        .map(|&(_, kind)| kind)
 }
 
 fn is_part_of(name: &str, base: &str) -> bool {

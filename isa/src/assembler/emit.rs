@@ -43,7 +43,7 @@ impl<D: Dialect> Emitter<'_, D> {
             append(&mut self.object[id], &section.bytes[copied..piece.bytes_before]);
             copied = piece.bytes_before;
             let place = Place { section: index, offset: piece.offset };
-            let site = Site { values: self.values, terms: &self.program.terms, place };
+            let site = Site { values: self.values, terms: &self.program.terms, place, room: piece.size };
             encoding.clear();
             encode::<D>(piece, &site, section.kind == Some(SectionKind::Code), &mut encoding)?;
             append(&mut self.object[id], &encoding.bytes);

@@ -27,9 +27,10 @@ pub(super) fn settle<D: Dialect>(program: &mut Program<'_, D>) -> Result<Values>
             return Ok(values);
         }
     }
-    let pieces = program.sections.all.iter_mut().flat_map(|section| &mut section.pieces);
-    for piece in pieces.filter(|piece| matches!(piece.content, Content::Code(_))) {
-        piece.size = D::MAX_CODE_BYTES;
+    for piece in program.sections.all.iter_mut().flat_map(|section| &mut section.pieces) {
+        if let Content::Code(code) = &piece.content {
+            piece.size = D::max_bytes(code);
+        }
     }
     place_pieces(&mut program.sections.all)?;
     Ok(Values::new(program, &equates))
@@ -72,8 +73,8 @@ fn grow_code<D: Dialect>(program: &mut Program<'_, D>, values: &Values) -> bool 
     for (index, section) in program.sections.all.iter_mut().enumerate() {
         for Piece { content, offset, size, .. } in &mut section.pieces {
             let Content::Code(code) = content else { continue };
-            let site =
-                Site { values, terms: &program.terms, place: Place { section: index, offset: *offset } };
+            let place = Place { section: index, offset: *offset };
+            let site = Site { values, terms: &program.terms, place, room: *size };
             encoding.clear();
             if D::encode(code, &site, &mut encoding).is_ok() && encoding.bytes.len() as u64 > *size {
                 (*size, has_grown) = (encoding.bytes.len() as u64, true);

@@ -23,8 +23,8 @@ pub(crate) use expression::Expression;
 pub(crate) use parser::Parser;
 pub(crate) use values::{Site, Value};
 
-use crate::hexagon;
 use crate::object::{Architecture, Object};
+use crate::{hexagon, xcore};
 use std::ops::Range;
 
 /// The longest text.
@@ -53,7 +53,8 @@ pub fn assemble(architecture: Architecture, text: &str) -> Result<Object> {
     }
     match architecture {
         Architecture::Hexagon => assemble_as::<hexagon::Assembly>(text),
-        Architecture::X86_64 | Architecture::XCore => {
+        Architecture::XCore => assemble_as::<xcore::Assembly>(text),
+        Architecture::X86_64 => {
             Err(Span::default().error(format!("there is no assembler for {architecture}")))
         }
     }

@@ -54,13 +54,15 @@ pub(crate) struct Site<'a> {
     pub(super) values: &'a Values,
     pub(super) terms: &'a [Term],
     pub(super) place: Place,
+    /// How many bytes the layout has set aside here so far.
+    pub room: u64,
 }
 
 impl Site<'_> {
     /// For code whose operands are all constants.
     pub(super) const CONSTANT: Site<'static> = {
         static NO_VALUES: Values = Values { symbols: Vec::new() };
-        Site { values: &NO_VALUES, terms: &[], place: Place { section: 0, offset: 0 } }
+        Site { values: &NO_VALUES, terms: &[], place: Place { section: 0, offset: 0 }, room: 0 }
     };
 
     pub fn value(&self, expression: &Expression) -> Result<Value> {

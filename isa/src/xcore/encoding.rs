@@ -6,8 +6,7 @@
 
 use std::fmt;
 
-use super::instruction::PREFIX_BITS;
-use super::row::{BIT_POSITIONS, Format, Kind, PACKED_VALUES};
+use super::row::{BIT_POSITIONS, Format, Kind, PACKED_VALUES, PREFIX_BITS};
 use super::{HALFWORD_BYTES, Instruction, MAX_OPERANDS, Opcode};
 
 const OPCODE_SHIFT: u32 = 11;

@@ -10,9 +10,6 @@ pub const MAX_OPERANDS: usize = 6;
 pub const REGISTER_NAMES: [&str; 16] =
     ["r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11", "cp", "dp", "sp", "lr"];
 
-/// How many bits a prefix adds to an immediate.
-pub(super) const PREFIX_BITS: u32 = 10;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Instruction {
     pub opcode: Opcode,
@@ -48,13 +45,13 @@ impl Instruction {
 
     /// The index of an operand that cannot have its value, even with a prefix.
     pub fn bad_operand(&self) -> Option<usize> {
-        let limit = self.row().format.short_bits().map_or(PACKED_VALUES, |bits| 1 << (bits + PREFIX_BITS));
+        let greatest = self.row().greatest_value();
         self.values().position(|(operand, value)| match operand.kind {
             Kind::Register => !(0..PACKED_VALUES).contains(&value),
             Kind::AnyRegister => !(0..REGISTER_NAMES.len() as i32).contains(&value),
-            Kind::Unsigned => !(0..limit).contains(&value),
+            Kind::Unsigned => !(0..=greatest).contains(&value),
             Kind::BitPosition => !BIT_POSITIONS.contains(&value),
-            Kind::Distance => value.unsigned_abs() >= limit as u32,
+            Kind::Distance => !(-greatest..=greatest).contains(&value),
         })
     }
 

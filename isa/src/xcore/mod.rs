@@ -3,12 +3,14 @@
 //! A prefix and the direction of a branch are only matters of encoding. An [`Instruction`] has whole,
 //! signed values, and its halfwords are worked out from them.
 
+mod assembly;
 mod encoding;
 mod instruction;
 mod relocation;
 mod row;
 mod table;
 
+pub(crate) use assembly::Assembly;
 pub use encoding::{Encoded, Illegal};
 pub use instruction::{Instruction, MAX_OPERANDS, REGISTER_NAMES};
 pub use relocation::{Relocation, relocate};

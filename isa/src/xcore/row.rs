@@ -1,12 +1,15 @@
 //! What a row of the table says about an instruction.
 
-use super::MAX_OPERANDS;
+use super::{HALFWORD_BYTES, MAX_OPERANDS};
 
 /// The values that a bit position can have, by their index in its field.
 pub const BIT_POSITIONS: [i32; 12] = [32, 1, 2, 3, 4, 5, 6, 7, 8, 16, 24, 32];
 
 /// How many values a packed field has: r0 to r11, or a literal below 12.
 pub(super) const PACKED_VALUES: i32 = 12;
+
+/// How many bits a prefix adds to an immediate.
+pub(super) const PREFIX_BITS: u32 = 10;
 
 /// Where an instruction's fields are, with the bits that tell it from others of the same shape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,6 +91,11 @@ impl Row {
         &self.operands[..self.count]
     }
 
+    /// The most that a literal or a distance can be, with a prefix if it can take one.
+    pub fn greatest_value(&self) -> i32 {
+        self.format.short_bits().map_or(PACKED_VALUES, |bits| 1 << (bits + PREFIX_BITS)) - 1
+    }
+
     /// Whether its last operand is a distance.
     pub fn is_relative(&self) -> bool {
         self.operands().last().is_some_and(|operand| operand.kind == Kind::Distance)
@@ -105,6 +113,12 @@ impl Format {
             Format::LongFive(..) => 5,
             Format::LongSix(_) => 6,
         }
+    }
+
+    pub(super) fn max_bytes(self) -> u32 {
+        let is_always_short =
+            matches!(self, Format::Three(_) | Format::Two(..) | Format::One(_) | Format::Zero(_));
+        HALFWORD_BYTES as u32 * if is_always_short { 1 } else { 2 }
     }
 
     /// The width of the immediate without a prefix, if the format can take one.

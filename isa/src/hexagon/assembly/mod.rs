@@ -33,7 +33,6 @@ impl Dialect for Assembly {
     const IS_BIG_ENDIAN: bool = false;
     const COMMENT: &str = "//";
     const CODE_ALIGNMENT: u64 = WORD_BYTES as u64;
-    const MAX_CODE_BYTES: u64 = (MAX_WORDS * WORD_BYTES) as u64;
     /// `.falign` only makes fetching faster.
     const IGNORED_DIRECTIVES: &[&str] = &[".attribute", ".falign"];
 
@@ -76,6 +75,10 @@ impl Dialect for Assembly {
 
     fn encode(bundle: &Bundle, site: &Site<'_>, encoding: &mut Encoding) -> Result<()> {
         encode::bundle(bundle, site, encoding)
+    }
+
+    fn max_bytes(_: &Bundle) -> u64 {
+        (MAX_WORDS * WORD_BYTES) as u64
     }
 
     fn pad(bytes: &mut [u8]) {
