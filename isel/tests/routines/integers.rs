@@ -45,3 +45,14 @@ fn a_zero_divisor_does_not_hang() {
     guest.interpreter.set_budget(Some(100));
     assert_eq!(guest.call("__hexagon_udivdi3", &[1 << 40, 0]), u64::MAX);
 }
+
+#[test]
+fn shifts_64_bits() {
+    let (mut guest, mut random) = (Guest::new(LITTLE_32), Random::new());
+    for count in 0..u64::BITS.into() {
+        let x = random.bits(u64::BITS);
+        assert_eq!(guest.call("__ashldi3", &[x, count]), x << count);
+        assert_eq!(guest.call("__lshrdi3", &[x, count]), x >> count);
+        assert_eq!(guest.call("__ashrdi3", &[x, count]) as i64, x as i64 >> count);
+    }
+}

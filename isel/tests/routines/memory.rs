@@ -1,6 +1,6 @@
 //! Copies, fills and comparisons at every alignment.
 
-use crate::{CONFIGS, Guest};
+use crate::{CONFIGS, Guest, LITTLE_32};
 
 const SIZES: [usize; 12] = [0, 1, 3, 4, 7, 8, 9, 14, 15, 16, 23, 37];
 
@@ -71,4 +71,18 @@ fn memcmp_goes_by_the_first_difference() {
             assert_eq!(order("bcmp", a_address, b_address).is_eq(), a == b);
         }
     });
+}
+
+#[test]
+fn a_misaligned_word_is_four_bytes_at_any_address() {
+    const WORD: u32 = 0x89ab_cdef;
+    let mut guest = Guest::new(LITTLE_32);
+    for offset in 0..4 {
+        let mut expected = pattern(offset + 4);
+        let buffer = guest.place(&expected);
+        expected[offset..].copy_from_slice(&WORD.to_le_bytes());
+        guest.call("__misaligned_store", &[buffer + offset as u64, WORD.into()]);
+        assert_eq!(guest.read(buffer, expected.len()), expected);
+        assert_eq!(guest.call("__misaligned_load", &[buffer + offset as u64]), WORD.into());
+    }
 }
