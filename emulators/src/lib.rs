@@ -15,6 +15,7 @@ pub mod memory;
 pub mod operations;
 pub mod platform;
 pub mod processor;
+pub mod xcore;
 
 pub use emulator::{Emulator, Stop};
 pub use image::Image;

@@ -5,6 +5,7 @@
 
 use std::any::Any;
 use std::fmt;
+use std::num::NonZeroU32;
 
 use sedge_isa::object::Architecture;
 
@@ -40,6 +41,24 @@ pub trait Processor: Send {
 
     fn set_word(&mut self, index: usize, value: u32) {
         self.set_register(index, value.into());
+    }
+
+    /// The number of the hardware thread that runs next.
+    fn thread(&self) -> usize {
+        0
+    }
+
+    /// A register of any thread, such as the one that has just run.
+    fn register_of(&self, _thread: usize, index: usize) -> u128 {
+        self.register(index)
+    }
+
+    /// Sets how many instructions a hardware thread runs before it lets the next have a turn.
+    fn set_quantum(&mut self, _instructions: NonZeroU32) {}
+
+    /// Puts the exception that has just ended a run into words, with all that the processor knows of it.
+    fn explain(&self, exception: Exception) -> String {
+        exception.to_string()
     }
 
     /// The packet that starts `bytes`, on one line, and its size. Bytes that are no packet are shown as data.
@@ -106,6 +125,18 @@ pub enum Exception {
     Illegal(&'static str),
     /// A trap instruction that is no system call, with its operand.
     Trap(u32),
+    /// A division by zero, or one whose quotient does not fit.
+    Arithmetic,
+    /// One that only this processor has, by its number there. The cause reads on into the data.
+    Other {
+        number: u8,
+        cause: &'static str,
+        data: u32,
+    },
+    /// The instruction needs this part of the hardware, which is not emulated.
+    Unsupported(&'static str),
+    /// No thread can ever run again.
+    Deadlock,
 }
 
 impl From<Fault> for Exception {
@@ -120,6 +151,10 @@ impl fmt::Display for Exception {
             Exception::Memory(fault) => fault.fmt(f),
             Exception::Illegal(why) => write!(f, "illegal instruction: {why}"),
             Exception::Trap(operand) => write!(f, "trap instruction {operand:#x}"),
+            Exception::Arithmetic => write!(f, "division by zero, or a quotient that does not fit"),
+            Exception::Other { cause, data, .. } => write!(f, "{cause} {data:#x}"),
+            Exception::Unsupported(part) => write!(f, "the emulator does not support {part}"),
+            Exception::Deadlock => write!(f, "deadlock"),
         }
     }
 }

@@ -72,8 +72,10 @@ impl Fault {
                 memory::FaultKind::Protected => (FaultKind::Protected, fault.address),
                 memory::FaultKind::Misaligned => (FaultKind::Misaligned, fault.address),
             },
-            Exception::Illegal(_) => (FaultKind::Illegal, guest.pc()),
-            Exception::Trap(_) => (FaultKind::Trap, guest.pc()),
+            Exception::Illegal(_) | Exception::Unsupported(_) => (FaultKind::Illegal, guest.pc()),
+            Exception::Trap(_) | Exception::Arithmetic | Exception::Other { .. } | Exception::Deadlock => {
+                (FaultKind::Trap, guest.pc())
+            }
         };
         let is_overflow = kind == FaultKind::Unmapped && guest.platform.areas.below_stack.contains(&address);
         let note = if is_overflow { " (a stack overflow)" } else { "" };
