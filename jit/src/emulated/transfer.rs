@@ -1,11 +1,14 @@
 //! Moves arguments and results between [cells](crate::cells) and the guest.
 //!
-//! Every target passes its first few words in registers, and gives one back in the first of those. Any other
+//! Every target passes its first few scalars in registers, and gives one back in the first of those. Any other
 //! signature goes through a [bridge](crate::bridge), which takes the address of cells on the guest's stack.
+
+use std::ops::Range;
 
 use sedge_emulators::Emulator;
 use sedge_emulators::memory::Access;
 use sedge_ir::{Align, Param, Passing, Signature, Type};
+use sedge_isa::object::Architecture;
 
 use super::traps;
 use crate::Error;
@@ -22,13 +25,33 @@ pub enum Carrier {
     Memory(u32),
 }
 
+/// If 64 bits go in two registers, low word first, the multiple at which those start.
+fn pair_alignment(architecture: Architecture) -> Option<usize> {
+    match architecture {
+        Architecture::X86_64 => None,
+        Architecture::Hexagon => Some(2),
+    }
+}
+
+/// Which of the argument registers each value takes. It ends before the first that they do not hold.
+fn registers<'p>(emulator: &Emulator, params: &'p [Param]) -> impl Iterator<Item = Range<usize>> + use<'p> {
+    let (count, architecture) = (emulator.description().arguments.len(), emulator.platform.architecture);
+    params.iter().scan(0_usize, move |next, param| {
+        let (start, words) = match param.ty {
+            _ if matches!(param.passing, Passing::ByValue { .. } | Passing::StructReturn) => return None,
+            Type::I64 | Type::F64 => (next.next_multiple_of(pair_alignment(architecture)?), 2),
+            ty if !ty.is_vector() && (ty.is_pointer() || ty.bits() <= u32::BITS) => (*next, 1),
+            _ => return None,
+        };
+        *next = start + words;
+        (*next <= count).then_some(start..*next)
+    })
+}
+
 pub fn fits_registers(emulator: &Emulator, signature: &Signature) -> bool {
-    let is_word = |param: &Param| {
-        let is_in_memory = matches!(param.passing, Passing::ByValue { .. } | Passing::StructReturn);
-        !is_in_memory && !param.ty.is_vector() && (param.ty.is_pointer() || param.ty.bits() <= u32::BITS)
-    };
-    signature.params.iter().chain(&signature.results).all(is_word)
-        && signature.params.len() <= emulator.description().arguments.len()
+    let all_fit = |params: &[Param]| registers(emulator, params).count() == params.len();
+    all_fit(&signature.params)
+        && all_fit(&signature.results)
         && signature.results.len() <= 1
         && signature.variadic_after.is_none()
 }
@@ -57,7 +80,11 @@ impl Carrier {
 
     pub fn read(self, emulator: &Emulator, params: &[Param], cells: &mut [Cell]) -> Result<(), Error> {
         let Carrier::Memory(address) = self else {
-            (0..params.len()).for_each(|index| cells[index] = emulator.argument(index).into());
+            for (taken, cell) in registers(emulator, params).zip(cells) {
+                *cell = taken
+                    .rev()
+                    .fold(0, |high, index| high << u32::BITS | Cell::from(emulator.argument(index)));
+            }
             return Ok(());
         };
         let mut bytes = vec![0; size_of_val(cells)];
@@ -74,10 +101,10 @@ impl Carrier {
 
     pub fn write(self, emulator: &mut Emulator, params: &[Param], cells: &[Cell]) -> Result<(), Error> {
         let Carrier::Memory(address) = self else {
-            params
-                .iter()
-                .enumerate()
-                .for_each(|(index, &it)| emulator.set_argument(index, word(it, cells[index])));
+            for ((taken, &param), &cell) in registers(emulator, params).zip(params).zip(cells) {
+                let words = [low_word(param, cell), (cell >> u32::BITS) as u32];
+                taken.zip(words).for_each(|(index, word)| emulator.set_argument(index, word));
+            }
             return Ok(());
         };
         let mut cells = Cells::from_slice(cells);
@@ -91,8 +118,8 @@ impl Carrier {
     }
 }
 
-/// A value as a register holds it.
-fn word(param: Param, cell: Cell) -> u32 {
+/// A narrow integer is extended.
+fn low_word(param: Param, cell: Cell) -> u32 {
     let spare = u32::BITS.saturating_sub(cells::lane_bits(param.ty));
     let raised = (cell as u32) << spare;
     if param.passing == Passing::SignExtended { (raised as i32 >> spare) as u32 } else { raised >> spare }

@@ -6,7 +6,7 @@ use sedge::{Engine, Error, Language, Mut, Options, Source, Target, TrapKind};
 use crate::{assert_fails, parse, trap_of};
 
 const ROUTINES: &str = "
-    .globl average, wide, swap, scaled, total
+    .globl average, wide, swap, scaled, fourth, total
 average:
     { allocframe(#0); r0 = add(r0,r1); r1 = #2 }
     { call __hexagon_divsi3 }
@@ -21,6 +21,8 @@ swap:
 scaled:
     { r1 = memw(##total) }
     { r0 = add(r0,r1); jump scale }
+fourth:
+    { r0 = memw(r29+#0); jumpr r31 }
 start:
     { r0 = #40 }
     { memw(##total) = r0; jumpr r31 }
@@ -56,6 +58,9 @@ fn routines_are_called_by_name_with_the_types_asked_for() {
             (1 << 40) - 1
         );
         assert_eq!(module.func::<fn(i8) -> i32>("scaled").unwrap().call(-2).unwrap(), 114);
+        // The last of these is on the stack, so the call takes an adapter.
+        let spilled = module.func::<fn(i32, i64, i64, i32) -> i32>("fourth").unwrap();
+        assert_eq!(spilled.call(1, 2, 3, 4).unwrap(), 4);
         let mut pair = [1, -2];
         module.func::<fn(Mut<[i16; 2]>)>("swap").unwrap().call(&mut pair).unwrap();
         assert_eq!(pair, [-2, 1]);
