@@ -9,8 +9,6 @@ use sedge_ir as ir;
 use crate::diagnostic::{Text, explain};
 use crate::{Engine, Error, Module, Source, compile};
 
-const ELF_MAGIC: &[u8] = b"\x7fELF";
-
 /// The forms of text that a module can be read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -45,13 +43,12 @@ impl Engine {
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Source, Error> {
         let path = path.as_ref();
         let name = path.display().to_string();
-        let bytes = fs::read(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
-        let Some(language) = Language::of(path) else {
-            if bytes.starts_with(ELF_MAGIC) {
-                return self.read_elf(&name, &bytes);
-            }
-            return Err(Error::invalid(format!("{name} is not an ELF file, nor a .sir, .ll or .s file")));
+        let language = match Language::of(path) {
+            Some(language) => language,
+            None if self.target().is_emulated() => return self.read_elf(path),
+            None => return Err(Error::invalid(format!("{name} is neither a .sir file nor a .ll file"))),
         };
+        let bytes = fs::read(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
         match String::from_utf8(bytes) {
             Ok(contents) => self.parse(language, &name, contents),
             Err(error) => {
@@ -69,7 +66,12 @@ impl Engine {
         let parsed = match language {
             Language::Sir => ir::text::parse(&text.contents, self.target().layout()),
             Language::Llvm => ir::llvm::import(&text.contents, self.target().layout()),
-            Language::Assembly => return self.assemble(text),
+            Language::Assembly if self.target().is_emulated() => return self.assemble(text),
+            Language::Assembly => {
+                let cause =
+                    format!("{name} is assembly, which needs an emulated target and not {}", self.target());
+                return Err(Error::invalid(cause));
+            }
         };
         let verified = parsed.and_then(|module| compile::verify(self, &module).map(|()| module));
         let module = verified.map_err(|fault| explain(fault, Some(&text)))?;

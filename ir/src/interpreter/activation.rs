@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 use super::calls::{Call, Frame, Position, Values};
 use super::intrinsics::{self, Intrinsics};
@@ -394,7 +395,10 @@ impl Activation<'_, '_> {
     /// A division that might trap, for some choice of the unspecified bits, goes on.
     fn divide(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Result<Datum, Reason> {
         let (dividends, divisors) = (self.get(lhs)?.into_owned(), self.get(rhs)?.into_owned());
-        for (a, b) in dividends.lanes().iter().zip(divisors.lanes()) {
+        let mut lanes: SmallVec<[_; 1]> = dividends.lanes().iter().zip(divisors.lanes()).collect();
+        // A zero divisor in any lane traps before an overflow in another.
+        lanes.sort_by_key(|(_, divisor)| !divisor.bits.is_zero());
+        for (a, b) in lanes {
             if !integer::division_is_decided(op, a, b) {
                 self.note_unspecified(Usage::Divisor);
             } else if let Some(code) = integer::division_trap(op, &a.bits, &b.bits) {

@@ -116,3 +116,24 @@ fn a_module_that_does_not_fit_leaves_nothing_behind() {
     assert_eq!(machine.interpreter.address_of("small"), None);
     machine.load("data @other = [zeros 9000]");
 }
+
+#[test]
+fn a_zero_divisor_traps_before_an_overflow_in_an_earlier_lane() {
+    check("%q = sdiv <2 x i8> <-128, 1>, <-1, 0> !9", "DivisionByZero");
+}
+
+#[test]
+fn scattered_memory_keeps_each_access_inside_its_slot() {
+    let source = "func @f() {\n $a = slot i32\n $b = slot i32\n %p = ptradd $a, 4\n store i32 0, %p\n ret\n}";
+    for config in [LITTLE_64, BIG_32] {
+        Machine::new(Config { is_scattered: true, ..config }, source).assert_stops("f", "out of bounds");
+    }
+}
+
+#[test]
+fn an_intrinsic_needs_its_targets_meaning() {
+    check("%x = intrinsic chip.double(4) -> i32 !9", "the interpreter cannot run `chip.double`");
+    let source = "func @f() -> i32 {\n %x = intrinsic chip.double(4) -> i32\n ret %x\n}";
+    let config = Config { intrinsics: Some(|_, operands, _| Some(vec![2 * operands[0].bits])), ..BIG_32 };
+    assert_eq!(Machine::new(config, source).results("f"), [8]);
+}

@@ -1,5 +1,7 @@
 //! Stands in for the emulators in a build that has none. Its types have no values.
 
+use std::path::Path;
+
 use crate::diagnostic::Text;
 use crate::guest::Guest;
 use crate::source::Imports;
@@ -52,7 +54,7 @@ impl Image {
 }
 
 impl Engine {
-    pub(crate) fn read_elf(&self, _: &str, _: &[u8]) -> Result<Source, Error> {
+    pub(crate) fn read_elf(&self, _: &Path) -> Result<Source, Error> {
         Err(self.target().not_emulated())
     }
 

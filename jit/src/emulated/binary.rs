@@ -1,6 +1,7 @@
 //! Machine code that someone else has made: assembly, an object file or a static executable.
 
 use std::fmt::Display;
+use std::path::Path;
 use std::sync::Arc;
 
 use sedge_emulators::elf::Contents;
@@ -30,8 +31,8 @@ impl Engine {
         Ok(source)
     }
 
-    pub(crate) fn read_elf(&self, name: &str, bytes: &[u8]) -> Result<Source, Error> {
-        self.read_image(&machine::Image::from_elf(name, bytes)?)
+    pub(crate) fn read_elf(&self, path: &Path) -> Result<Source, Error> {
+        self.read_image(&machine::Image::read(path)?)
     }
 
     pub(crate) fn assemble(&self, text: Text) -> Result<Source, Error> {

@@ -52,13 +52,17 @@ impl Function {
         let mut console = mem::take(&mut emulator.linux.console);
         let named = cells[..self.signature.params.len()].iter();
         let mut call = Call { emulator, blocks, budget, named, variadic, bytes: Vec::new() };
-        let outcome = self
-            .body
-            .call(&mut call, &mut Streams { stdout: &mut console.stdout, stderr: &mut console.stderr });
+        let mut streams = Streams { stdout: &mut console.stdout, stderr: &mut console.stderr };
+        let outcome = self.body.call(&mut call, &mut streams);
         emulator.linux.console = console;
 
         let result = match outcome {
             Ok(Returned::Nothing) => return Ok(None),
+            Ok(Returned::Int(length)) if self.signature.variadic_after.is_some() => {
+                // A short format can make much text.
+                *budget = budget.saturating_sub(length);
+                length
+            }
             Ok(Returned::Int(bits)) => bits,
             Ok(Returned::Float(number)) if self.signature.results[0].ty == Type::F32 => {
                 (number as f32).to_bits().into()

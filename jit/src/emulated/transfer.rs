@@ -25,11 +25,12 @@ pub enum Carrier {
     Memory(u32),
 }
 
-/// If 64 bits go in two registers, low word first, the multiple at which those start.
+/// If 64 bits go in two registers, low word first, the multiple at which those start. Without it, they
+/// go through a bridge.
 fn pair_alignment(architecture: Architecture) -> Option<usize> {
     match architecture {
-        Architecture::X86_64 => None,
         Architecture::Hexagon => Some(2),
+        _ => None,
     }
 }
 

@@ -76,10 +76,7 @@ fn check(plan: &Plan, compiled: &Plan) -> Result<Verdict, Error> {
     let reference = reference::run(plan);
     // A refusal by the target says more than whatever the interpreter made of the module.
     let subject = subject::Subject::new(compiled, reference.as_ref().map_or(0, |it| it.longest_call))?;
-    match reference {
-        Ok(reference) => subject.follow(&reference),
-        Err(doubt) => Ok(Verdict::Undecided(doubt)),
-    }
+    Ok(reference.map_or_else(Verdict::Undecided, |reference| subject.follow(&reference)))
 }
 
 impl fmt::Display for Verdict {

@@ -59,13 +59,16 @@ impl<'p> Subject<'p> {
         Ok(Subject { plan, placed: source.place(&imports)?, source, budget })
     }
 
-    pub fn follow(&self, reference: &Reference) -> Result<Verdict, Error> {
-        let agrees = Verdict::Agrees { calls: reference.calls.len(), skipped: reference.skipped };
+    pub fn follow(&self, reference: &Reference) -> Verdict {
         let verdict = match self.source.engine.guest() {
-            Some(_) => self.first_difference(reference, None).map_err(Error::Memory)?,
-            None => self.first_difference_in_child(reference).map_err(Error::Memory)?,
+            Some(_) => self.first_difference(reference, None),
+            None => self.first_difference_in_child(reference),
         };
-        Ok(verdict.unwrap_or(agrees))
+        match verdict {
+            Ok(Some(verdict)) => verdict,
+            Ok(None) => Verdict::Agrees { calls: reference.calls.len(), skipped: reference.skipped },
+            Err(cause) => Verdict::Undecided(format!("no child process can run it: {cause}")),
+        }
     }
 
     fn first_difference_in_child(&self, reference: &Reference) -> io::Result<Option<Verdict>> {
@@ -146,15 +149,12 @@ impl<'p> Subject<'p> {
     }
 
     fn call(&self, call: &Call) -> Ending {
-        let engine = &self.source.engine;
-        let callable = self.source.export(call.function, &self.placed).callable(
-            engine,
-            self.plan.name(call.function),
-            None,
-        );
+        let (engine, export) = (&self.source.engine, self.source.export(call.function, &self.placed));
+        let callable = export.callable(engine, self.plan.name(call.function), None);
         let function = Func::dynamic(callable.expect("it is a function"));
         let mut cells = self.plan.arguments(call, |symbol| self.address(symbol));
-        // SAFETY: the interpreter has found nothing undefined in this call, and on the host it is in a child process.
+        // SAFETY: the interpreter has found nothing undefined in this call. On the host it is also made in
+        // a child process.
         match unsafe { function.callable.call(&mut cells, &[]) } {
             Ok(()) => {
                 Ending::Returned(to_data(&function.signature().0.results, &cells, engine.target().layout()))
@@ -172,11 +172,15 @@ impl<'p> Subject<'p> {
 fn stand_in(engine: &Engine, name: &str, declared: &sedge_ir::Signature) -> Option<Func> {
     let (function, signature) = (libc::Function::named(name)?, Signature(declared.clone()));
     match name {
-        _ if *declared != function.signature() => None,
-        "exit" => Some(engine.import(name, |status: i32| Err::<(), _>(Ended(Some(status)))).to_dyn()),
-        "abort" => Some(engine.import(name, || Err::<(), _>(Ended(None))).to_dyn()),
+        "exit" | "abort" => Some(engine.import_dyn(name, signature, {
+            let has_status = name == "exit";
+            move |args| match *args {
+                [Val::I32(status), ..] if has_status => Err(Ended(Some(status)).into()),
+                _ => Err(Ended(None).into()),
+            }
+        })),
         // The host's libm need not round as the interpreter's does.
-        _ if engine.guest().is_none() => {
+        _ if engine.guest().is_none() && *declared == function.signature() => {
             let (formula, is_single) = (function.formula()?, declared.results[0].ty == Type::F32);
             let number = |value: &Val| match *value {
                 Val::F32(number) => number.into(),

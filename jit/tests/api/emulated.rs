@@ -53,6 +53,24 @@ again:
 }
 
 #[test]
+fn text_that_the_library_makes_is_charged_for() {
+    let text = r#"
+import func @snprintf(ptr, ptr, ptr, ...) -> i32
+local const @format = ["%*d\0"]
+func @pad(%width: i32) -> i32 {
+    %length = call @snprintf(null, null, @format, i32 %width, i32 1)
+    ret %length
+}"#;
+    for engine in emulated_engines() {
+        let engine = Engine::with_options(engine.target(), Options::default().budget(1_000)).unwrap();
+        let pad =
+            parse(&engine, text).import_process().define().unwrap().func::<fn(u32) -> u32>("pad").unwrap();
+        assert_eq!(trap_of(pad.call(2_000)), Some(TrapKind::OutOfBudget));
+        assert_eq!(pad.call(200).unwrap(), 200);
+    }
+}
+
+#[test]
 fn counts_grow_with_the_work() {
     for engine in emulated_engines() {
         let spin = spin(&engine);
@@ -161,7 +179,13 @@ fn a_guest_cannot_free_a_buffer() {
 
 #[test]
 fn the_machine_under_an_engine_takes_hooks_and_output() {
-    let text = "import func @putchar(i32) -> i32\nfunc @say(%b: i8) {\n %c = zext i8 %b to i32\n call @putchar(%c)\n ret\n}";
+    let text = "
+import func @putchar(i32) -> i32
+func @say(%byte: i8) {
+    %character = zext i8 %byte to i32
+    call @putchar(%character)
+    ret
+}";
     for engine in emulated_engines() {
         let say = parse(&engine, text).import_process().define().unwrap().func::<fn(u8)>("say").unwrap();
         let printed = tempfile::NamedTempFile::new().unwrap();
@@ -182,7 +206,13 @@ fn the_machine_under_an_engine_takes_hooks_and_output() {
 #[test]
 fn a_program_runs_its_hooks_and_calls_closures() {
     let hook = |name, event| format!("func @{name}() {{\n call @log({event})\n ret\n}}\n");
-    let main = "func @main(%argc: i32) -> i32 {\n %n = zext i32 %argc to i64\n call @log(%n)\n call @exit(5)\n ret 0\n}";
+    let main = "
+func @main(%argc: i32) -> i32 {
+    %count = zext i32 %argc to i64
+    call @log(%count)
+    call @exit(5)
+    ret 0
+}";
     let imports = "import func @log(i64)\nimport func @exit(i32)";
     let text = format!(
         "{imports}\n{}{}{main}\nconstructor @start\ndestructor @stop",

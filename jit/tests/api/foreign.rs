@@ -130,7 +130,7 @@ fn an_error_names_its_place() {
     let image = Image::assemble(Target::Hexagon, "a.s", "nop").unwrap();
     let other = Engine::new(Target::Interpreter).unwrap();
     assert_fails(other.read_image(&image), "a.s: it is for hexagon, and not for interpreter");
-    assert_fails(other.parse(Language::Assembly, "a.s", "nop"), "no emulator");
+    assert_fails(other.parse(Language::Assembly, "a.s", "nop"), "needs an emulated target");
 }
 
 #[test]
