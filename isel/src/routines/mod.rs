@@ -5,14 +5,17 @@
 //! The atomic lock must be one for a whole program, so it imports its state from the C library.
 //! C's `size_t` is written `ptr`, since no integer type follows the target's width.
 
+mod libatomic;
 mod libc;
 mod wide;
 
 use std::borrow::Cow;
 
-use sedge_ir::{DataLayout, Module, SymbolKind, Type, text};
+use sedge_ir::builder::Builder;
+use sedge_ir::{DataLayout, Linkage, Module, Signature, SymbolData, SymbolKind, Type, text};
 
 use crate::{Callee, Code};
+use libatomic::AtomicFunction;
 use libc::LibcSymbol;
 
 /// What is known of a routine that is written as text.
@@ -31,6 +34,8 @@ macro_rules! routines {
             $($($variant,)*)*
             /// The unsigned quotient of two integers of this width, which is too wide for a register.
             WideDivide { bits: u16 },
+            /// What other compilers call for an atomic access.
+            Atomic(AtomicFunction),
             /// Part of the C library of executables.
             Libc(LibcSymbol),
         }
@@ -46,6 +51,7 @@ macro_rules! routines {
                         aliases: &$aliases,
                     }),)*)*
                     Routine::WideDivide { bits } => Origin::WideDivide { bits },
+                    Routine::Atomic(function) => Origin::Atomic(function),
                     Routine::Libc(symbol) => Origin::Libc(symbol),
                 }
             }
@@ -56,6 +62,7 @@ macro_rules! routines {
 enum Origin {
     Written(Source),
     WideDivide { bits: u16 },
+    Atomic(AtomicFunction),
     Libc(LibcSymbol),
 }
 
@@ -72,10 +79,11 @@ routines! {
         SDiv64 = "sdiv64" ["__divdi3", "__hexagon_divdi3"],
         SRem64 = "srem64" ["__moddi3", "__hexagon_moddi3"],
     }
-    "shift_i64.sir" {
+    "long.sir" {
         Shl64 = "shl64" ["__ashldi3"],
         LShr64 = "lshr64" ["__lshrdi3"],
         AShr64 = "ashr64" ["__ashrdi3"],
+        SMulOverflow64 = "smul_overflow64" ["__mulodi4"],
     }
     "estimates.sir" {
         Reciprocal = "reciprocal" [],
@@ -131,6 +139,10 @@ routines! {
         FDivF = "fdivf" ["__divsf3", "__hexagon_divsf3", "__hexagon_fast_divsf3"],
         FDiv = "fdiv" ["__divdf3", "__hexagon_divdf3", "__hexagon_fast_divdf3"],
     }
+    "power.sir" {
+        PowerF = "powerf" ["__powisf2"],
+        Power = "power" ["__powidf2"],
+    }
     "sqrt.sir" {
         SqrtF = "sqrtf" ["sqrtf", "__hexagon_sqrtf", "__hexagon_fast2_sqrtf"],
         Sqrt = "sqrt" ["sqrt", "__hexagon_sqrtdf2", "__hexagon_fast2_sqrtdf2"],
@@ -168,7 +180,11 @@ routines! {
 impl Routine {
     /// Every routine that can be found by name.
     pub fn all() -> impl Iterator<Item = Routine> {
-        WRITTEN.iter().copied().chain(LibcSymbol::all().map(Routine::Libc))
+        WRITTEN
+            .iter()
+            .copied()
+            .chain(LibcSymbol::all().map(Routine::Libc))
+            .chain(AtomicFunction::all().map(Routine::Atomic))
     }
 
     /// The routine with this link name, or the one that C or LLVM knows by it.
@@ -181,6 +197,7 @@ impl Routine {
         match self.origin() {
             Origin::Written(source) => source.name.into(),
             Origin::WideDivide { bits } => format!("__sedge_udiv_i{bits}").into(),
+            Origin::Atomic(function) => function.name().into(),
             Origin::Libc(symbol) => symbol.name().into(),
         }
     }
@@ -196,7 +213,7 @@ impl Routine {
     fn aliases(self) -> &'static [&'static str] {
         match self.origin() {
             Origin::Written(source) => source.aliases,
-            Origin::WideDivide { .. } | Origin::Libc(_) => &[],
+            Origin::WideDivide { .. } | Origin::Atomic(_) | Origin::Libc(_) => &[],
         }
     }
 
@@ -220,6 +237,7 @@ impl Routine {
                 module
             }
             Origin::WideDivide { bits } => wide::division(&self.name(), Type::int(bits.into())),
+            Origin::Atomic(function) => function.module(layout.address_type()),
             Origin::Libc(symbol) => parse(symbol.file()),
         }
     }
@@ -236,4 +254,13 @@ impl Routine {
             }
         }
     }
+}
+
+/// A module that defines only what was built.
+fn one_function(name: &str, signature: &Signature, builder: Builder) -> Module {
+    let body = builder.finish().expect("the routine is well formed");
+    let mut module = Module::default();
+    let kind = SymbolKind::Function { signature: module.intern(signature), body: Some(Box::new(body)) };
+    module.symbols.push(SymbolData { name: name.into(), linkage: Linkage::Global, kind, text_offset: 0 });
+    module
 }

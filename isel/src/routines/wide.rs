@@ -1,9 +1,7 @@
 //! Division of integers wider than any register, built for the width that is needed.
 
 use sedge_ir::builder::Builder;
-use sedge_ir::{
-    BinaryOp, ConvertOp, IntCond, Linkage, Module, Signature, SymbolData, SymbolKind, Type, UnaryOp,
-};
+use sedge_ir::{BinaryOp, ConvertOp, IntCond, Module, Signature, Type, UnaryOp};
 
 /// A module that defines the unsigned quotient of two integers of this type.
 pub fn division(name: &str, ty: Type) -> Module {
@@ -11,12 +9,7 @@ pub fn division(name: &str, ty: Type) -> Module {
     let mut builder = Builder::new(&signature);
     divide_halves_if_small(&mut builder, ty);
     divide_bit_by_bit(&mut builder, ty);
-    let body = builder.finish().expect("the routine is well formed");
-
-    let mut module = Module::default();
-    let kind = SymbolKind::Function { signature: module.intern(&signature), body: Some(Box::new(body)) };
-    module.symbols.push(SymbolData { name: name.into(), linkage: Linkage::Global, kind, text_offset: 0 });
-    module
+    super::one_function(name, &signature, builder)
 }
 
 /// Returns at once if both operands fit half of their type.

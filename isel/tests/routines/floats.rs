@@ -160,6 +160,23 @@ macro_rules! tests {
             }
 
             #[test]
+            fn raises_to_whole_powers() {
+                let mut guest = Guest::new(LITTLE_32);
+                let exact: [($float, i32, $float); 6] = [
+                    (3.0, 13, 1_594_323.0),
+                    (-2.0, -5, -0.03125),
+                    (7.5, 1, 7.5),
+                    ($float::NAN, 0, 1.0),
+                    (-1.0, i32::MAX, -1.0),
+                    (2.0, i32::MIN, 0.0),
+                ];
+                for (base, exponent, expected) in exact {
+                    let args = [base.to_bits().into(), (exponent as u32).into()];
+                    assert_eq!(guest.call(concat!("__powi", $mode, "2"), &args), expected.to_bits().into());
+                }
+            }
+
+            #[test]
             fn takes_square_roots() {
                 let (mut guest, mut random) = (Guest::new(LITTLE_32), Random::new());
                 let mut check = |x: $float| check(&mut guest, concat!("sqrt", $suffix), &[x], x.sqrt());

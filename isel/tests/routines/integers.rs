@@ -56,3 +56,13 @@ fn shifts_64_bits() {
         assert_eq!(guest.call("__ashrdi3", &[x, count]) as i64, x as i64 >> count);
     }
 }
+
+#[test]
+fn reports_whether_a_product_wraps() {
+    let mut guest = Guest::new(LITTLE_32);
+    for (a, b) in [(-3, 5), (i64::MIN, -1), (1 << 32, -1 << 31), (1 << 32, 1 << 31)] {
+        let ((product, wraps), flag) = (i64::overflowing_mul(a, b), guest.place(&[0xff; 4]));
+        assert_eq!(guest.call("__mulodi4", &[a as u64, b as u64, flag]) as i64, product);
+        assert_eq!(guest.read(flag, 4), i32::from(wraps).to_le_bytes());
+    }
+}

@@ -1,5 +1,6 @@
 //! The run-time routines on the reference interpreter, which checks the alignment and bounds of each access.
 
+mod atomics;
 mod floats;
 mod integers;
 mod library;
