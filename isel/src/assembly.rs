@@ -3,15 +3,28 @@
 //! A listing is decoded from the bytes, so it shows what runs. Every reference becomes a label or a
 //! symbol, so it stays true if an assembler picks other encodings.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::Code;
+use crate::{Callee, Code};
 
 /// A name in quotes, unless it is a plain identifier.
 pub fn symbol(name: &str) -> String {
     let is_plain = name.starts_with(|first: char| !first.is_ascii_digit())
         && name.chars().all(|char| char.is_ascii_alphanumeric() || "_.".contains(char));
-    if is_plain { name.into() } else { format!("\"{}\"", name.escape_debug()) }
+    if is_plain {
+        return name.into();
+    }
+    let escaped = name.chars().map(|char| match char {
+        '"' | '\\' => format!("\\{char}"),
+        _ if char.is_control() => char.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect(),
+        _ => char.into(),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
+}
+
+/// A symbol or a label, and so many bytes more.
+pub(crate) fn plus(name: String, offset: i32) -> String {
+    if offset == 0 { name } else { format!("{name}{offset:+}") }
 }
 
 /// The label of the block or the constant at an offset in a function.
@@ -39,12 +52,13 @@ impl<'a> Listing<'a> {
         targets: impl Iterator<Item = u32>,
         is_start: impl Fn(u32) -> bool,
     ) -> Listing<'a> {
-        let entries = code.jump_tables.iter().flat_map(|table| table_targets(code, table.start, table.end));
+        let tables = || code.jump_tables.iter().filter(|table| table.start >= code.text_size);
+        let entries = tables().flat_map(|table| table_targets(code, table.start, table.end));
         let blocks = code.block_addresses.iter().map(|&(_, offset)| offset);
         let data = code.text_size..code.bytes.len() as u32;
         let targets =
             targets.chain(entries).chain(blocks).filter(|&offset| data.contains(&offset) || is_start(offset));
-        let labels = targets.chain(code.jump_tables.iter().map(|table| table.start)).collect();
+        let labels = targets.chain(tables().map(|table| table.start)).collect();
         Listing { lines: Vec::new(), code, name, reference, labels }
     }
 
@@ -54,10 +68,8 @@ impl<'a> Listing<'a> {
     }
 
     pub fn label(&self, offset: u32) -> String {
-        match self.label_and_offset(offset) {
-            (label, 0) => label,
-            (label, past) => format!("{label}{past:+}"),
-        }
+        let (label, past) = self.label_and_offset(offset);
+        plus(label, past)
     }
 
     /// The label of an offset. Where none can stand, it is so far past the function's own name.
@@ -78,8 +90,10 @@ impl<'a> Listing<'a> {
     }
 
     /// Adds each label's bytes, up to the next. The padding before the first is left to the assembler.
-    pub fn finish(mut self) -> String {
+    pub fn finish(mut self, callee_name: &dyn Fn(Callee) -> String) -> String {
         let code = self.code;
+        let addresses = code.relocations.iter().filter(|relocation| relocation.offset >= code.text_size);
+        let addresses: BTreeMap<_, _> = addresses.map(|relocation| (relocation.offset, relocation)).collect();
         let mut starts: Vec<u32> = self.labels.range(code.text_size..).copied().collect();
         starts.push(code.bytes.len() as u32);
         for &[start, end] in starts.array_windows() {
@@ -87,6 +101,8 @@ impl<'a> Listing<'a> {
             let line = if code.jump_tables.binary_search_by_key(&start, |table| table.start).is_ok() {
                 let entry = |target| format!(".long {}-{}", self.label(target), self.label(start));
                 table_targets(code, start, end).map(entry).collect::<Vec<_>>().join("\n    ")
+            } else if let Some(address) = addresses.get(&start) {
+                format!(".long {}", plus((self.reference)(&callee_name(address.target)), address.addend))
             } else {
                 let bytes: Vec<_> =
                     code.bytes[start as usize..end as usize].iter().map(u8::to_string).collect();

@@ -30,7 +30,8 @@ pub struct Code {
     /// For each block that an indirect jump can reach, its address as an offset in `bytes`.
     /// The address of any other block is that of the function.
     pub block_addresses: Vec<(Block, u32)>,
-    /// Where the jump tables are in `bytes`. Each entry is a 32-bit distance from its table's start.
+    /// Where the jump tables are in `bytes`. One in the text is made of jumps. In one after it, each
+    /// entry is a 32-bit distance from the table's start.
     pub jump_tables: Vec<std::ops::Range<u32>>,
 }
 
@@ -39,6 +40,8 @@ pub struct Code {
 pub enum FrameShape {
     /// The frame pointer points to the caller's, and the return address is the word above that.
     Linked,
+    /// Nothing but the code itself says.
+    Unknown,
     /// The return address is so far above the stack pointer, and so is the caller's frame pointer if it was saved.
     Fixed { return_address: u32, frame_pointer: Option<u32> },
 }

@@ -112,7 +112,7 @@ impl<B: Backend> Pipeline for Passes<B> {
         let (outline, dag, known) = (&self.outline, &self.lowered, &self.lowerer.known[..]);
         self.selector.select(
             &self.backend,
-            Lowered { function: definition.body, outline, dag, known },
+            Lowered { module, function: definition.body, outline, dag, known },
             &mut self.function,
         );
         let registers = B::registers(&self.function.frame);

@@ -18,6 +18,7 @@ mod routines;
 mod select;
 mod target;
 pub mod x86_64;
+pub mod xcore;
 
 pub use code::*;
 pub use compiler::Compiler;

@@ -6,7 +6,7 @@ use sedge_ir::DataLayout;
 
 use crate::compiler::{Passes, Pipeline};
 use crate::dag::{Dag, Effect, NodeId};
-use crate::{Callee, Code, Environment, hexagon, x86_64};
+use crate::{Callee, Code, Environment, hexagon, x86_64, xcore};
 
 /// An instruction set, with the extensions that code may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +14,8 @@ pub enum Machine {
     X86_64(x86_64::Features),
     /// V67.
     Hexagon,
+    /// XS1.
+    XCore,
 }
 
 impl Machine {
@@ -26,6 +28,7 @@ impl Machine {
         match self {
             Machine::X86_64(_) => x86_64::SHAPE.layout,
             Machine::Hexagon => hexagon::SHAPE.layout,
+            Machine::XCore => xcore::SHAPE.layout,
         }
     }
 
@@ -33,6 +36,7 @@ impl Machine {
         match self {
             Machine::X86_64(features) => Box::new(Passes::new(x86_64::X86 { features }, environment)),
             Machine::Hexagon => Box::new(Passes::new(hexagon::Hexagon, environment)),
+            Machine::XCore => Box::new(Passes::new(xcore::XCore, environment)),
         }
     }
 }
@@ -42,6 +46,7 @@ pub fn listing(machine: Machine, code: &Code, name: &str, callee_name: &dyn Fn(C
     match machine {
         Machine::X86_64(_) => x86_64::listing::listing(code, name, callee_name),
         Machine::Hexagon => hexagon::listing(code, name, callee_name),
+        Machine::XCore => xcore::listing(code, name, callee_name),
     }
 }
 
@@ -50,12 +55,13 @@ pub fn listing(machine: Machine, code: &Code, name: &str, callee_name: &dyn Fn(C
 pub enum TargetNode {
     X86(x86_64::X86Node),
     Hexagon(hexagon::HexagonNode),
+    XCore(xcore::XCoreNode),
 }
 
 impl TargetNode {
     pub fn effect(&self) -> Effect {
         match self {
-            TargetNode::X86(_) | TargetNode::Hexagon(_) => Effect::None,
+            TargetNode::X86(_) | TargetNode::Hexagon(_) | TargetNode::XCore(_) => Effect::None,
         }
     }
 
@@ -63,6 +69,7 @@ impl TargetNode {
         match self {
             TargetNode::X86(node) => node.visit_operands(dag, visit),
             TargetNode::Hexagon(node) => dag.list(node.operands).iter().copied().for_each(visit),
+            TargetNode::XCore(node) => node.visit_operands(dag, visit),
         }
     }
 }
@@ -72,6 +79,7 @@ impl fmt::Display for TargetNode {
         match self {
             TargetNode::X86(node) => write!(f, "x86.{node}"),
             TargetNode::Hexagon(node) => write!(f, "hexagon.{:?}", node.opcode),
+            TargetNode::XCore(node) => write!(f, "xcore.{node}"),
         }
     }
 }

@@ -20,10 +20,46 @@ pub struct Shape {
     pub stack_align: Align,
     /// Whether an access below its natural alignment is as good as any other.
     pub fast_unaligned: bool,
-    /// Whether a loop should step a pointer through an array, in place of indexing it.
-    pub steps_pointers: bool,
+    /// Whether there are no float instructions, so that a float is held as an integer.
+    pub soft_float: bool,
+    pub stepping: Stepping,
     /// How deeply the processor's own counted loops can nest.
     pub loop_levels: u8,
+    /// Whether a struct is passed by value as its address, and the callee makes the copy.
+    pub callee_copies: bool,
+    /// Whether a call's stack arguments lie between [`Node::CallStart`] and [`Node::CallEnd`].
+    pub marks_calls: bool,
+    /// Whether a misaligned load that only feeds a misaligned store had better be a `memmove`.
+    pub moves_misaligned: bool,
+    /// Whether it has `eh_return`, trampolines, and the addresses of its frame.
+    pub exposes_frames: bool,
+}
+
+impl Shape {
+    /// A 32-bit target with nothing special, for others to differ from.
+    pub const PLAIN: Shape = Shape {
+        layout: DataLayout { pointer_bits: 32, ..DataLayout::LITTLE_64 },
+        int_widths: 32,
+        vector_bits: 0,
+        stack_align: Align::dividing(4),
+        fast_unaligned: false,
+        soft_float: false,
+        stepping: Stepping::Never,
+        loop_levels: 0,
+        callee_copies: false,
+        marks_calls: false,
+        moves_misaligned: false,
+        exposes_frames: false,
+    };
+}
+
+/// When a loop should step a pointer through an array, in place of indexing it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stepping {
+    Never,
+    /// Unless the counter counts elements, which an access can scale for nothing.
+    OverElements,
+    Always,
 }
 
 /// How an operation on a type is carried out.
@@ -63,8 +99,10 @@ pub enum Place {
 #[derive(Debug, Default)]
 pub struct Placement {
     pub places: smallvec::SmallVec<[Place; 8]>,
-    /// Where a further stack argument would begin.
+    /// How much of the stack the parts take. Results are there straight after the arguments.
     pub stack_bytes: u64,
+    /// How many bytes the callee must leave alone, from where it would otherwise start its frame.
+    pub reserved_bytes: u32,
 }
 
 impl Placement {
@@ -105,7 +143,7 @@ pub trait Target {
 
     fn place_arguments(&self, parts: &[Part]) -> Placement;
 
-    /// `None` if the results do not fit in registers, and so go through a hidden first argument.
+    /// `None` if the results go through a hidden first argument.
     fn place_results(&self, parts: &[Part]) -> Option<Placement>;
 
     /// Whether a call with this signature surely has no stack argument, so a tail call costs nothing.

@@ -38,6 +38,10 @@ impl Builder<'_> {
                 self.exit(Node::Yield { values }, &[]);
             }
             InstData::TailCall { callee, signature, args } => self.tail_call(callee, signature, args),
+            InstData::EhReturn { offset, handler } => {
+                let (offset, handler) = (self.value(offset), self.value(handler));
+                self.exit(Node::EhReturn { offset, handler }, &[]);
+            }
             InstData::Trap { code } => {
                 self.hints().cold = true;
                 self.exit(Node::Trap { code }, &[]);

@@ -100,6 +100,13 @@ impl Builder<'_> {
                 Node::Bulk { op, destination, source, size, align: access.align, volatile: access.volatile }
             }
             InstData::Alloca { size, align } => Node::Alloca { size, align },
+            InstData::EntryStack => Node::EntryStack,
+            InstData::FrameAddress => Node::FrameAddress,
+            InstData::ReturnAddress => Node::ReturnAddress,
+            InstData::SaveAllRegisters => Node::SaveAllRegisters,
+            InstData::InitTrampoline { address, callee, chain } => {
+                Node::InitTrampoline { address, callee, chain }
+            }
             InstData::StackSave => Node::StackSave,
             InstData::StackRestore { saved } => Node::StackRestore { saved },
             InstData::VaStart { list } => Node::VaStart { list },

@@ -15,6 +15,8 @@ const FEWEST_RANGES_FOR_TABLE: usize = 4;
 const FEWEST_RANGES_FOR_BIT_TEST: usize = 3;
 /// A table has at most this many entries for each range that it serves.
 const MOST_ENTRIES_PER_RANGE: u64 = 10;
+/// Some targets' tables are jumps, and each must reach past the table's end.
+const LONGEST_TABLE: u64 = 1 << 13;
 /// So many clusters are tested one after another.
 const LONGEST_CHAIN: usize = 3;
 
@@ -107,8 +109,10 @@ impl Builder<'_> {
 
     /// Greedily takes the longest run that is dense at every step.
     fn cluster<'c>(&self, mut cases: &'c [Case]) -> Vec<&'c [Case]> {
-        let is_dense =
-            |run: &[Case]| span(run) < MOST_ENTRIES_PER_RANGE * run.len().max(FEWEST_RANGES_FOR_TABLE) as u64;
+        let is_dense = |run: &[Case]| {
+            span(run)
+                < LONGEST_TABLE.min(MOST_ENTRIES_PER_RANGE * run.len().max(FEWEST_RANGES_FOR_TABLE) as u64)
+        };
         let mut clusters = Vec::new();
         while !cases.is_empty() {
             let longest =

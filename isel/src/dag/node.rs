@@ -206,6 +206,16 @@ pub enum Node<V = NodeId> {
         repeat: BlockId,
     },
 
+    EntryStack,
+    FrameAddress,
+    ReturnAddress,
+    SaveAllRegisters,
+    InitTrampoline {
+        address: V,
+        callee: V,
+        chain: V,
+    },
+
     // Calls as they are built. The first operand is the callee.
     Invoke {
         operands: NodeList,
@@ -238,6 +248,13 @@ pub enum Node<V = NodeId> {
     CopyFromReg {
         reg: PReg,
     },
+    /// Makes room for so many bytes of arguments and results, until the `CallEnd` after the call.
+    CallStart {
+        bytes: u32,
+    },
+    CallEnd {
+        bytes: u32,
+    },
     Call {
         callee: V,
         popped_bytes: u32,
@@ -265,6 +282,10 @@ pub enum Node<V = NodeId> {
     },
     IndirectJump {
         address: V,
+    },
+    EhReturn {
+        offset: V,
+        handler: V,
     },
     Trap {
         code: TrapCode,
@@ -320,6 +341,20 @@ impl<V: Copy> Node<V> {
         matches!(self, Node::Constant(_) | Node::Literal(_) | Node::Address { .. })
     }
 
+    /// Whether only a target that exposes its frames has it.
+    pub fn needs_frames(&self) -> bool {
+        use Node::*;
+        matches!(
+            self,
+            EntryStack
+                | FrameAddress
+                | ReturnAddress
+                | SaveAllRegisters
+                | InitTrampoline { .. }
+                | EhReturn { .. }
+        )
+    }
+
     #[inline]
     pub fn effect(&self) -> Effect {
         use Node::*;
@@ -331,7 +366,11 @@ impl<V: Copy> Node<V> {
             Bulk { .. } | Alloca { .. } | StackSave | StackRestore { .. } | TrapIf { .. } => Effect::Write,
             VaStart { .. } | VaCopy { .. } | VaArg { .. } | Invoke { .. } | Result => Effect::Write,
             Entry | CopyToReg { .. } | CopyFromReg { .. } | Call { .. } => Effect::Write,
-            LoopStart { .. } | Intrinsic { .. } => Effect::Write,
+            LoopStart { .. } | Intrinsic { .. } | CallStart { .. } | CallEnd { .. } => Effect::Write,
+            EntryStack | FrameAddress | ReturnAddress | SaveAllRegisters | InitTrampoline { .. } => {
+                Effect::Write
+            }
+            EhReturn { .. } => Effect::Exit,
             TailInvoke { .. } | Yield { .. } | TailCall { .. } | Return | LoopBranch { .. } => Effect::Exit,
             Branch { .. } | JumpTable { .. } | IndirectJump { .. } | Trap { .. } => Effect::Exit,
             Target(node) => node.effect(),
@@ -416,6 +455,16 @@ impl<V: Copy> Node<V> {
             LoopBranch { level, repeat } => LoopBranch { level, repeat },
             Invoke { operands, signature, hints } => Invoke { operands, signature, hints },
             Intrinsic { name, operands } => Intrinsic { name, operands },
+            EntryStack => EntryStack,
+            FrameAddress => FrameAddress,
+            ReturnAddress => ReturnAddress,
+            SaveAllRegisters => SaveAllRegisters,
+            InitTrampoline { address, callee, chain } => {
+                InitTrampoline { address: f(address), callee: f(callee), chain: f(chain) }
+            }
+            EhReturn { offset, handler } => EhReturn { offset: f(offset), handler: f(handler) },
+            CallStart { bytes } => CallStart { bytes },
+            CallEnd { bytes } => CallEnd { bytes },
             Result => Result,
             TailInvoke { operands, signature } => TailInvoke { operands, signature },
             Yield { values } => Yield { values },

@@ -129,6 +129,8 @@ impl DagPrinter<'_> {
             Node::TrapIf { code, .. } => format!("trap_if {code:?}"),
             Node::LoopStart { level, repeat, .. } => format!("loop_start level{level} block{repeat}"),
             Node::LoopBranch { level, repeat } => format!("loop_branch level{level} block{repeat}"),
+            Node::CallStart { bytes } => format!("call_start {bytes}"),
+            Node::CallEnd { bytes } => format!("call_end {bytes}"),
             Node::Trap { code } => format!("trap {code:?}"),
             node => variant_name(&node),
         }

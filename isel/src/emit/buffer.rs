@@ -19,8 +19,9 @@ pub trait Encoding {
     type Field: Copy;
 
     const FUNCTION_ALIGN: Align;
-    /// The 32-bit field of a jump table, which holds the distance from the table's start.
-    const TABLE_ENTRY: Self::Field;
+    /// The 32-bit field of a jump table, which holds the distance from the table's start. A target
+    /// with none writes its tables by [`Buffer::jump_table`].
+    const TABLE_ENTRY: Option<Self::Field>;
 
     /// The size of the shortest form that goes so far.
     fn jump_size(jump: Self::Jump, distance: i32) -> u32;
@@ -69,6 +70,10 @@ struct Gap<J> {
 enum Filling<J> {
     Jump(J, Label),
     Padding(Align),
+    /// A jump that cannot grow. The gap so many after it is its `Detour`.
+    Entry(J, Label, u32),
+    /// Empty, unless the `Entry` so many gaps before it needs help to reach its label.
+    Detour(J, Label, u32),
 }
 
 struct Reference<F> {
@@ -88,6 +93,9 @@ pub struct Buffer<E: Encoding> {
     references: Vec<Reference<E::Field>>,
     /// Each with the number of gaps before it.
     relocations: Vec<(Relocation, u32)>,
+    /// The start and the size of each jump table.
+    tables: Vec<(Place, u32)>,
+    text_end: Option<Place>,
     first_literal: u32,
     first_table: u32,
 }
@@ -101,6 +109,8 @@ impl<E: Encoding> Default for Buffer<E> {
             labels: Vec::new(),
             references: Vec::new(),
             relocations: Vec::new(),
+            tables: Vec::new(),
+            text_end: None,
             first_literal: 0,
             first_table: 0,
         }
@@ -114,6 +124,8 @@ impl<E: Encoding> Buffer<E> {
         self.gaps.clear();
         self.references.clear();
         self.relocations.clear();
+        self.tables.clear();
+        self.text_end = None;
         self.first_literal = function.body.blocks.len() as u32;
         self.first_table = self.first_literal + function.literals.len() as u32;
         refill(&mut self.labels, self.first_table as usize + function.jump_tables.len(), UNBOUND);
@@ -150,6 +162,24 @@ impl<E: Encoding> Buffer<E> {
         self.add_gap(E::jump_size(jump, 0), Filling::Jump(jump, target));
     }
 
+    /// Appends a jump of one size to each target, and after them a longer one for each that does not reach.
+    pub fn jump_table(&mut self, jump: E::Jump, entry_size: u32, targets: &[BlockId]) {
+        let (count, labels) = (targets.len() as u32, targets.iter().copied().map(Label::of_block));
+        self.tables.push((self.place(self.bytes.len()), count * entry_size));
+        labels.clone().for_each(|target| self.add_gap(entry_size, Filling::Entry(jump, target, count)));
+        labels.for_each(|target| self.add_gap(0, Filling::Detour(jump, target, count)));
+    }
+
+    /// Marks what follows as constants.
+    pub fn end_text(&mut self) {
+        self.text_end = self.text_end.or(Some(self.place(self.bytes.len())));
+    }
+
+    /// The size of all so far, if every jump took its longest form.
+    pub fn most_bytes(&self) -> u64 {
+        self.bytes.len() as u64 + self.gaps.iter().map(|gap| u64::from(Self::largest(gap))).sum::<u64>()
+    }
+
     /// Pads to an alignment no greater than the function's.
     pub fn align(&mut self, align: Align) {
         debug_assert!(align <= E::FUNCTION_ALIGN);
@@ -167,7 +197,7 @@ impl<E: Encoding> Buffer<E> {
     }
 
     pub fn finish<I>(&mut self, function: &MachineFunction<I>, frame: FrameShape) -> Code {
-        let text_end = self.place(self.bytes.len());
+        self.end_text();
         self.append_literals(function);
         self.append_tables(function);
         self.relax();
@@ -178,13 +208,11 @@ impl<E: Encoding> Buffer<E> {
         let block_addresses = function.block_addresses.iter().map(|&(block, address)| {
             (block, self.label_offset(Label::of_block(address.block)) + address.offset)
         });
-        let jump_tables = function.jump_tables.iter().map(|(table, targets)| {
-            let start = self.label_offset(self.table_label(table));
-            start..start + targets.len() as u32 * TABLE_ENTRY_ALIGN.bytes()
-        });
+        let jump_tables =
+            self.tables.iter().map(|&(start, size)| self.offset(start)..self.offset(start) + size);
         Code {
             bytes: self.final_bytes(),
-            text_size: self.offset(text_end),
+            text_size: self.text_end.map_or(0, |end| self.offset(end)),
             align: E::FUNCTION_ALIGN,
             frame,
             relocations: relocations.collect(),
@@ -210,13 +238,16 @@ impl<E: Encoding> Buffer<E> {
     }
 
     fn append_tables<I>(&mut self, function: &MachineFunction<I>) {
+        let Some(field) = E::TABLE_ENTRY else { return };
         for (table, targets) in &function.jump_tables {
             self.align(TABLE_ENTRY_ALIGN);
+            self.tables
+                .push((self.place(self.bytes.len()), targets.len() as u32 * TABLE_ENTRY_ALIGN.bytes()));
             self.bind(self.table_label(table));
             let start = self.bytes.len();
             for &target in targets {
                 let entry = self.bytes.len();
-                self.refer(entry, E::TABLE_ENTRY, Label::of_block(target), (entry - start) as i32);
+                self.refer(entry, field, Label::of_block(target), (entry - start) as i32);
                 self.bytes.extend_from_slice(&[0; TABLE_ENTRY_ALIGN.bytes() as usize]);
             }
         }
@@ -250,20 +281,38 @@ impl<E: Encoding> Buffer<E> {
 
     fn measure_worst_case(&mut self) {
         for (index, gap) in self.gaps.iter().enumerate() {
-            let largest = match gap.filling {
-                Filling::Jump(jump, _) => E::jump_size(jump, i32::MAX),
-                Filling::Padding(align) => align.bytes() - 1,
-            };
-            self.shifts[index + 1] = self.shifts[index] + largest;
+            self.shifts[index + 1] = self.shifts[index] + Self::largest(gap);
         }
+    }
+
+    fn largest(gap: &Gap<E::Jump>) -> u32 {
+        match gap.filling {
+            Filling::Jump(jump, _) | Filling::Detour(jump, ..) => E::jump_size(jump, i32::MAX),
+            Filling::Padding(align) => align.bytes() - 1,
+            Filling::Entry(..) => gap.size,
+        }
+    }
+
+    fn gap_offset(&self, index: usize) -> u32 {
+        self.gaps[index].at + self.shifts[index]
     }
 
     /// Returns whether any jump grew.
     fn lengthen_jumps(&mut self) -> bool {
         let mut has_grown = false;
         for index in 0..self.gaps.len() {
-            let Gap { at, size, filling: Filling::Jump(jump, target) } = self.gaps[index] else { continue };
-            let needed = E::jump_size(jump, self.distance(at + self.shifts[index], target));
+            let size_from =
+                |gap, jump, target| E::jump_size(jump, self.distance(self.gap_offset(gap), target));
+            let Gap { size, filling, .. } = self.gaps[index];
+            let needed = match filling {
+                Filling::Jump(jump, target) => size_from(index, jump, target),
+                Filling::Detour(jump, target, count) => {
+                    let entry = index - count as usize;
+                    let is_needed = size > 0 || size_from(entry, jump, target) > self.gaps[entry].size;
+                    if is_needed { size_from(index, jump, target) } else { 0 }
+                }
+                Filling::Padding(_) | Filling::Entry(..) => continue,
+            };
             has_grown |= needed > size;
             self.gaps[index].size = size.max(needed);
         }
@@ -275,11 +324,18 @@ impl<E: Encoding> Buffer<E> {
         const SPARE: usize = 32;
         let mut bytes = Vec::with_capacity(self.offset(self.place(self.bytes.len())) as usize + SPARE);
         let mut copied = 0;
-        for gap in &self.gaps {
+        for (index, gap) in self.gaps.iter().enumerate() {
             bytes.extend_from_slice(&self.bytes[copied..gap.at as usize]);
             copied = gap.at as usize;
             match gap.filling {
-                Filling::Jump(jump, target) => {
+                Filling::Detour(..) if gap.size == 0 => {}
+                Filling::Entry(jump, _, count) if self.gaps[index + count as usize].size > 0 => {
+                    let distance = self.gap_offset(index + count as usize) - bytes.len() as u32;
+                    E::write_jump(&mut bytes, jump, gap.size, distance as i32);
+                }
+                Filling::Jump(jump, target)
+                | Filling::Entry(jump, target, _)
+                | Filling::Detour(jump, target, _) => {
                     let distance = self.distance(bytes.len() as u32, target);
                     E::write_jump(&mut bytes, jump, gap.size, distance);
                 }

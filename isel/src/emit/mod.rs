@@ -6,6 +6,7 @@
 
 mod buffer;
 mod chains;
+mod cursor;
 mod flow;
 mod layout;
 mod locals;
@@ -13,6 +14,7 @@ mod traps;
 mod walk;
 
 pub use buffer::{Buffer, Encoding, Label};
+pub use cursor::Cursor;
 pub use flow::{Exit, HasExit};
 pub use layout::Layout;
 pub use locals::{Area, Locals};

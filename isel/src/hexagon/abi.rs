@@ -47,7 +47,7 @@ pub fn place_arguments(parts: &[Part]) -> Placement {
 pub fn place_results(parts: &[Part]) -> Option<Placement> {
     let mut registers = Cursor::over(RESULT_COUNT);
     let places = parts.iter().map(|part| registers.take(part.ty)).collect::<Option<_>>()?;
-    Some(Placement { places, stack_bytes: 0 })
+    Some(Placement { places, ..Placement::default() })
 }
 
 pub fn passes_in_registers(signature: &Signature) -> bool {

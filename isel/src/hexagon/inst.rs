@@ -1,6 +1,6 @@
 //! Hexagon's instructions over virtual registers.
 //!
-//! Most are a row of the instruction table with an [`Arg`] for each of its operands. The others stand
+//! Most are a row of the instruction table with their operands. The others stand
 //! for sequences that depend on the frame, or that the allocator must not come between.
 
 use sedge_ir::{Align, TrapCode};
@@ -8,11 +8,11 @@ use sedge_isa::hexagon::{Guard, Opcode};
 use smallvec::SmallVec;
 
 use super::registers::{CALL_CLOBBERS, TAIL_TARGET};
-use crate::Callee;
 use crate::emit::{Exit, HasExit};
-use crate::mir::{
-    BlockId, ClobberSet, Constraint, FrameSlot, JumpTable, MachineInst, PinnedList, Role, VReg,
-};
+use crate::mir::op::{Call, visit_pinned};
+use crate::mir::{BlockId, ClobberSet, Constraint, MachineInst, PinnedList, Role, VReg};
+
+pub type Op = crate::mir::op::Op<Opcode>;
 
 /// Guarding more instructions would cost the path that skips them more packets than a jump costs.
 pub const LONGEST_GUARDED: usize = 3;
@@ -40,48 +40,6 @@ pub enum Inst {
     Trap { code: TrapCode, position: u32 },
 }
 
-#[derive(Clone, Debug)]
-pub struct Op {
-    pub opcode: Opcode,
-    /// In the order of the syntax.
-    pub args: SmallVec<[Arg; 4]>,
-}
-
-impl Op {
-    pub fn new(opcode: Opcode, args: impl IntoIterator<Item = Arg>) -> Op {
-        Op { opcode, args: args.into_iter().collect() }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Arg {
-    Def(VReg),
-    Use(VReg),
-    /// One word of a pair.
-    Low(VReg),
-    High(VReg),
-    /// An operand that is both read and written.
-    Update {
-        dst: VReg,
-        src: VReg,
-    },
-    /// An immediate, or a register by its own number.
-    Imm(i32),
-    Symbol(Callee, i32),
-    /// Two operands: the register that reaches this part of the frame, and the offset from it.
-    Frame(Region, i32),
-    /// The distance to so many bytes past the start of a block.
-    Block(BlockId, i32),
-    Table(JumpTable),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Region {
-    Slot(FrameSlot),
-    Incoming,
-    Outgoing,
-}
-
 /// Whether a predicate is `sense`.
 #[derive(Clone, Copy, Debug)]
 pub struct Test {
@@ -99,21 +57,6 @@ pub struct Retry {
     pub outputs: SmallVec<[VReg; 4]>,
     pub success: VReg,
     pub ops: Vec<Op>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Call {
-    pub target: CallTarget,
-    pub args: PinnedList,
-    pub results: PinnedList,
-    /// For a call, the bytes of arguments that the callee pops. For a tail call, all that are on the stack.
-    pub stack_bytes: u32,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum CallTarget {
-    Direct(Callee),
-    Indirect(VReg),
 }
 
 impl MachineInst for Inst {
@@ -148,39 +91,6 @@ impl MachineInst for Inst {
     fn clobbers(&self) -> ClobberSet {
         if matches!(self, Inst::Call(_)) { CALL_CLOBBERS } else { ClobberSet::NONE }
     }
-}
-
-impl Op {
-    fn visit_operands(&mut self, visit: &mut impl FnMut(&mut VReg, Role, Constraint)) {
-        // An update may need a copy first, which must not land on another input.
-        let updates = self.args.iter().any(|arg| matches!(arg, Arg::Update { .. }));
-        let role = if updates { Role::LateUse } else { Role::Use };
-        for arg in &mut self.args {
-            match arg {
-                Arg::Def(vreg) => visit(vreg, Role::Def, Constraint::Register),
-                Arg::Use(vreg) | Arg::Low(vreg) | Arg::High(vreg) => visit(vreg, role, Constraint::Register),
-                Arg::Update { dst, src } => {
-                    visit(dst, Role::Def, Constraint::Tied);
-                    visit(src, Role::Use, Constraint::Tied);
-                }
-                Arg::Imm(_) | Arg::Symbol(..) | Arg::Frame(..) | Arg::Block(..) | Arg::Table(_) => {}
-            }
-        }
-    }
-}
-
-impl Call {
-    fn visit_operands(&mut self, of_target: Constraint, visit: &mut impl FnMut(&mut VReg, Role, Constraint)) {
-        visit_pinned(&mut self.args, Role::Use, visit);
-        if let CallTarget::Indirect(target) = &mut self.target {
-            visit(target, Role::Use, of_target);
-        }
-        visit_pinned(&mut self.results, Role::Def, visit);
-    }
-}
-
-fn visit_pinned(list: &mut PinnedList, role: Role, visit: &mut impl FnMut(&mut VReg, Role, Constraint)) {
-    list.iter_mut().for_each(|(vreg, reg)| visit(vreg, role, Constraint::Fixed(*reg)));
 }
 
 impl HasExit for Inst {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use sedge_isa::hexagon::{Instruction, Opcode, Packet, WORD_BYTES};
 
-use crate::assembly::{Listing, symbol};
+use crate::assembly::{Listing, plus, symbol};
 use crate::{Callee, Code, Relocation};
 
 /// What the extendable operand of an instruction stands for.
@@ -47,11 +47,7 @@ pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) 
         let text = packet.display_with(operand_name).to_string();
         listing.add(*offset, &text);
     }
-    listing.finish()
-}
-
-fn plus(name: String, offset: i32) -> String {
-    if offset == 0 { name } else { format!("{name}{offset:+}") }
+    listing.finish(callee_name)
 }
 
 fn decode(code: &Code) -> Vec<Line> {

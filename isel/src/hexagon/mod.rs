@@ -13,25 +13,23 @@ mod listing;
 mod registers;
 mod select;
 
-use sedge_ir::{DataLayout, IntrinsicName, Signature, Type};
+use sedge_ir::{IntrinsicName, Signature, Type};
 use sedge_isa::hexagon::Opcode;
 
 use crate::compiler::Backend;
 use crate::dag::{Node, NodeList};
 use crate::lower::{Lowerer, Val, Vals};
 use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile};
-use crate::target::{Action, Part, Placement, Shape, Target};
+use crate::target::{Action, Part, Placement, Shape, Stepping, Target};
 use crate::{Code, Environment, Unsupported};
 pub use listing::listing;
 
 pub const SHAPE: Shape = Shape {
-    layout: DataLayout { pointer_bits: 32, ..DataLayout::LITTLE_64 },
     int_widths: 32 | 64,
-    vector_bits: 0,
     stack_align: registers::STACK_ALIGN,
-    fast_unaligned: false,
-    steps_pointers: true,
+    stepping: Stepping::Always,
     loop_levels: 2,
+    ..Shape::PLAIN
 };
 
 /// One instruction, with a node for each operand that it reads.

@@ -30,7 +30,7 @@ impl Lowerer<'_> {
         self.store(address, value, access)
     }
 
-    fn at_offset(&mut self, start: Val, offset: u32, access: Access) -> (Val, Access) {
+    pub fn at_offset(&mut self, start: Val, offset: u32, access: Access) -> (Val, Access) {
         let address = self.binary_with(BinaryOp::Add, start, offset.into());
         (address, Access { align: access.align.at_offset(offset.into()), ..access })
     }
@@ -121,6 +121,11 @@ impl Lowerer<'_> {
                 }
             }
         }
+    }
+
+    pub(super) fn copy_bytes(&mut self, destination: Val, source: Val, size: u32, align: Align) {
+        let size = self.int(destination.ty, size.into());
+        self.bulk(BulkOp::Copy, [destination, source, size], align, false);
     }
 
     pub(super) fn bulk(

@@ -11,9 +11,12 @@
 mod builders;
 mod calls;
 mod combine;
+mod convention;
+mod entry;
 mod expand;
 mod induction;
 mod memory;
+mod moves;
 mod sharing;
 mod types;
 
@@ -72,7 +75,7 @@ pub struct Lowerer<'a> {
     /// Where this function's arguments are.
     pub incoming: Placement,
     target: &'a dyn Target,
-    module: &'a Module,
+    pub module: &'a Module,
     definition: Definition<'a>,
     outline: &'a Outline,
     built: &'a Dag,
@@ -121,6 +124,7 @@ impl LowerContext {
         };
         outline.cfg.blocks().for_each(|block| lowerer.block(block));
         lowerer.count_loops();
+        lowerer.frame.measure_slots();
         lowerer.error.map_or(Ok(()), Err)?;
         dag.count_uses(&outline.cfg.predecessors);
         Ok(())
@@ -184,7 +188,16 @@ impl Lowerer<'_> {
             Node::Invoke { operands, signature, .. } => return self.invoke(id, operands, signature),
             Node::TailInvoke { operands, signature } => return self.tail_invoke(operands, signature),
             Node::Intrinsic { name, operands } => return self.intrinsic(id, name, operands),
-            Node::Yield { values } => return self.leave_function(values),
+            Node::Yield { values } => {
+                let values = self.images(values);
+                return self.leave_function(&values);
+            }
+            node if node.needs_frames() && !self.shape.exposes_frames => {
+                self.refuse(format!("this target has no `{}`", crate::dag::variant_name(&node)));
+                self.int(self.shape.layout.address_type(), 0)
+            }
+            Node::Load { .. } if self.shape.moves_misaligned && self.is_left_to_its_store(id) => return,
+            Node::Store { .. } if self.shape.moves_misaligned && self.move_in_place_of(id) => return,
             Node::Result => return,
             Node::Words { words } => {
                 let words = self.images(words);

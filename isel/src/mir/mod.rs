@@ -3,6 +3,7 @@
 //! Selection writes it, the allocator reads its [`Body`], and emission joins the two. The body says
 //! only how instructions use registers, so one allocator serves every target.
 
+pub mod op;
 mod registers;
 
 use std::ops::Range;
@@ -52,12 +53,17 @@ pub struct CodeAddress {
 pub struct FrameNeeds {
     /// The size and alignment of each slot.
     pub slots: PrimaryMap<FrameSlot, (u32, Align)>,
+    /// The most bytes that the slots take with their padding, and the greatest alignment, once lowering is over.
+    pub slot_bytes: u64,
+    pub slot_align: Align,
     /// The most bytes of stack arguments that any call or tail call passes.
     pub outgoing_bytes: u32,
     /// The alignment of the most aligned struct among them.
     pub outgoing_align: Align,
     /// The bytes of stack arguments that this function gets.
     pub incoming_bytes: u32,
+    /// The bytes at the top of the frame that the calling convention has a use for.
+    pub reserved_bytes: u32,
     /// Whether this function pops its stack arguments when it returns.
     pub pops_incoming: bool,
     /// Whether any call returns here. Tail calls and traps do not count.
@@ -71,7 +77,14 @@ pub struct FrameNeeds {
 impl FrameNeeds {
     /// Whether something in the frame is aligned to more than the stack is on entry.
     pub fn is_realigned(&self, stack_align: Align) -> bool {
-        self.outgoing_align > stack_align || self.slots.values().any(|&(_, align)| align > stack_align)
+        self.outgoing_align.max(self.slot_align) > stack_align
+    }
+
+    pub fn measure_slots(&mut self) {
+        for &(size, align) in self.slots.values() {
+            self.slot_bytes += u64::from(size) + u64::from(align.bytes());
+            self.slot_align = self.slot_align.max(align);
+        }
     }
 }
 

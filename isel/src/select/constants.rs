@@ -1,8 +1,8 @@
 //! Makes constants where they are used, or before the loop that uses them.
 
 use rustc_hash::FxHashMap;
-use sedge_ir::Align;
 use sedge_ir::graph::refill;
+use sedge_ir::{Align, Type};
 use smallvec::SmallVec;
 
 use super::{Select, Selector};
@@ -51,7 +51,7 @@ impl<T: Select> Selector<'_, T> {
         if hoisted[list].len() == MOST_HOISTED {
             return self.make_constant(leaf);
         }
-        let vreg = self.constant_reg(leaf);
+        let vreg = self.constant_reg(self.dag.ty(leaf));
         self.context.constants.hoisted[list].push((leaf, vreg));
         vreg
     }
@@ -65,14 +65,15 @@ impl<T: Select> Selector<'_, T> {
     }
 
     pub(super) fn make_constant(&mut self, leaf: NodeId) -> VReg {
-        let vreg = self.constant_reg(leaf);
+        let vreg = self.constant_reg(self.dag.ty(leaf));
         let inst = T::constant(self, leaf, vreg);
         self.emit(inst);
         vreg
     }
 
-    fn constant_reg(&mut self, leaf: NodeId) -> VReg {
-        self.out.body.vregs.push(VRegData { class: T::class(self.dag.ty(leaf)), is_constant: true })
+    /// A register whose one instruction reads no other, and so can be run again anywhere.
+    pub fn constant_reg(&mut self, ty: Type) -> VReg {
+        self.out.body.vregs.push(VRegData { class: T::class(ty), is_constant: true })
     }
 
     /// A constant of `size` bytes in the function's pool.

@@ -6,12 +6,13 @@
 
 mod conditions;
 mod constants;
+mod patterns;
 
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 use sedge_ir::graph::refill;
-use sedge_ir::{Function, Type};
+use sedge_ir::{Function, Module, Type};
 use smallvec::SmallVec;
 
 use crate::build::Outline;
@@ -66,6 +67,7 @@ pub struct SelectContext {
 /// A function as the second pass left it.
 #[derive(Clone, Copy)]
 pub struct Lowered<'a> {
+    pub module: &'a Module,
     pub function: &'a Function,
     pub outline: &'a Outline,
     pub dag: &'a Dag,
@@ -301,6 +303,10 @@ impl<T: Select> Selector<'_, T> {
     /// The embedder's position for a node.
     pub fn position(&self, id: NodeId) -> u32 {
         self.dag.origin(id).map_or(0, |inst| self.source.function.origin(inst).position)
+    }
+
+    pub fn module(&self) -> &Module {
+        self.source.module
     }
 
     pub fn frame(&self) -> &FrameNeeds {

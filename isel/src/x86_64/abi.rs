@@ -44,7 +44,7 @@ pub fn place_results(parts: &[Part]) -> Option<Placement> {
     let (mut general, mut xmm) = (GENERAL_RESULTS.into_iter(), XMM_RESULTS.into_iter());
     let place =
         |part: &Part| if uses_xmm(part.ty) { xmm.next() } else { general.next() }.map(Place::Register);
-    Some(Placement { places: parts.iter().map(place).collect::<Option<_>>()?, stack_bytes: 0 })
+    Some(Placement { places: parts.iter().map(place).collect::<Option<_>>()?, ..Placement::default() })
 }
 
 pub fn passes_in_registers(signature: &Signature) -> bool {

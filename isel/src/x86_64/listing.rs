@@ -38,7 +38,7 @@ pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) 
         }
         listing.add(instruction.ip32(), &line);
     }
-    listing.finish()
+    listing.finish(callee_name)
 }
 
 fn formatter() -> IntelFormatter {

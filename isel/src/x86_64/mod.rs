@@ -31,8 +31,7 @@ pub(crate) const SHAPE: Shape = Shape {
     vector_bits: 128,
     stack_align: registers::STACK_ALIGN,
     fast_unaligned: true,
-    steps_pointers: false,
-    loop_levels: 0,
+    ..Shape::PLAIN
 };
 
 pub(crate) struct X86 {

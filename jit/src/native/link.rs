@@ -43,6 +43,7 @@ impl Linked {
 fn frame_rule(shape: FrameShape) -> FrameRule {
     match shape {
         FrameShape::Linked => FrameRule::Linked,
+        FrameShape::Unknown => unreachable!("a host's frames can be walked"),
         FrameShape::Fixed { return_address, frame_pointer } => {
             FrameRule::Fixed { return_address, frame_pointer }
         }

@@ -8,7 +8,8 @@ use super::stream::{Link, Step};
 use super::writer::Writer;
 use crate::emit::{BlockWriter, Label, Stub};
 use crate::hexagon::frame::stack_rounded;
-use crate::hexagon::inst::{Call, CallTarget, Test};
+use crate::hexagon::inst::Test;
+use crate::mir::op::{Call, CallTarget};
 use crate::{Callee, Environment};
 
 /// The operand of `trap0` that Linux takes for a breakpoint.

@@ -19,7 +19,7 @@ use self::stream::Stream;
 use self::writer::Writer;
 use super::frame::Frame;
 use super::inst::Inst;
-use crate::emit::{Buffer, Layout, Locals, Traps, write_blocks};
+use crate::emit::{Buffer, Cursor, Layout, Locals, Traps, write_blocks};
 use crate::mir::{Allocation, MachineFunction};
 use crate::{Code, Environment, FrameShape, Unsupported};
 
@@ -49,15 +49,13 @@ impl Emitter {
         self.stream.clear(function.body.blocks.len());
         let mut writer = Writer {
             function,
-            allocation,
             environment,
             frame,
             locals: &self.locals,
             buffer: &mut self.buffer,
             traps: &mut self.traps,
             stream: &mut self.stream,
-            inst: 0,
-            remade_in: None,
+            cursor: Cursor { body: &function.body, allocation, inst: 0, remade_in: None },
         };
         writer.prologue();
         write_blocks(&function.body, allocation, &self.layout, &mut writer);

@@ -36,7 +36,7 @@ impl Encoding for HexagonEncoding {
 
     /// The processor fetches so many bytes at a time.
     const FUNCTION_ALIGN: Align = Align::dividing(16);
-    const TABLE_ENTRY: Relocation = Relocation::RelativeData32;
+    const TABLE_ENTRY: Option<Relocation> = Some(Relocation::RelativeData32);
 
     fn jump_size(jump: Infallible, _: i32) -> u32 {
         match jump {}

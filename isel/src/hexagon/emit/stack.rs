@@ -11,8 +11,8 @@ use super::stream::{Memory, Step};
 use super::writer::Writer;
 use crate::emit::BlockWriter;
 use crate::hexagon::frame::{PAIR_BYTES, stack_rounded};
-use crate::hexagon::inst::Call;
 use crate::hexagon::registers::{self, BASE_POINTER, PAIR, STACK_ALIGN, TAIL_TARGET};
+use crate::mir::op::Call;
 
 const SP: i32 = sedge_isa::hexagon::SP as i32;
 const FP: i32 = sedge_isa::hexagon::FP as i32;

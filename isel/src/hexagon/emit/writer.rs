@@ -7,27 +7,22 @@ use smallvec::SmallVec;
 use super::packet::HexagonEncoding;
 use super::stream::{Item, Link, Memory, Step, Stream};
 use crate::Environment;
-use crate::emit::{BlockWriter, Buffer, Label, Locals, Traps};
+use crate::emit::{BlockWriter, Buffer, Cursor, Label, Locals, Traps};
 use crate::hexagon::frame::{Address, Frame};
-use crate::hexagon::inst::{Arg, Inst, Op, Region, Retry};
+use crate::hexagon::inst::{Inst, Op, Retry};
 use crate::hexagon::registers::{PAIR, PREDICATE, SCRATCH, WORD, number};
-use crate::mir::{
-    Allocation, Constraint, Edit, Location, MachineFunction, Operand, PReg, RegClass, Role, SpillSlot, VReg,
-};
+use crate::mir::op::{Arg, Region};
+use crate::mir::{Edit, MachineFunction, RegClass, SpillSlot, VReg};
 
 pub struct Writer<'a> {
     pub function: &'a MachineFunction<Inst>,
-    pub allocation: &'a Allocation,
     pub environment: Environment,
     pub frame: Frame,
     pub locals: &'a Locals,
     pub buffer: &'a mut Buffer<HexagonEncoding>,
     pub traps: &'a mut Traps,
     pub stream: &'a mut Stream,
-    /// The instruction that is being written.
-    pub inst: u32,
-    /// Where the result goes, if this is a constant that is being remade.
-    pub remade_in: Option<PReg>,
+    pub cursor: Cursor<'a>,
 }
 
 impl BlockWriter for Writer<'_> {
@@ -58,15 +53,15 @@ impl BlockWriter for Writer<'_> {
                 self.load(class, number(to), self.spill_slot(from), Memory::Private)
             }
             Edit::Remake { to, inst } => {
-                self.remade_in = Some(to);
+                self.cursor.remade_in = Some(to);
                 self.inst(inst);
-                self.remade_in = None;
+                self.cursor.remade_in = None;
             }
         }
     }
 
     fn inst(&mut self, inst: u32) {
-        self.inst = inst;
+        self.cursor.inst = inst;
         match self.function.insts[inst as usize] {
             Inst::Entry { .. } => {}
             Inst::Op(ref op) => self.op(op, Memory::Program),
@@ -100,7 +95,7 @@ impl BlockWriter for Writer<'_> {
     }
 
     fn branch(&mut self, inst: u32, when: bool, target: Label) {
-        self.inst = inst;
+        self.cursor.inst = inst;
         match self.function.insts[inst as usize] {
             Inst::Branch { test, .. } => self.jump_on(test, when, target),
             Inst::EndLoop { level, .. } => {
@@ -157,16 +152,7 @@ impl Writer<'_> {
 
     /// A register that holds an operand of the current instruction.
     pub fn reg(&self, vreg: VReg) -> i32 {
-        self.remade_in.map_or_else(|| self.find(|operand| operand.vreg == vreg), number)
-    }
-
-    fn find(&self, is_wanted: impl Fn(&Operand) -> bool) -> i32 {
-        let body = &self.function.body;
-        let index = body.operands(self.inst).iter().position(is_wanted).expect("the operand was visited");
-        match self.allocation.locations[body.insts[self.inst as usize].operands.start as usize + index] {
-            Location::Register(reg) => number(reg),
-            Location::Slot(_) => unreachable!("every operand needs a register"),
-        }
+        number(self.cursor.reg(vreg))
     }
 
     fn spill_slot(&self, slot: SpillSlot) -> Address {
@@ -204,8 +190,8 @@ impl Writer<'_> {
             let value = match arg {
                 Arg::Def(vreg) | Arg::Use(vreg) | Arg::Low(vreg) => self.reg(vreg),
                 Arg::High(vreg) => self.reg(vreg) + 1,
-                Arg::Update { dst, .. } => {
-                    let src = self.find(|it| it.constraint == Constraint::Tied && it.role != Role::Def);
+                Arg::Update { dst, src } => {
+                    let src = number(self.cursor.tied_input(src));
                     self.copy(self.function.body.vregs[dst].class, self.reg(dst), src);
                     self.reg(dst)
                 }

@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use super::Selector;
 use super::operands::fits;
 use crate::dag::{Node, NodeId};
-use crate::hexagon::inst::Arg::{self, *};
+use crate::mir::op::Arg::{self, *};
 
 const LARGEST_INDEX_SHIFT: u64 = 3;
 
@@ -54,21 +54,6 @@ pub fn store_opcode(bytes: u32, mode: Mode) -> Opcode {
 }
 
 impl Selector<'_> {
-    /// The operands of an addition that costs nothing to do again in an address.
-    fn sum(&self, id: NodeId) -> Option<(NodeId, NodeId)> {
-        match self.dag[id] {
-            Node::Binary { op: BinaryOp::Add, lhs, rhs } if self.is_movable(id) => Some((lhs, rhs)),
-            _ => None,
-        }
-    }
-
-    /// A node and a constant that add up to an address.
-    pub(super) fn base_and_offset(&self, address: NodeId) -> (NodeId, i32) {
-        self.sum(address)
-            .and_then(|(base, offset)| Some((base, self.number(offset)?)))
-            .unwrap_or((address, 0))
-    }
-
     /// `x` and `n` of `x << n`, if an address can shift so far.
     fn scaled_index(&self, id: NodeId) -> Option<(NodeId, i32)> {
         let Node::Binary { op: BinaryOp::Shl, lhs, rhs } = self.dag[id] else { return None };

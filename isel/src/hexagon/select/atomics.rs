@@ -8,9 +8,9 @@ use smallvec::smallvec;
 
 use super::{Selector, is_pair};
 use crate::dag::{Node, NodeId};
-use crate::hexagon::inst::Arg::{self, *};
 use crate::hexagon::inst::{Inst, Op, Retry};
 use crate::mir::VReg;
+use crate::mir::op::Arg::{self, *};
 
 const WORD_BYTES: i32 = 4;
 

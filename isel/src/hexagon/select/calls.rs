@@ -5,8 +5,8 @@ use sedge_isa::hexagon::Opcode::*;
 use super::Selector;
 use super::operands::fits;
 use crate::dag::{Node, NodeId};
-use crate::hexagon::inst::Arg::*;
-use crate::hexagon::inst::{Call, CallTarget, Inst};
+use crate::hexagon::inst::Inst;
+use crate::mir::op::Arg::*;
 use crate::mir::{BlockId, PinnedList};
 
 impl Selector<'_> {
@@ -22,14 +22,6 @@ impl Selector<'_> {
             _ => Inst::Return { results: self.glued_inputs() },
         };
         self.emit(inst);
-    }
-
-    fn call(&mut self, callee: NodeId, results: PinnedList, stack_bytes: u32) -> Box<Call> {
-        let target = match self.immediate(callee) {
-            Some(Symbol(callee, 0)) => CallTarget::Direct(callee),
-            _ => CallTarget::Indirect(self.reg(callee)),
-        };
-        Box::new(Call { target, args: self.glued_inputs(), results, stack_bytes })
     }
 
     pub(super) fn transfer(&mut self, id: NodeId) {

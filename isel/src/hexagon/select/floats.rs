@@ -6,8 +6,8 @@ use sedge_isa::hexagon::Opcode::*;
 
 use super::{Selector, is_pair};
 use crate::dag::NodeId;
-use crate::hexagon::inst::Arg::*;
 use crate::hexagon::inst::Inst;
+use crate::mir::op::Arg::*;
 
 impl Selector<'_> {
     pub(super) fn float_arithmetic(&mut self, id: NodeId, op: BinaryOp, lhs: NodeId, rhs: NodeId) {

@@ -7,8 +7,8 @@ use super::addresses::{load_opcode, store_opcode};
 use super::operands::fits;
 use super::{Selector, is_pair};
 use crate::dag::{Node, NodeId};
-use crate::hexagon::inst::Arg::{self, *};
 use crate::hexagon::inst::{Inst, Op};
+use crate::mir::op::Arg::{self, *};
 
 const WORD_BYTES: u32 = 4;
 

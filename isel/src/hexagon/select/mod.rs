@@ -18,11 +18,11 @@ use sedge_isa::hexagon::Opcode::{self, *};
 use sedge_isa::hexagon::{Kind, SP};
 
 use super::Hexagon;
-use super::inst::Arg::{self, *};
 use super::inst::{Inst, Op};
 use super::registers::{PAIR, PREDICATE, WORD};
 use crate::dag::{Base, Dag, Node, NodeId};
 use crate::machine::TargetNode;
+use crate::mir::op::Arg::{self, *};
 use crate::mir::{BlockId, RegClass, VReg};
 use crate::select::Select;
 

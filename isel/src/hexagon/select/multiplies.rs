@@ -7,7 +7,7 @@ use sedge_isa::hexagon::Opcode::*;
 use super::operands::{WORD_BITS, fits};
 use super::{Selector, is_pair};
 use crate::dag::{Node, NodeId};
-use crate::hexagon::inst::Arg::*;
+use crate::mir::op::Arg::*;
 
 /// A product of two pairs that each hold an extended word.
 #[derive(Clone, Copy)]

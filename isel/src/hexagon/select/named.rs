@@ -6,10 +6,10 @@ use sedge_isa::hexagon::{Kind, Operand};
 use super::Selector;
 use crate::dag::NodeId;
 use crate::hexagon::HexagonNode;
-use crate::hexagon::inst::Arg::*;
 use crate::hexagon::inst::{Inst, Op};
 use crate::hexagon::intrinsics::is_predicate;
 use crate::mir::VReg;
+use crate::mir::op::Arg::*;
 
 impl Selector<'_> {
     pub(super) fn named(&mut self, id: NodeId, HexagonNode { opcode, result, operands }: HexagonNode) {

@@ -5,9 +5,9 @@ use sedge_isa::hexagon::Kind;
 use sedge_isa::hexagon::Opcode::{self, *};
 
 use super::{Selector, is_pair};
-use crate::dag::{Base, Node, NodeId};
-use crate::hexagon::inst::Arg::{self, *};
-use crate::hexagon::inst::{Inst, Op, Region};
+use crate::dag::{Node, NodeId};
+use crate::hexagon::inst::{Inst, Op};
+use crate::mir::op::Arg::{self, *};
 
 pub const WORD_BITS: u64 = u32::BITS as u64;
 
@@ -18,57 +18,6 @@ pub fn fits(opcode: Opcode, value: i32) -> bool {
 }
 
 impl Selector<'_> {
-    /// The low word of a constant.
-    pub(super) fn number(&self, id: NodeId) -> Option<i32> {
-        self.dag.constant(id).map(|bits| bits as i32)
-    }
-
-    /// A constant word or a symbol's address, either of which an extendable field can hold.
-    pub(super) fn immediate(&self, id: NodeId) -> Option<Arg> {
-        match self.dag[id] {
-            Node::Constant(bits) => Some(Imm(bits as i32)),
-            Node::Address { base, offset } => Some(Symbol(base.callee()?, offset)),
-            Node::Binary { op: BinaryOp::Add, lhs, rhs }
-                if let Node::Address { base, offset } = self.dag[lhs] =>
-            {
-                Some(Symbol(base.callee()?, offset.wrapping_add(self.number(rhs)?)))
-            }
-            _ => None,
-        }
-    }
-
-    /// An address in the frame, plus some bytes.
-    pub(super) fn in_frame(&self, id: NodeId, more: i32) -> Option<Arg> {
-        let Node::Address { base, offset } = self.dag[id] else { return None };
-        let region = match base {
-            Base::Slot(slot) => Region::Slot(slot),
-            Base::IncomingArguments => Region::Incoming,
-            Base::OutgoingArguments => Region::Outgoing,
-            _ => return None,
-        };
-        Some(Frame(region, offset.wrapping_add(more)))
-    }
-
-    /// The operands of an operation that only this user needs.
-    pub(super) fn folded(&self, id: NodeId, wanted: BinaryOp) -> Option<(NodeId, NodeId)> {
-        match self.sole_use(id)? {
-            Node::Binary { op, lhs, rhs } if op == wanted => Some((lhs, rhs)),
-            _ => None,
-        }
-    }
-
-    /// The same, with a constant on the right.
-    pub(super) fn folded_with(&self, id: NodeId, wanted: BinaryOp) -> Option<(NodeId, u64)> {
-        let (lhs, rhs) = self.folded(id, wanted)?;
-        Some((lhs, self.dag.constant(rhs)?))
-    }
-
-    /// `x` of `!x`.
-    pub(super) fn complemented(&self, id: NodeId) -> Option<NodeId> {
-        let (operand, ones) = self.folded(id, BinaryOp::Xor)?;
-        (self.dag.signed_constant(ones) == Some(-1)).then_some(operand)
-    }
-
     /// A word or a pair in a register.
     pub(super) fn any(&mut self, id: NodeId) -> Arg {
         if is_pair(self.dag.ty(id)) { Use(self.reg(id)) } else { self.word(id) }

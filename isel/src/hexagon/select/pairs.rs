@@ -7,7 +7,7 @@ use sedge_isa::hexagon::Opcode::{self, *};
 use super::Selector;
 use super::operands::WORD_BITS;
 use crate::dag::{Node, NodeId, low_mask};
-use crate::hexagon::inst::Arg::{self, *};
+use crate::mir::op::Arg::{self, *};
 
 impl Selector<'_> {
     pub(super) fn pair_arithmetic(&mut self, id: NodeId) {

@@ -9,10 +9,10 @@ use sedge_isa::hexagon::Opcode::{self, *};
 use super::operands::fits;
 use super::{Selector, is_pair};
 use crate::dag::{Node, NodeId};
-use crate::hexagon::inst::Arg::{self, *};
 use crate::hexagon::inst::{Inst, Test};
 use crate::hexagon::intrinsics::is_predicate;
 use crate::mir::VReg;
+use crate::mir::op::Arg::{self, *};
 
 /// How many levels of logic are looked through to find that it works on comparisons.
 const DEEPEST_LOGIC: u32 = 4;

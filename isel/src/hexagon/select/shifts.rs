@@ -6,7 +6,7 @@ use sedge_isa::hexagon::Opcode::{self, *};
 use super::operands::fits;
 use super::{Selector, is_pair};
 use crate::dag::{Node, NodeId};
-use crate::hexagon::inst::Arg::*;
+use crate::mir::op::Arg::*;
 
 /// The forms of one shift on one width.
 struct Forms {

@@ -7,7 +7,7 @@ use sedge_isa::hexagon::Opcode::{self, *};
 use super::Selector;
 use super::operands::fits;
 use crate::dag::{Node, NodeId, low_mask};
-use crate::hexagon::inst::Arg::*;
+use crate::mir::op::Arg::*;
 
 impl Selector<'_> {
     pub(super) fn word_arithmetic(&mut self, id: NodeId) {
@@ -69,11 +69,6 @@ impl Selector<'_> {
             _ if let Some(opcode) = binary(op) => self.plain(id, opcode, [lhs, rhs]),
             _ => self.shift(id, op, lhs, rhs),
         }
-    }
-
-    /// `a` and `b` of the operands `a` and `!b`, in either order.
-    pub(super) fn one_complemented(&self, lhs: NodeId, rhs: NodeId) -> Option<(NodeId, NodeId)> {
-        [(lhs, rhs), (rhs, lhs)].into_iter().find_map(|(kept, other)| Some((kept, self.complemented(other)?)))
     }
 
     fn add_words(&mut self, id: NodeId, lhs: NodeId, rhs: NodeId) {

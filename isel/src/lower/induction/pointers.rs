@@ -7,11 +7,12 @@ use rustc_hash::FxHashMap;
 use sedge_ir::BinaryOp;
 use smallvec::SmallVec;
 
-use super::affine::{Term, Terms};
+use super::affine::{Affine, Term, Terms};
 use super::{Counter, Loop};
 use crate::dag::{Node, NodeId};
 use crate::lower::{Lowerer, Val, Vals};
 use crate::mir::BlockId;
+use crate::target::Stepping;
 
 /// Each takes a register for the whole loop.
 const MOST_POINTERS: usize = 6;
@@ -51,7 +52,7 @@ impl Lowerer<'_> {
     /// Adds the arguments for a loop's pointers to an edge into its header.
     #[inline]
     pub(in crate::lower) fn pass_pointers(&mut self, from: BlockId, to: BlockId, arguments: &mut Vals) {
-        if !self.shape.steps_pointers {
+        if self.shape.stepping == Stepping::Never {
             return;
         }
         let Some(cycle) = Loop::headed_by(to, &self.outline.cfg, self.built) else { return };
@@ -64,7 +65,7 @@ impl Lowerer<'_> {
 
     #[inline]
     pub(in crate::lower) fn receive_pointers(&mut self, header: BlockId) {
-        if self.shape.steps_pointers
+        if self.shape.stepping != Stepping::Never
             && let Some(mut pointers) = self.context.pointers.loops.remove(&header)
         {
             pointers.iter_mut().for_each(|pointer| pointer.value = self.block_param(pointer.value.ty));
@@ -98,12 +99,13 @@ impl Lowerer<'_> {
     fn group_accesses(&mut self, cycle: Loop<'_>) -> SmallVec<[Group; 2]> {
         let mut groups = SmallVec::<[Group; 2]>::new();
         for &id in cycle.spine().flat_map(|block| cycle.built.scheduled(block).iter().rev()) {
-            let (Node::Load { address, .. } | Node::Store { address, .. }) = cycle.built[id] else {
-                continue;
+            let (address, value) = match cycle.built[id] {
+                Node::Load { address, .. } => (address, id),
+                Node::Store { address, value, .. } => (address, value),
+                _ => continue,
             };
-            let Some(sum) = cycle.affine(address).filter(|sum| is_worth_a_pointer(&sum.terms)) else {
-                continue;
-            };
+            let is_worth = |sum: &Affine| self.is_worth_a_pointer(&sum.terms, cycle.built.ty(value).bytes());
+            let Some(sum) = cycle.affine(address).filter(is_worth) else { continue };
             let index = groups.iter().position(|group| group.terms == sum.terms).unwrap_or(groups.len());
             if index == MOST_POINTERS {
                 continue;
@@ -143,10 +145,18 @@ impl Lowerer<'_> {
         let other = self.resize(other, factor.ty);
         self.binary(BinaryOp::Mul, other, factor)
     }
-}
 
-/// A counter by itself is such a pointer already.
-fn is_worth_a_pointer(terms: &[Term]) -> bool {
-    terms.iter().any(|term| term.counter.is_some())
-        && !matches!(terms, [Term { invariant: None, coefficient: 1, .. }])
+    fn is_worth_a_pointer(&self, terms: &[Term], element_bytes: u32) -> bool {
+        let mut moving = terms.iter().filter(|term| term.counter.is_some());
+        match (moving.next(), moving.next()) {
+            (None, _) => false,
+            (Some(&Term { invariant: None, coefficient, .. }), None) => {
+                let is_pointer_already = terms.len() == 1 && coefficient == 1;
+                let is_index =
+                    self.shape.stepping == Stepping::OverElements && coefficient == element_bytes.into();
+                !is_pointer_already && !is_index
+            }
+            _ => true,
+        }
+    }
 }

@@ -23,7 +23,7 @@ impl Lowerer<'_> {
     }
 
     /// The value of an integer constant of any form, or of every lane of one, if it fits 64 bits.
-    pub(in crate::lower) fn small_constant(&mut self, value: Val) -> Option<u64> {
+    pub fn small_constant(&mut self, value: Val) -> Option<u64> {
         if value.ty.is_vector() {
             return self.splat_constant(value);
         }

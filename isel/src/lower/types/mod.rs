@@ -4,6 +4,7 @@ mod bitcast;
 mod expanded;
 mod lanes;
 mod promoted;
+mod softened;
 mod vectors;
 
 use sedge_ir::{ConvertOp, Type};
@@ -16,7 +17,8 @@ pub use bitcast::has_packed_lanes;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     Legal,
-    /// In the low bits of this wider integer. The bits above them are undefined.
+    /// In the low bits of this wider integer. The bits above them are undefined. A soft float
+    /// is promoted to the integer of its own width.
     Promoted(Type),
     /// As a [`Node::Pair`] of this integer.
     Expanded(Type),
@@ -40,7 +42,8 @@ impl Lowerer<'_> {
             return self.vector_form(ty);
         }
         if !ty.is_int() {
-            return Form::Legal;
+            let is_soft = self.shape.soft_float && ty.is_float();
+            return if is_soft { Form::Promoted(Type::int(ty.bits())) } else { Form::Legal };
         }
         let bits = ty.element_bits();
         let rounded = bits.next_power_of_two();
@@ -140,6 +143,11 @@ impl Lowerer<'_> {
 
     /// Carries out an operation that has an illegal type or operand.
     pub(super) fn legalize_types(&mut self, node: Node<Val>, subject: Type, ty: Type) -> Val {
+        if self.shape.soft_float
+            && let Some(value) = self.soften(node, subject, ty)
+        {
+            return value;
+        }
         let form = self.form(subject);
         let from_vector = matches!(node, Node::Convert { operand, .. } if operand.ty.is_vector());
         if from_vector || !matches!(form, Form::Promoted(_)) {

@@ -18,7 +18,7 @@ impl Encoding for X86Encoding {
     type Field = ();
 
     const FUNCTION_ALIGN: Align = Align::dividing(16);
-    const TABLE_ENTRY: () = ();
+    const TABLE_ENTRY: Option<()> = Some(());
 
     fn jump_size(cond: Option<Cond>, distance: i32) -> u32 {
         match cond {

@@ -127,7 +127,7 @@ impl Selector<'_> {
         Some(Address::new(base, offset))
     }
 
-    pub(super) fn immediate(&self, id: NodeId) -> Option<i32> {
+    pub(super) fn small_immediate(&self, id: NodeId) -> Option<i32> {
         self.dag.signed_constant(id)?.try_into().ok()
     }
 
@@ -154,11 +154,11 @@ impl Selector<'_> {
     }
 
     pub(super) fn reg_imm(&mut self, id: NodeId) -> RegImm {
-        self.immediate(id).map_or_else(|| RegImm::Reg(self.reg(id)), RegImm::Imm)
+        self.small_immediate(id).map_or_else(|| RegImm::Reg(self.reg(id)), RegImm::Imm)
     }
 
     pub(super) fn source(&mut self, id: NodeId) -> Source {
-        self.immediate(id).map_or_else(|| self.reg_mem(id).into(), Source::Imm)
+        self.small_immediate(id).map_or_else(|| self.reg_mem(id).into(), Source::Imm)
     }
 
     /// Orders the operands of a commutative operation so that a load can be folded on the right.

@@ -70,7 +70,7 @@ impl Selector<'_> {
             Sub if self.dag.constant(lhs) == Some(0) => {
                 Inst::Unary { op: inst::UnaryOp::Neg, size, dst, src: self.reg(rhs) }
             }
-            Xor if self.immediate(rhs) == Some(-1) => {
+            Xor if self.small_immediate(rhs) == Some(-1) => {
                 Inst::Unary { op: inst::UnaryOp::Not, size, dst, src: self.reg(lhs) }
             }
             And if let Some(inst) = self.special_and(size, dst, lhs, rhs) => inst,
@@ -156,7 +156,7 @@ impl Selector<'_> {
         let Node::Binary { op: op @ (Add | Xor), lhs: operand, rhs } = self.sole_use(mask)? else {
             return None;
         };
-        if !features.bmi1 || self.immediate(rhs) != Some(-1) {
+        if !features.bmi1 || self.small_immediate(rhs) != Some(-1) {
             return None;
         }
         // Both `(1 << n) - 1` and `~(-1 << n)` are the low n bits.
@@ -164,7 +164,7 @@ impl Selector<'_> {
         match self.sole_use(operand) {
             Some(Node::Binary { op: shift @ (Shl | ShlUnchecked), lhs, rhs: count })
                 if features.bmi2
-                    && self.immediate(lhs) == Some(shifted)
+                    && self.small_immediate(lhs) == Some(shifted)
                     && self.is_in_range(shift, count, size) =>
             {
                 Some(Inst::Bmi {
@@ -194,7 +194,7 @@ impl Selector<'_> {
     }
 
     fn multiply(&mut self, size: Size, dst: VReg, lhs: NodeId, rhs: NodeId) -> Inst {
-        match self.immediate(rhs) {
+        match self.small_immediate(rhs) {
             Some(factor @ (3 | 5 | 9)) => {
                 let scale = Scale::of_shift((factor - 1).ilog2()).map(|scale| (lhs, scale));
                 Inst::Lea {

@@ -1,0 +1,91 @@
+//! The shapes that the rules of several targets look for.
+
+use sedge_ir::BinaryOp;
+
+use super::{Select, Selector};
+use crate::dag::{Base, Node, NodeId};
+use crate::mir::PinnedList;
+use crate::mir::op::Arg::{self, Frame, Imm, Symbol};
+use crate::mir::op::{Call, CallTarget, Region};
+
+impl<T: Select> Selector<'_, T> {
+    /// The low word of a constant.
+    pub fn number(&self, id: NodeId) -> Option<i32> {
+        self.dag.constant(id).map(|bits| bits as i32)
+    }
+
+    /// A constant word or a symbol's address.
+    pub fn immediate(&self, id: NodeId) -> Option<Arg> {
+        match self.dag[id] {
+            Node::Constant(bits) => Some(Imm(bits as i32)),
+            Node::Address { base, offset } => Some(Symbol(base.callee()?, offset)),
+            Node::Binary { op: BinaryOp::Add, lhs, rhs }
+                if let Node::Address { base, offset } = self.dag[lhs] =>
+            {
+                Some(Symbol(base.callee()?, offset.wrapping_add(self.number(rhs)?)))
+            }
+            _ => None,
+        }
+    }
+
+    /// An address in the frame, plus some bytes.
+    pub fn in_frame(&self, id: NodeId, more: i32) -> Option<Arg> {
+        let Node::Address { base, offset } = self.dag[id] else { return None };
+        let region = match base {
+            Base::Slot(slot) => Region::Slot(slot),
+            Base::IncomingArguments => Region::Incoming,
+            Base::OutgoingArguments => Region::Outgoing,
+            _ => return None,
+        };
+        Some(Frame(region, offset.wrapping_add(more)))
+    }
+
+    /// The operands of an operation that only this user needs.
+    pub fn folded(&self, id: NodeId, wanted: BinaryOp) -> Option<(NodeId, NodeId)> {
+        match self.sole_use(id)? {
+            Node::Binary { op, lhs, rhs } if op == wanted => Some((lhs, rhs)),
+            _ => None,
+        }
+    }
+
+    /// The same, with a constant on the right.
+    pub fn folded_with(&self, id: NodeId, wanted: BinaryOp) -> Option<(NodeId, u64)> {
+        let (lhs, rhs) = self.folded(id, wanted)?;
+        Some((lhs, self.dag.constant(rhs)?))
+    }
+
+    /// `x` of `!x`.
+    pub fn complemented(&self, id: NodeId) -> Option<NodeId> {
+        let (operand, ones) = self.folded(id, BinaryOp::Xor)?;
+        (self.dag.signed_constant(ones) == Some(-1)).then_some(operand)
+    }
+
+    /// `a` and `b` of the operands `a` and `!b`, in either order.
+    pub fn one_complemented(&self, lhs: NodeId, rhs: NodeId) -> Option<(NodeId, NodeId)> {
+        [(lhs, rhs), (rhs, lhs)].into_iter().find_map(|(kept, other)| Some((kept, self.complemented(other)?)))
+    }
+
+    /// The operands of an addition that costs nothing to do again in an address.
+    pub fn sum(&self, id: NodeId) -> Option<(NodeId, NodeId)> {
+        match self.dag[id] {
+            Node::Binary { op: BinaryOp::Add, lhs, rhs } if self.is_movable(id) => Some((lhs, rhs)),
+            _ => None,
+        }
+    }
+
+    /// A node and a constant that add up to an address.
+    pub fn base_and_offset(&self, address: NodeId) -> (NodeId, i32) {
+        self.sum(address)
+            .and_then(|(base, offset)| Some((base, self.number(offset)?)))
+            .unwrap_or((address, 0))
+    }
+
+    /// A call with the arguments that are glued in front of it.
+    pub fn call(&mut self, callee: NodeId, results: PinnedList, stack_bytes: u32) -> Box<Call> {
+        let target = match self.immediate(callee) {
+            Some(Symbol(callee, 0)) => CallTarget::Direct(callee),
+            _ => CallTarget::Indirect(self.reg(callee)),
+        };
+        Box::new(Call { target, args: self.glued_inputs(), results, stack_bytes })
+    }
+}

@@ -1,0 +1,104 @@
+//! The XCore XS1 back end, for XMOS's ABI.
+//!
+//! Only 32-bit integers are legal. There are no flags, so a comparison gives 0 or 1 in a register, and a
+//! selection is a branch. r11 is the fixed destination of several instructions, and is kept for emission.
+
+mod abi;
+mod data;
+mod emit;
+mod frame;
+mod inst;
+mod listing;
+mod lower;
+mod node;
+mod registers;
+mod select;
+
+use sedge_ir::{IntrinsicName, Signature, Type};
+use sedge_isa::xcore::REGISTER_NAMES;
+
+use crate::compiler::Backend;
+use crate::dag::Node;
+use crate::lower::{Lowerer, Val, Vals};
+use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile};
+use crate::target::{Action, Part, Placement, Shape, Stepping, Target};
+use crate::{Code, Environment, Unsupported};
+pub use data::{DataPlace, data_place};
+pub(crate) use listing::listing;
+pub(crate) use node::XCoreNode;
+
+pub(crate) const SHAPE: Shape = Shape {
+    soft_float: true,
+    stepping: Stepping::OverElements,
+    callee_copies: true,
+    marks_calls: true,
+    moves_misaligned: true,
+    exposes_frames: true,
+    ..Shape::PLAIN
+};
+
+const WORD_BYTES: i32 = 4;
+
+pub(crate) struct XCore;
+
+impl Target for XCore {
+    fn shape(&self) -> Shape {
+        SHAPE
+    }
+
+    fn action(&self, node: &Node<Val>, ty: Type) -> Action {
+        lower::action(node, ty)
+    }
+
+    fn lower(&self, lowerer: &mut Lowerer<'_>, node: Node<Val>, ty: Type) -> Option<Val> {
+        lower::lower(lowerer, node, ty)
+    }
+
+    fn intrinsic(
+        &self,
+        lowerer: &mut Lowerer<'_>,
+        name: &IntrinsicName,
+        args: &[Val],
+        results: &[Type],
+    ) -> Option<Result<Vals, String>> {
+        (name.target() == "xcore").then(|| node::intrinsic(lowerer, name.operation(), args, results))
+    }
+
+    fn place_arguments(&self, parts: &[Part]) -> Placement {
+        abi::place(parts)
+    }
+
+    fn place_results(&self, parts: &[Part]) -> Option<Placement> {
+        Some(abi::place(parts))
+    }
+
+    fn passes_in_registers(&self, signature: &Signature) -> bool {
+        abi::passes_in_registers(signature)
+    }
+
+    fn save_variadic_arguments(&self, lowerer: &mut Lowerer<'_>) {
+        abi::spill_unnamed_registers(lowerer);
+    }
+}
+
+impl Backend for XCore {
+    type Emitter = emit::Emitter;
+
+    fn registers(frame: &FrameNeeds) -> &'static RegisterFile {
+        registers::register_file(frame)
+    }
+
+    fn register_name(reg: PReg) -> &'static str {
+        REGISTER_NAMES[usize::from(reg.0)]
+    }
+
+    fn emit(
+        &self,
+        emitter: &mut emit::Emitter,
+        function: &MachineFunction<inst::Inst>,
+        allocation: &Allocation,
+        environment: Environment,
+    ) -> Result<Code, Unsupported> {
+        emitter.emit(function, allocation, environment)
+    }
+}
