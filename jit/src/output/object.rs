@@ -31,6 +31,7 @@ fn describe(machine: Machine) -> (Architecture, DataRelocations) {
         Machine::Hexagon => {
             (Architecture::Hexagon, elf::R_HEX_32, hexagon::Relocation::RelativeData32 as u32, None)
         }
+        Machine::XCore => unreachable!("no target compiles for XCore"),
     };
     (architecture, DataRelocations { pointer, distance_32, distance_64 })
 }
