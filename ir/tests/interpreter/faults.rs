@@ -137,3 +137,10 @@ fn an_intrinsic_needs_its_targets_meaning() {
     let config = Config { intrinsics: Some(|_, operands, _| Some(vec![2 * operands[0].bits])), ..BIG_32 };
     assert_eq!(Machine::new(config, source).results("f"), [8]);
 }
+
+#[test]
+fn there_are_no_frames_to_unwind_and_no_code_to_write() {
+    check("frame.address !9", "the interpreter cannot run `frame.address`");
+    check("trampoline.init @variable, @fine, null !9", "cannot run `trampoline.init`");
+    check("eh.return 0, @fine !9\nafter:", "cannot run `eh.return`");
+}

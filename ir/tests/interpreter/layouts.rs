@@ -109,3 +109,30 @@ fn a_plain_list_points_at_the_next_argument() {
         ret %first, %float, %second";
     assert_eq!(read_list(BIG_32, "i32, f64, i32", reads), [1, 2.0_f64.to_bits(), 2]);
 }
+
+#[test]
+fn an_xcore_list_has_no_padding_and_the_address_of_a_struct() {
+    let source = "
+data @pair = [i32 5, 6]
+func @callee(%named: i32, ...) -> (i64, i32, i32) {
+    $list = slot ptr
+    va.start $list
+    %first = load ptr $list
+    %at4 = ptradd %first, 4
+    %wide = load i64 %at4, align 4
+    %at12 = ptradd %first, 12
+    %struct = load ptr %at12
+    %field = load i32 %struct
+    va.arg i32 $list
+    va.arg i64 $list
+    va.arg ptr $list
+    %last = va.arg i32 $list
+    ret %wide, %field, %last
+}
+func @f() -> (i64, i32, i32) {
+    %a, %b, %c = call (i32, ..., i32, i64, ptr byval(8, align 4), i32) -> (i64, i32, i32) @callee(0, 1, -2, @pair, 3)
+    ret %a, %b, %c
+}";
+    let config = Config::new(DataLayout { pointer_bits: 32, ..DataLayout::LITTLE_64 }, VaList::XCore);
+    assert_eq!(Machine::new(config, source).results("f"), [-2_i64 as u64, 5, 3]);
+}

@@ -123,3 +123,17 @@ fn a_wide_key_may_not_repeat_a_narrow_one() {
         b.enter(target);
     });
 }
+
+#[test]
+fn unwinding_and_trampolines_take_pointers() {
+    check("needs ptr, but is given i32", |b, a| b.eh_return(a, a));
+    check("needs i32, but is given ptr", |b, _| {
+        b.save_all_registers();
+        let (stack, caller) = (b.entry_stack(), b.return_address());
+        b.eh_return(stack, caller);
+    });
+    check("needs ptr, but is given i32", |b, a| {
+        let frame = b.frame_address();
+        b.init_trampoline(frame, frame, a);
+    });
+}

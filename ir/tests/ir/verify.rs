@@ -57,6 +57,7 @@ fn instructions_refuse_operands_and_options_that_make_no_sense() {
         ("va.start %p", "needs a variadic function"),
         ("va.arg f32 %p", "not f32"),
         ("call (f64 sext) %p(%x)", "`sext` or `zext` on f64"),
+        ("call (i32, ..., ptr static_chain) %p(%a, %p)", "`static_chain` after `...`"),
         ("add i2 0, sizeof(i64)", "does not fit in i2"),
     ] {
         assert_refused(&function_with(&format!("^{instruction}\nret")), cause);
@@ -67,6 +68,7 @@ fn instructions_refuse_operands_and_options_that_make_no_sense() {
 fn control_flow_must_be_well_formed() {
     for (body, cause) in [
         ("^add i32 1, 2", "needs a terminator"),
+        ("eh.return %a, %p\n^ret", "comes after the `eh.return`"),
         ("ret\n^add i32 1, 2\nret", "comes after the `ret`"),
         ("start:\n^jump start(%a, %x, %p, %c, %v)", "leads to the entry block"),
         ("start:\n^load i8 blockaddress(start)\nret", "address of the entry block"),
@@ -112,6 +114,9 @@ fn symbols_must_be_well_formed() {
         ("import func ^@f(i64 sret)", "which is not ptr"),
         ("import func ^@f(ptr sret, ptr sret)", "more than one `sret`"),
         ("import func ^@f() -> ptr sret", "`sret` result"),
+        ("import func ^@f(i32 static_chain)", "`static_chain` on i32"),
+        ("import func ^@f(ptr static_chain, ptr static_chain)", "more than one `static_chain`"),
+        ("import func ^@f() -> ptr static_chain", "`static_chain` result"),
         ("import func ^@f(ptr byval(16777217, align 1))", "more than 16777216 bytes"),
         ("func ^@f(%x: i32) {\n ret\n}\nconstructor @f", "no parameters or results"),
         ("weak import func ^@f()\nconstructor @f", "that the module defines"),
@@ -149,6 +154,12 @@ fn only_code_that_needs_no_trust_is_safe() {
         ("alloca 8\nret", "stack pointer"),
         ("va.arg i32 %p\nret", "variadic arguments"),
         ("jump.indirect %p, [end]", "raw address"),
+        ("eh.return 0, %p", "raw address"),
+        ("frame.address\nret", "frame"),
+        ("return.address\nret", "frame"),
+        ("stack.entry\nret", "frame"),
+        ("registers.save\nret", "frame"),
+        ("trampoline.init %p, @g, %p\nret", "writes code"),
         ("tailcall () %p()", "raw address"),
         ("tailcall @g+1(1)", "raw address"),
         ("tailcall (i64) @g(1)", "declaration"),

@@ -38,6 +38,10 @@ fn unsupported_constructs() {
     check_body("call void %p() ^[ \"deopt\"() ]", "operand bundle");
     check_body("call void ^@llvm.memcpy.element.unordered.atomic.p0()", "is not supported");
     check_body("call void ^@llvm.hexagon.V6.vhist()", "is not supported");
+    check_body("call void ^@llvm.xcore.clre()", "is not supported");
+    check_body("^%a = call ptr @llvm.frameaddress.p0(i32 1)", "a depth other than 0");
+    check_body("^%a = call ptr @llvm.returnaddress(i32 %x)", "a depth other than 0");
+    check_body("^call void @llvm.eh.return.i64(i64 0, ptr %p)", "not an i32");
     check_body("^%a = load atomic i128, ptr %p acquire, align 16", "an atomic i128");
     check("@a = ^thread_local global i32 0", "`thread_local` is not supported");
     check("@a = external ^thread_local global i32\n@b = global ptr @a", "`thread_local`");

@@ -172,6 +172,55 @@ fn hexagon_intrinsics_take_the_tags_of_their_instructions() {
 }
 
 #[test]
+fn frames_trampolines_and_xcore_intrinsics() {
+    let module = import(
+        "define void @f(ptr nest %0, i32 %1) {
+           %frame = call ptr @llvm.frameaddress.p0(i32 0)
+           %caller = call ptr @llvm.returnaddress(i32 0)
+           %cfa = call ptr @llvm.eh.dwarf.cfa(i32 %1)
+           call void @llvm.eh.unwind.init()
+           call void @llvm.init.trampoline(ptr %frame, ptr @f, ptr %cfa)
+           %code = call ptr @llvm.adjust.trampoline(ptr %frame)
+           %pair = call { i32, i32 } @llvm.xcore.crc8(i32 %1, i32 2, i32 3)
+           %rest = extractvalue { i32, i32 } %pair, 1
+           call void @llvm.eh.return.i32(i32 %rest, ptr %code)
+           unreachable
+         }",
+    );
+    let wanted = "func @f(%0: ptr static_chain, %1: i32) {
+    %2 = frame.address
+    %3 = return.address
+    %4 = stack.entry
+    %5 = ptradd %4, %1
+    registers.save
+    trampoline.init %2, @f, %5
+    %6, %7 = intrinsic xcore.crc8(%1, 2, 3) -> (i32, i32)
+    eh.return %7, %2
+block1:
+    trap unreachable
+}";
+    let printed = sedge_ir::text::print(&module);
+    assert!(printed.contains(wanted), "{printed}");
+}
+
+#[test]
+fn what_follows_eh_return_may_still_feed_a_phi() {
+    let module = import(
+        "define i32 @f(i1 %c, ptr %p) {
+           br i1 %c, label %leave, label %end
+         leave:
+           call void @llvm.eh.return.i32(i32 0, ptr %p)
+           br label %end
+         end:
+           %r = phi i32 [ 1, %0 ], [ 2, %leave ]
+           ret i32 %r
+         }",
+    );
+    let mnemonics: Vec<_> = instructions(&module).iter().map(InstData::mnemonic).collect();
+    assert_eq!(mnemonics, ["branch", "eh.return", "jump", "ret"]);
+}
+
+#[test]
 fn an_attribute_group_may_align_a_function() {
     for (attributes, wanted) in
         [("#0", Some(64)), ("#1", None), ("#1 align 32", Some(32)), ("#1 #0", Some(64))]
@@ -187,6 +236,7 @@ fn the_triple_says_what_a_va_list_is() {
     for (triple, wanted) in [
         ("hexagon-unknown-unknown-elf", VaList::Pointer),
         ("hexagon-unknown-linux-musl", VaList::HexagonMusl),
+        ("xcore", VaList::XCore),
         ("x86_64-unknown-linux-musl", VaList::X86_64SystemV),
     ] {
         let function = "define void @f(ptr %list, ...) { call void @llvm.va_start(ptr %list) ret void }";

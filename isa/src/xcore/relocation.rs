@@ -6,6 +6,8 @@ use crate::object::RelocationError;
 const WORD_BYTES: u32 = 4;
 
 /// Its value is the ELF type. The number in a name is the width of the field, with any prefix.
+///
+/// The types agree with objects from XMOS's assembler, but for 2, 4, 6 and 7, which only follow their pattern.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relocation {
     Data32 = 1,

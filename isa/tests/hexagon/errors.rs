@@ -1,15 +1,12 @@
 //! Bad text gets an error that names its place and its cause.
 
-use crate::samples::Random;
+use crate::common::{assert_refused, damage_example};
 use crate::{assemble, try_assemble};
+use sedge_isa::object::Architecture;
 
-/// Checks that the text is refused for the cause, at what `«` and `»` mark.
 #[track_caller]
 fn check(marked: &str, cause: &str) {
-    let text = marked.replace(['«', '»'], "");
-    let error = try_assemble(&text).expect_err(marked);
-    let span = marked.find('«').unwrap()..marked.find('»').unwrap() - '«'.len_utf8();
-    assert!(error.message.contains(cause) && error.span == span, "{marked:.200}: {error:?}");
+    assert_refused(Architecture::Hexagon, marked, cause);
 }
 
 #[test]
@@ -104,19 +101,5 @@ fn limits() {
 
 #[test]
 fn a_damaged_text_is_assembled_or_refused_at_a_place_in_it() {
-    let sound = include_str!("../../../docs/assembly.md").split("```").nth(1).unwrap().replace("asm\n", "");
-    let (mut random, letters) =
-        (Random::new(), sound.chars().chain("é\0'\\/*@-".chars()).collect::<Vec<_>>());
-    let mut refused = 0;
-    for _ in 0..2000 {
-        let mut damaged: Vec<char> = sound.chars().collect();
-        let (start, length) = (random.below(damaged.len() - 3), random.below(4));
-        damaged.splice(start..start + length, [random.pick(&letters)]);
-        let damaged: String = damaged.into_iter().collect();
-        if let Err(error) = try_assemble(&damaged) {
-            assert!(damaged.get(error.span).is_some(), "{damaged}");
-            refused += 1;
-        }
-    }
-    assert!(refused > 500, "only {refused} were refused");
+    damage_example(Architecture::Hexagon);
 }

@@ -1,6 +1,8 @@
 //! Hexagon's table, packets, intrinsics and assembler. Those in `llvm` compare them with LLVM 19's.
 
 mod aliases;
+#[path = "../common/mod.rs"]
+mod common;
 mod directives;
 mod errors;
 mod intrinsics;
@@ -20,8 +22,7 @@ fn try_assemble(text: &str) -> Result<Object, Error> {
 
 #[track_caller]
 fn assemble(text: &str) -> Object {
-    try_assemble(text)
-        .unwrap_or_else(|error| panic!("{error}, at {:?} in {text:.200}", &text[error.span.clone()]))
+    common::assemble_for(Architecture::Hexagon, text)
 }
 
 fn words_of(bytes: &[u8]) -> Vec<u32> {

@@ -1,14 +1,10 @@
 //! Keeps `docs/assembly.md` true.
 
 use crate::assemble;
+use crate::common::manual_example;
+use sedge_isa::object::Architecture;
 
 #[test]
-fn every_example_assembles() {
-    let examples: Vec<_> =
-        include_str!("../../../docs/assembly.md").split("```").skip(1).step_by(2).collect();
-    assert!(!examples.is_empty());
-    for example in examples {
-        let object = assemble(example.strip_prefix("asm").expect("every example is assembly"));
-        assert!(!object.sections[0].bytes.is_empty());
-    }
+fn the_example_assembles() {
+    assert!(!assemble(manual_example(Architecture::Hexagon)).sections[0].bytes.is_empty());
 }

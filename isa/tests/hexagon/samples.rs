@@ -1,10 +1,8 @@
 //! Seeded instructions and packets.
 
-use proptest::prelude::Rng;
-use proptest::test_runner::{RngAlgorithm, TestRng};
 use sedge_isa::hexagon::{Extension, Guard, Instruction, Kind, Marks, Opcode, Packet};
 
-pub struct Random(TestRng);
+pub use crate::common::Random;
 
 /// Which of an operand's values to take.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,22 +17,6 @@ pub enum Choice {
 }
 
 impl Random {
-    pub fn new() -> Random {
-        Random(TestRng::from_seed(RngAlgorithm::ChaCha, &[1; 32]))
-    }
-
-    pub fn word(&mut self) -> u32 {
-        self.0.next_u32()
-    }
-
-    pub fn below(&mut self, limit: usize) -> usize {
-        self.word() as usize % limit
-    }
-
-    pub fn pick<T: Copy>(&mut self, items: &[T]) -> T {
-        items[self.below(items.len())]
-    }
-
     pub fn instruction(&mut self, opcode: Opcode, choice: Choice) -> Instruction {
         let mut instruction = Instruction::new(opcode, []);
         for (value, operand) in instruction.operands.iter_mut().zip(opcode.row().operands()) {

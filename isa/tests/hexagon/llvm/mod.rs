@@ -7,29 +7,13 @@ mod programs;
 mod rows;
 mod words;
 
+use crate::common::{output_of, run};
 use crate::words_of;
 use sedge_isa::hexagon::Packet;
 use std::collections::{BTreeMap, HashMap};
-use std::io::{Seek, Write};
-use std::process::{Command, Output};
 
 const MC: [&str; 4] = ["llvm-mc-19", "-triple=hexagon", "-mcpu=hexagonv67", "-mattr=+audio"];
 const CLANG: [&str; 9] = ["clang-19", "-mcpu=hexagonv67", "-G0", "-fno-pic", "-S", "-o-", "-w", "-xc", "-"];
-
-/// Runs a tool with some text as its standard input.
-fn run(command: &[&str], input: &str) -> Output {
-    let mut file = tempfile::tempfile().unwrap();
-    file.write_all(input.as_bytes()).and_then(|()| file.rewind()).unwrap();
-    let output = Command::new(command[0]).args(&command[1..]).stdin(file).output();
-    output.unwrap_or_else(|error| panic!("cannot run {}: {error}", command[0]))
-}
-
-#[track_caller]
-fn output_of(command: &[&str], input: &str) -> Vec<u8> {
-    let output = run(command, input);
-    assert!(output.status.success(), "{command:?}: {:.2000}", String::from_utf8_lossy(&output.stderr));
-    output.stdout
-}
 
 fn compile(source: &str, flags: &[&str]) -> String {
     String::from_utf8(output_of(&[&CLANG[..], flags].concat(), source)).unwrap()

@@ -83,7 +83,10 @@ fn compare_code(ours: &[u8], theirs: &[u8]) {
 fn what_clang_writes_links_to_the_same_program() {
     for target in ["--target=hexagon-unknown-elf", "--target=hexagon-unknown-linux-musl"] {
         for level in ["-O0", "-O2", "-Os"] {
-            compare(&compile(include_str!("program.c"), &[target, level, "-g", "-fuse-init-array"]));
+            compare(&compile(
+                include_str!("../../common/program.c"),
+                &[target, level, "-g", "-fuse-init-array"],
+            ));
         }
     }
 }
