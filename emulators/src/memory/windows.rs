@@ -4,52 +4,51 @@ use super::{PAGE_SIZE, Span};
 
 const COUNT: usize = 256;
 
-#[derive(Clone, Copy)]
-#[repr(align(16))]
-struct Window {
-    start: u32,
-    size: u32,
-    /// Where `start` is in the pages' storage.
-    position: u32,
+/// An array for each field lets the host index them all by one register. A closed window has no size.
+pub struct Windows {
+    starts: [u32; COUNT],
+    sizes: [u32; COUNT],
+    /// What to add to an address, to get its position in the pages' storage.
+    biases: [u32; COUNT],
 }
 
-const CLOSED: Window = Window { start: 0, size: 0, position: 0 };
-
-pub struct Windows([Window; COUNT]);
-
 impl Windows {
-    pub const CLOSED: Windows = Windows([CLOSED; COUNT]);
+    pub const CLOSED: Windows = Windows { starts: [0; COUNT], sizes: [0; COUNT], biases: [0; COUNT] };
 
     /// Where these bytes are stored, if a window shows them all.
     #[inline(always)]
     pub fn find(&self, address: u32, size: usize) -> Option<usize> {
-        let window = &self.0[index(address.into())];
-        let offset = u64::from(address.wrapping_sub(window.start));
-        (offset + size as u64 <= window.size.into()).then(|| window.position as usize + offset as usize)
+        let index = index(address as u64);
+        let end = address.wrapping_sub(self.starts[index]) as u64 + size as u64;
+        let is_shown = size > 0 && end <= self.sizes[index] as u64;
+        if is_shown { Some(address.wrapping_add(self.biases[index]) as usize) } else { None }
     }
 
+    /// The size is a power of two.
     #[inline(always)]
     pub fn find_aligned(&self, address: u32, size: usize) -> Option<usize> {
         if address as usize & (size - 1) == 0 { self.find(address, size) } else { None }
     }
 
-    /// The span lies within one page.
+    /// The span lies within one page, and starts at this position.
     pub fn open(&mut self, span: Span, position: usize) {
-        let (start, size) = (span.start as u32, (span.end - span.start) as u32);
         if let Ok(position) = u32::try_from(position) {
-            self.0[index(span.start)] = Window { start, size, position };
+            let (index, start) = (index(span.start), span.start as u32);
+            self.starts[index] = start;
+            self.sizes[index] = (span.end - span.start) as u32;
+            self.biases[index] = position.wrapping_sub(start);
         }
     }
 
     pub fn close(&mut self, span: &Span) {
         let first_page = span.start - span.start % u64::from(PAGE_SIZE);
         for page in (first_page..span.end).step_by(PAGE_SIZE as usize).take(COUNT) {
-            self.0[index(page)] = CLOSED;
+            self.sizes[index(page)] = 0;
         }
     }
 }
 
 #[inline(always)]
 fn index(address: u64) -> usize {
-    (address / u64::from(PAGE_SIZE)) as usize % COUNT
+    (address / PAGE_SIZE as u64) as usize % COUNT
 }

@@ -39,6 +39,9 @@ pub trait Operations {
 
     fn field(&self, field: Field, value: Handle) -> Handle;
 
+    /// The low and the high word.
+    fn split(&self, value: Handle) -> [Handle; 2];
+
     fn select(&self, condition: Handle, then: Handle, otherwise: Handle) -> Handle;
 
     fn call(&self, routine: Routine, arguments: [Handle; 4]) -> [Handle; 2];
@@ -63,8 +66,9 @@ pub trait Operations {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Handle(pub u32);
 
-/// A pure function, for what is too intricate to spell out in operations. It gives a value and status flags.
-pub type Routine = fn([i64; 4]) -> [i64; 2];
+/// A pure function, for what is too intricate to spell out in operations. Its second result, which is
+/// often flags, is wrapped to a word.
+pub type Routine = fn(i64, i64, i64, i64) -> (i64, i64);
 
 /// Some little-endian bytes of memory, which are touched only if the guard holds.
 #[derive(Clone, Copy, Debug)]

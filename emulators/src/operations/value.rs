@@ -58,6 +58,11 @@ impl<'a> Value<'a> {
         self.field(0, bits, false)
     }
 
+    /// Its low and its high word.
+    pub fn split(self) -> [Value<'a>; 2] {
+        self.operations.split(self.handle).map(|handle| self.with(handle))
+    }
+
     pub fn select(self, then: impl IntoValue<'a>, otherwise: impl IntoValue<'a>) -> Value<'a> {
         self.with(self.operations.select(self.handle, self.handle_of(then), self.handle_of(otherwise)))
     }

@@ -10,21 +10,21 @@ pub const EQUAL: i64 = 1 << 0;
 pub const GREATER: i64 = 1 << 1;
 pub const UNORDERED: i64 = 1 << 2;
 
-pub fn is_related<F: Format>([_, lhs, rhs, wanted]: [i64; 4]) -> Flagged {
+pub fn is_related<F: Format>(_: i64, lhs: i64, rhs: i64, wanted: i64) -> Flagged {
     let relation = match F::to_host(lhs).partial_cmp(&F::to_host(rhs)) {
         Some(Ordering::Less) => 0,
         Some(Ordering::Equal) => EQUAL,
         Some(Ordering::Greater) => GREATER,
         None => UNORDERED,
     };
-    [-i64::from(relation & wanted != 0), signals::<F>(&[lhs, rhs])]
+    (-i64::from(relation & wanted != 0), signals::<F>(&[lhs, rhs]))
 }
 
-pub fn minimum<F: Format>([_, lhs, rhs, _]: [i64; 4]) -> Flagged {
+pub fn minimum<F: Format>(_: i64, lhs: i64, rhs: i64, _: i64) -> Flagged {
     extreme::<F>(lhs, rhs, Ordering::Less)
 }
 
-pub fn maximum<F: Format>([_, lhs, rhs, _]: [i64; 4]) -> Flagged {
+pub fn maximum<F: Format>(_: i64, lhs: i64, rhs: i64, _: i64) -> Flagged {
     extreme::<F>(lhs, rhs, Ordering::Greater)
 }
 
@@ -37,10 +37,10 @@ fn extreme<F: Format>(lhs: i64, rhs: i64, winning: Ordering) -> Flagged {
         (false, false) if first.total_cmp(&second) == winning => lhs,
         _ => rhs,
     };
-    [winner, signals::<F>(&[lhs, rhs])]
+    (winner, signals::<F>(&[lhs, rhs]))
 }
 
-pub fn is_in_classes<F: Format>([_, bits, classes, _]: [i64; 4]) -> Flagged {
+pub fn is_in_classes<F: Format>(_: i64, bits: i64, classes: i64, _: i64) -> Flagged {
     let value = F::read(bits);
     let class = match value.category() {
         Category::Zero => 0,
@@ -49,5 +49,5 @@ pub fn is_in_classes<F: Format>([_, bits, classes, _]: [i64; 4]) -> Flagged {
         Category::Infinity => 3,
         Category::NaN => 4,
     };
-    [-(classes >> class & 1), 0]
+    (-(classes >> class & 1), 0)
 }

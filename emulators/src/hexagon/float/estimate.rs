@@ -31,32 +31,32 @@ struct Root {
     flags: i64,
 }
 
-pub fn numerator(arguments: [i64; 4]) -> Flagged {
-    let division = prepare_division(arguments);
-    [division.numerator, division.flags]
+pub fn numerator(status: i64, top: i64, bottom: i64, _: i64) -> Flagged {
+    let division = prepare_division(status, top, bottom);
+    (division.numerator, division.flags)
 }
 
-pub fn denominator(arguments: [i64; 4]) -> Flagged {
-    let division = prepare_division(arguments);
-    [division.denominator, division.flags]
+pub fn denominator(status: i64, top: i64, bottom: i64, _: i64) -> Flagged {
+    let division = prepare_division(status, top, bottom);
+    (division.denominator, division.flags)
 }
 
-pub fn reciprocal(arguments: [i64; 4]) -> Flagged {
-    let division = prepare_division(arguments);
-    [division.estimate, division.flags]
+pub fn reciprocal(status: i64, top: i64, bottom: i64, _: i64) -> Flagged {
+    let division = prepare_division(status, top, bottom);
+    (division.estimate, division.flags)
 }
 
-pub fn radicand(arguments: [i64; 4]) -> Flagged {
-    let root = prepare_root(arguments);
-    [root.radicand, root.flags]
+pub fn radicand(status: i64, bits: i64, _: i64, _: i64) -> Flagged {
+    let root = prepare_root(status, bits);
+    (root.radicand, root.flags)
 }
 
-pub fn inverse_root(arguments: [i64; 4]) -> Flagged {
-    let root = prepare_root(arguments);
-    [root.estimate, root.flags]
+pub fn inverse_root(status: i64, bits: i64, _: i64, _: i64) -> Flagged {
+    let root = prepare_root(status, bits);
+    (root.estimate, root.flags)
 }
 
-fn prepare_division([status, numerator, denominator, _]: [i64; 4]) -> Division {
+fn prepare_division(status: i64, numerator: i64, denominator: i64) -> Division {
     let (top, bottom) = (Single::to_host(numerator), Single::to_host(denominator));
     // No quotient of two singles is out of a double's range, so only special operands give special results.
     let quotient = top / bottom;
@@ -83,13 +83,13 @@ fn prepare_division([status, numerator, denominator, _]: [i64; 4]) -> Division {
         _ if lower >= 253 => (-32, -32),
         _ => (0, 0),
     };
-    let [[numerator, top_flags], [denominator, bottom_flags]] =
+    let [(numerator, top_flags), (denominator, bottom_flags)] =
         [(numerator, powers.0), (denominator, powers.1)].map(|(bits, power)| rescale(bits, power, status));
     let estimate = with_correction(estimate_reciprocal(denominator), powers.1 - powers.0);
     Division { numerator, denominator, estimate, flags: top_flags | bottom_flags }
 }
 
-fn prepare_root([status, radicand, ..]: [i64; 4]) -> Root {
+fn prepare_root(status: i64, radicand: i64) -> Root {
     let value = Single::to_host(radicand);
     if value.is_nan() || value < 0.0 {
         let flags = signals::<Single>(&[radicand]) | flag(value < 0.0, usr::INVALID);
@@ -102,12 +102,12 @@ fn prepare_root([status, radicand, ..]: [i64; 4]) -> Root {
         return Root { radicand, estimate: ONE, flags: 0 };
     }
     let power = if exponent(radicand) <= 24 { 64 } else { 0 };
-    let [radicand, flags] = rescale(radicand, power, status);
+    let (radicand, flags) = rescale(radicand, power, status);
     Root { radicand, estimate: with_correction(estimate_inverse_root(radicand), -power / 2), flags }
 }
 
 fn rescale(bits: i64, power: i32, status: i64) -> Flagged {
-    if power == 0 { [bits, 0] } else { scale::<Single>(bits, power, mode(status)) }
+    if power == 0 { (bits, 0) } else { scale::<Single>(bits, power, mode(status)) }
 }
 
 fn exponent(bits: i64) -> i64 {

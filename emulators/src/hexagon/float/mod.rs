@@ -15,7 +15,7 @@ use rustc_apfloat::{Float, FloatConvert, Round, Status, StatusAnd};
 use super::registers::usr;
 
 /// The bits of a result, and the flags that it sets.
-type Flagged = [i64; 2];
+type Flagged = (i64, i64);
 
 /// Every result that is not a number is all ones.
 const NAN: i64 = -1;
@@ -51,7 +51,7 @@ impl Format for Single {
         let rounded = sum as f32;
         let is_ordinary = sum == 0.0 || rounded.is_finite() && rounded.abs() > f32::MIN_POSITIVE;
         let flags = flag(error != 0.0 || f64::from(rounded) != sum, usr::INEXACT);
-        (is_ordinary && !may_be_tie).then_some([rounded.to_bits().into(), flags])
+        (is_ordinary && !may_be_tie).then_some((rounded.to_bits().into(), flags))
     }
 
     fn narrow(value: Quad, mode: Round) -> StatusAnd<Single> {
@@ -66,7 +66,7 @@ impl Format for Double {
 
     fn from_host(sum: f64, error: f64) -> Option<Flagged> {
         let is_ordinary = sum.is_finite() && error.is_finite();
-        is_ordinary.then_some([sum.to_bits() as i64, flag(error != 0.0, usr::INEXACT)])
+        is_ordinary.then_some((sum.to_bits() as i64, flag(error != 0.0, usr::INEXACT)))
     }
 
     fn narrow(value: Quad, mode: Round) -> StatusAnd<Double> {
@@ -79,8 +79,12 @@ fn flag(condition: bool, flag: i64) -> i64 {
 }
 
 fn mode(status: i64) -> Round {
-    let modes = [Round::NearestTiesToEven, Round::TowardZero, Round::TowardNegative, Round::TowardPositive];
-    modes[(status >> usr::ROUNDING_SHIFT) as usize % modes.len()]
+    match status >> usr::ROUNDING_SHIFT & 0b11 {
+        0 => Round::NearestTiesToEven,
+        1 => Round::TowardZero,
+        2 => Round::TowardNegative,
+        _ => Round::TowardPositive,
+    }
 }
 
 /// The flag for any operand that is a signalling NaN.
@@ -92,11 +96,18 @@ fn quickly<F: Format>(mode: Round, sum: f64, error: f64) -> Option<Flagged> {
     F::from_host(sum, error).filter(|_| mode == Round::NearestTiesToEven)
 }
 
+/// Keeps the slow way out of line, so that the quick one needs no frame.
+#[cold]
+#[inline(never)]
+fn slowly(compute: impl FnOnce() -> Flagged) -> Flagged {
+    compute()
+}
+
 /// Rounds what was computed from some operands. A result is tiny if it is before it is rounded.
 fn round<F: Format>(exact: StatusAnd<Quad>, mode: Round, operands: &[i64]) -> Flagged {
     let StatusAnd { status, value } = exact;
     if value.is_nan() {
-        return [NAN, signals::<F>(operands) | flag(status.contains(Status::INVALID_OP), usr::INVALID)];
+        return (NAN, signals::<F>(operands) | flag(status.contains(Status::INVALID_OP), usr::INVALID));
     }
     let rounded = F::narrow(value, mode);
     let mut flags = 0;
@@ -105,7 +116,7 @@ fn round<F: Format>(exact: StatusAnd<Quad>, mode: Round, operands: &[i64]) -> Fl
         flags =
             usr::INEXACT | flag(overflows, usr::OVERFLOW) | flag(value.ilogb() < F::MIN_EXP, usr::UNDERFLOW);
     }
-    [rounded.value.to_bits() as i64, flags]
+    (rounded.value.to_bits() as i64, flags)
 }
 
 /// Multiplies by a power of two.

@@ -236,7 +236,7 @@ impl<'a> Call<'a> {
         let mut all = [self.running.state.old(USR); 4];
         all[1..=arguments.len()].copy_from_slice(arguments);
         let [value, flags] = Value::call(routine, &all[..=arguments.len()]);
-        self.running.state.flag(flags.signed(32));
+        self.running.state.flag(flags);
         value
     }
 }

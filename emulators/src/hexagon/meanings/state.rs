@@ -196,8 +196,7 @@ impl<'a> Running<'a> {
         let (state, number) = (self.state, self.number(index) as u8);
         match self.kind(index) {
             Kind::Pair | Kind::ShortPair => {
-                state.set(self.guard, number, value);
-                state.set(self.guard, number + 1, value.field(32, 32, true));
+                (number..).zip(value.split()).for_each(|(number, word)| state.set(self.guard, number, word));
             }
             Kind::Predicate => state.set_predicate(self.guard, number.into(), value),
             Kind::Control => state.set_control(number, value),

@@ -35,8 +35,10 @@ pub enum Node {
     Field(Field, Handle),
     Select(Handle, Handle, Handle),
     Call(Routine, [Handle; 4]),
-    /// The second result of the call that is the node before.
-    Flags,
+    /// The low word of a value.
+    Split(Handle),
+    /// The other result of the node before, which is a call or a split.
+    Second,
     /// The result of an effect.
     Loaded,
 }
@@ -124,13 +126,17 @@ impl Operations for Recorder {
         self.0.borrow_mut().field(field, value)
     }
 
+    fn split(&self, value: Handle) -> [Handle; 2] {
+        self.0.borrow_mut().split(value)
+    }
+
     fn select(&self, condition: Handle, then: Handle, otherwise: Handle) -> Handle {
         self.0.borrow_mut().select(condition, then, otherwise)
     }
 
     fn call(&self, routine: Routine, arguments: [Handle; 4]) -> [Handle; 2] {
         let mut graph = self.0.borrow_mut();
-        [graph.add(Node::Call(routine, arguments), false), graph.add(Node::Flags, false)]
+        [graph.add(Node::Call(routine, arguments), false), graph.add(Node::Second, true)]
     }
 
     fn load(&self, place: Place, is_signed: bool) -> Handle {
@@ -144,7 +150,7 @@ impl Operations for Recorder {
     fn store(&self, place: Place, value: Handle) {
         let mut graph = self.0.borrow_mut();
         let words = match place.bytes {
-            8 => [0, 32].map(|start| Some(graph.field(Field { start, ..Field::WORD }, value))),
+            8 => graph.split(value).map(Some),
             _ => [Some(value), None],
         };
         graph.effects.push(Effect::Store { place, words });

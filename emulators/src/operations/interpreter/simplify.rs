@@ -85,6 +85,15 @@ impl Graph {
         }
     }
 
+    pub fn split(&mut self, value: Handle) -> [Handle; 2] {
+        match self[value] {
+            Node::Constant(_) | Node::Binary(Join, ..) => {
+                [0, 32].map(|start| self.field(Field { start, ..Field::WORD }, value))
+            }
+            _ => [self.add(Node::Split(value), true), self.add(Node::Second, true)],
+        }
+    }
+
     pub fn select(&mut self, condition: Handle, then: Handle, otherwise: Handle) -> Handle {
         match (self.known(condition), self.inverted(condition)) {
             _ if self.always_holds(condition) => then,

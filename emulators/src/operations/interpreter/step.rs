@@ -33,6 +33,8 @@ pub enum Action {
     Binary(Binary),
     /// The same, wrapped to a word.
     Word(Binary),
+    /// The same, as a low and a high word.
+    Split(Binary),
     /// The word that is `from[2]` plus the product of the operands.
     MultiplyAdd,
     Field(Field),

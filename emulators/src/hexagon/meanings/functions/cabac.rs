@@ -47,7 +47,7 @@ const STATE_AFTER_UNLIKELY: [u8; 64] = [
 ];
 
 /// The first pair holds the offset and the range. The second holds the context, and how far to shift them both.
-fn decode_bin([decoder, control, ..]: [i64; 4]) -> [i64; 2] {
+fn decode_bin(decoder: i64, control: i64, _: i64, _: i64) -> (i64, i64) {
     let [range, offset] = [decoder, decoder >> 32].map(|word| (word as u32).wrapping_shl(control as u32));
     let context = (control >> 32) as u32;
     let (state, likely) = (context as usize % 64, context >> LIKELY_BIN_SHIFT & 1);
@@ -61,5 +61,5 @@ fn decode_bin([decoder, control, ..]: [i64; 4]) -> [i64; 2] {
         (likely ^ 1, offset - likely_range, unlikely_range, STATE_AFTER_UNLIKELY[state], flipped)
     };
     let low = range | likely << LIKELY_BIN_SHIFT | u32::from(state);
-    [i64::from(offset) << 32 | i64::from(low), bin.into()]
+    (i64::from(offset) << 32 | i64::from(low), bin.into())
 }

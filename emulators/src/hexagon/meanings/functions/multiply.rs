@@ -73,8 +73,8 @@ fn word_by_half<'a>(c: &Call<'a>, half: Lane, parity: u8, index: u8) -> Value<'a
 
 /// A product without carries.
 fn polynomial<'a>(c: &Call<'a>, lane: Lane, index: u8) -> Value<'a> {
-    fn multiply([lhs, rhs, ..]: [i64; 4]) -> [i64; 2] {
-        [(0..32).filter(|bit| rhs >> bit & 1 == 1).fold(0, |product, bit| product ^ lhs << bit), 0]
+    fn multiply(lhs: i64, rhs: i64, _: i64, _: i64) -> (i64, i64) {
+        ((0..32).filter(|bit| rhs >> bit & 1 == 1).fold(0, |product, bit| product ^ lhs << bit), 0)
     }
     Value::call(multiply, &[lane.of(c[0], index), lane.of(c[1], index)])[0]
 }

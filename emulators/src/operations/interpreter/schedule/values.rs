@@ -41,12 +41,17 @@ impl Schedule {
                 self.operate_with_third(graph, Action::Select, [condition, then, otherwise])
             }
             Node::Call(routine, arguments) => {
-                let mut step = Step::new(Action::Call(routine), &arguments.map(|it| self.slot(graph, it)), 0);
-                step.to[1] = self.temporary();
-                self.homes[index + 1] = Some(step.to[1]);
-                step
+                let step = Step::new(Action::Call(routine), &arguments.map(|it| self.slot(graph, it)), 0);
+                self.with_second_result(step, value)
             }
-            Node::Flags => {
+            Node::Split(whole) => {
+                let step = match graph[whole] {
+                    Node::Binary(operation, lhs, rhs) => self.operate(graph, Action::Split(operation), lhs, rhs),
+                    _ => Step::new(Action::Split(Binary::Add), &[self.slot(graph, whole)], 0),
+                };
+                self.with_second_result(step, value)
+            }
+            Node::Second => {
                 self.slot(graph, Handle(value.0 - 1));
                 return self.slot(graph, value);
             }
@@ -81,6 +86,12 @@ impl Schedule {
     fn operate_with_third(&mut self, graph: &Graph, action: Action, operands: [Handle; 3]) -> Step {
         let mut step = self.operate(graph, action, operands[0], operands[1]);
         step.from[2] = self.slot(graph, operands[2]);
+        step
+    }
+
+    fn with_second_result(&mut self, mut step: Step, first: Handle) -> Step {
+        step.to[1] = self.temporary();
+        self.homes[first.0 as usize + 1] = Some(step.to[1]);
         step
     }
 

@@ -15,6 +15,15 @@ macro_rules! computing {
     };
 }
 
+macro_rules! specialise_binary {
+    ($constant:ident = $operation:expr => $body:expr) => {
+        specialise!($constant: Binary = $operation, [
+            Add, Subtract, Multiply, And, Or, Xor, ShiftLeft, ShiftRight, ShiftRightUnsigned, Minimum, Maximum,
+            Join, Equal, NotEqual, Greater, NotGreater, Above, NotAbove
+        ] => $body)
+    };
+}
+
 pub fn unary(operation: Unary) -> Handler {
     specialise!(OPERATION: Unary = operation, [LeadingZeros, TrailingZeros, CountOnes, ReverseBits, SwapBytes] =>
         computing!(|step, slots| OPERATION.apply(slots[step.first as usize]))
@@ -22,11 +31,19 @@ pub fn unary(operation: Unary) -> Handler {
 }
 
 pub fn binary(operation: Binary, has_slot: bool) -> Handler {
-    specialise!(OPERATION: Binary = operation, [
-        Add, Subtract, Multiply, And, Or, Xor, ShiftLeft, ShiftRight, ShiftRightUnsigned, Minimum, Maximum, Join,
-        Equal, NotEqual, Greater, NotGreater, Above, NotAbove
-    ] =>
+    specialise_binary!(OPERATION = operation =>
         specialise!(HAS_SLOT: bool = has_slot => computing!(|step, slots| step.apply(slots, OPERATION, HAS_SLOT)))
+    )
+}
+
+/// `third` gets the high word.
+pub fn split(operation: Binary, has_slot: bool) -> Handler {
+    specialise_binary!(OPERATION = operation =>
+        specialise!(HAS_SLOT: bool = has_slot => computing!(|step, slots| {
+            let whole = step.apply(slots, OPERATION, HAS_SLOT);
+            slots[step.third as usize] = whole >> 32;
+            whole as i32 as i64
+        }))
     )
 }
 

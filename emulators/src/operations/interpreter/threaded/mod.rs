@@ -88,6 +88,7 @@ impl Threads {
             Action::Unary(operation) => (arithmetic::unary(operation), third, result),
             Action::Binary(operation) => (arithmetic::binary(operation, has_slot), third, result),
             Action::Word(operation) => (arithmetic::word(operation, has_slot), third, result),
+            Action::Split(operation) => (arithmetic::split(operation, has_slot), other_result, result),
             Action::MultiplyAdd => (arithmetic::multiply_add(has_slot), third, result),
             Action::Select => (arithmetic::select(has_slot), third, result),
             Action::Field(field) => {
