@@ -23,7 +23,7 @@ fn every_row_has_a_meaning() {
         let packet = attempts.find_map(|it| Packet::new(&it, Marks::NONE).ok()).unwrap();
         let exit = Guest::with_code(&Vec::from_iter(packet.encode().bytes())).run(1);
         let is_refused = matches!(opcode, Opcode::J2_trap1 | Opcode::Y2_break | Opcode::L6_memcpy);
-        assert_eq!(matches!(exit, Exit::Exception(Exception::Illegal(_))), is_refused, "{packet}");
+        assert_eq!(matches!(exit, Exit::Exception(Exception::Unsupported(_))), is_refused, "{packet}");
     }
 }
 

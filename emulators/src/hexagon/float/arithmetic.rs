@@ -11,13 +11,15 @@ const BIAS: i32 = f64::MAX_EXP - 1;
 
 pub fn add<F: Format>(status: i64, lhs: i64, rhs: i64, _: i64) -> Flagged {
     let mode = mode(status);
-    add_quickly::<F>(F::to_host(lhs), F::to_host(rhs), mode)
-        .unwrap_or_else(|| slowly(move || round::<F>(sum(F::widen(lhs), F::widen(rhs), mode), mode, &[lhs, rhs])))
+    add_quickly::<F>(F::to_host(lhs), F::to_host(rhs), mode).unwrap_or_else(|| {
+        slowly(move || round::<F>(sum(F::widen(lhs), F::widen(rhs), mode), mode, &[lhs, rhs]))
+    })
 }
 
 pub fn multiply(status: i64, lhs: i64, rhs: i64, _: i64) -> Flagged {
-    quickly::<Single>(mode(status), host_product(lhs, rhs), 0.0)
-        .unwrap_or_else(|| slowly(move || round::<Single>(product::<Single>(lhs, rhs), mode(status), &[lhs, rhs])))
+    quickly::<Single>(mode(status), host_product(lhs, rhs), 0.0).unwrap_or_else(|| {
+        slowly(move || round::<Single>(product::<Single>(lhs, rhs), mode(status), &[lhs, rhs]))
+    })
 }
 
 pub fn multiply_add(status: i64, lhs: i64, rhs: i64, addend: i64) -> Flagged {

@@ -36,9 +36,9 @@ pub fn instruction(running: &Running) {
         // There is one thread, and no cache that a guest can observe.
         A2_nop | J2_pause | Y2_barrier | Y2_syncht | Y4_trace | Y6_diag | Y6_diag0 | Y6_diag1 => {}
         Y2_icinva | Y2_dccleana | Y2_dccleaninva | Y2_dcinva | Y2_dcfetchbo | Y4_l2fetch | Y5_l2fetch => {}
-        J2_trap1 => raise(Exception::Illegal("trap1 calls a hypervisor, and there is none")),
-        Y2_break => raise(Exception::Illegal("brkpt calls a hardware debugger, and there is none")),
+        J2_trap1 => raise(Exception::Unsupported("a hypervisor")),
+        Y2_break => raise(Exception::Unsupported("a hardware debugger")),
         // Only `memcpy` comes here. QEMU lacks it too, so nothing could check a guess at its meaning.
-        _ => raise(Exception::Illegal("the emulator does not support this instruction")),
+        _ => raise(Exception::Unsupported("this instruction")),
     }
 }

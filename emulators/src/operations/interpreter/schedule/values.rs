@@ -46,7 +46,9 @@ impl Schedule {
             }
             Node::Split(whole) => {
                 let step = match graph[whole] {
-                    Node::Binary(operation, lhs, rhs) => self.operate(graph, Action::Split(operation), lhs, rhs),
+                    Node::Binary(operation, lhs, rhs) => {
+                        self.operate(graph, Action::Split(operation), lhs, rhs)
+                    }
                     _ => Step::new(Action::Split(Binary::Add), &[self.slot(graph, whole)], 0),
                 };
                 self.with_second_result(step, value)

@@ -52,8 +52,8 @@ pub fn follow_detail(steps: &[Threaded], slots: &mut Slots, memory: &mut Memory,
         Detail::Raise(exception) => return run.fail(steps, exception),
         Detail::Call { routine, from } => {
             let argument = |index: usize| slots[from[index] as usize];
- let (value, word) = routine(argument(0), argument(1), argument(2), argument(3));
- (slots[step.result as usize], slots[step.third as usize]) = (value, word as i32 as i64);
+            let (value, word) = routine(argument(0), argument(1), argument(2), argument(3));
+            (slots[step.result as usize], slots[step.third as usize]) = (value, word as i32 as i64);
         }
     }
     super::run(&steps[1..], slots, memory, run)
