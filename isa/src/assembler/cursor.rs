@@ -146,10 +146,14 @@ impl<'t> Cursor<'t> {
     }
 }
 
-/// Puts text in backquotes, cut short and without control characters.
+/// Puts text in backquotes, cut short, on one line and with control characters escaped.
 pub(super) fn quote(text: &str) -> String {
     const MAX_LETTERS: usize = 60;
-    let visible = |letter: char| if letter.is_control() { ' ' } else { letter };
+    let visible = |letter: char| match letter {
+        _ if !letter.is_control() => letter.to_string(),
+        _ if letter.is_whitespace() => " ".into(),
+        _ => letter.escape_debug().to_string(),
+    };
     let shown: String = text.chars().take(MAX_LETTERS).map(visible).collect();
     let ellipsis = if text.chars().nth(MAX_LETTERS).is_some() { "..." } else { "" };
     format!("`{shown}{ellipsis}`")

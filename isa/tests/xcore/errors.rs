@@ -12,6 +12,7 @@ fn check(marked: &str, cause: &str) {
 fn lines_that_follow_no_row() {
     check("clre\n«frob» r0", "expected an instruction, but found `frob`");
     check("«]»", "expected an instruction");
+    check("«\u{1b}»[1m", "but found `\\u{1b}`");
     check("add «r12», r0, r0", "expected a register from r0 to r11, but found `r12`");
     check("add r0, r0, «sp»", "expected a register from r0 to r11 or a constant, but found `sp`");
     check("add r0, r0«»\n", "expected `,`, but the line ends");
