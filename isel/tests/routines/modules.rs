@@ -1,6 +1,6 @@
 //! What the back ends and the linker assume of every routine.
 
-use sedge_ir::{BinaryOp, ConvertOp, InstData, Module, UnaryOp, verify};
+use sedge_ir::{BinaryOp, ConvertOp, Definition, InstData, Linkage, Module, UnaryOp, verify};
 use sedge_isel::{Callee, Compiler, Environment, Machine, Routine, x86_64};
 
 use crate::{CONFIGS, LITTLE_32, START_UP};
@@ -60,6 +60,20 @@ fn operations_are_one_function_that_needs_no_other_operation() {
         let module = routine.module(LITTLE_32.layout);
         assert_eq!(module.symbols.values().filter(|symbol| !symbol.is_import()).count(), 1, "{routine:?}");
         assert!(!may_need_a_routine(&module), "{routine:?}");
+    }
+}
+
+/// XCore has the fewest argument registers, and so refuses the most tail calls.
+#[test]
+fn each_compiles_for_xcore() {
+    let mut compiler = Compiler::new(Machine::XCore, Environment::Object);
+    for routine in Routine::all() {
+        let (name, module) = (routine.name(), routine.module(Machine::XCore.layout()));
+        let is_wanted =
+            |it: &Definition| *it.name == name || module.symbols[it.symbol].linkage == Linkage::Local;
+        for definition in module.definitions().filter(is_wanted) {
+            compiler.compile(&module, definition).unwrap_or_else(|error| panic!("{name}: {error}"));
+        }
     }
 }
 
