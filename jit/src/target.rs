@@ -24,6 +24,8 @@ pub enum Target {
     /// Qualcomm's Hexagon V67, without its vector unit. Any host compiles for it, and with the feature
     /// `hexagon` runs it in an emulator.
     Hexagon,
+    /// One tile of XMOS's XCore XS1. Any host compiles for it, and with the feature `xcore` runs it in an emulator.
+    XCore,
 }
 
 impl Target {
@@ -31,7 +33,7 @@ impl Target {
     pub const HOST: Target = if cfg!(target_arch = "x86_64") { Target::X86_64 } else { Target::Interpreter };
 
     /// Every target.
-    pub const ALL: &[Target] = &[Target::X86_64, Target::Interpreter, Target::Hexagon];
+    pub const ALL: &[Target] = &[Target::X86_64, Target::Interpreter, Target::Hexagon, Target::XCore];
 
     /// Whether this machine can run the target's code, and not only compile it.
     pub fn can_run(self) -> bool {
@@ -39,6 +41,7 @@ impl Target {
             Target::X86_64 => self == Target::HOST,
             Target::Interpreter => true,
             Target::Hexagon => cfg!(feature = "hexagon"),
+            Target::XCore => cfg!(feature = "xcore"),
         }
     }
 
@@ -52,15 +55,18 @@ impl Target {
             Target::X86_64 => "x86_64",
             Target::Interpreter => "interpreter",
             Target::Hexagon => "hexagon",
+            Target::XCore => "xcore",
         }
     }
 
     #[cfg(feature = "emulators")]
     pub(crate) fn platform(self) -> Option<&'static Platform> {
-        match self {
-            Target::X86_64 | Target::Interpreter => None,
-            Target::Hexagon => Platform::of(Architecture::Hexagon).filter(|_| self.can_run()),
-        }
+        let architecture = match self {
+            Target::X86_64 | Target::Interpreter => return None,
+            Target::Hexagon => Architecture::Hexagon,
+            Target::XCore => Architecture::XCore,
+        };
+        Platform::of(architecture).filter(|_| self.can_run())
     }
 
     /// The error of something that needs this target's emulator.
@@ -76,7 +82,7 @@ impl Target {
         match platform.architecture {
             Architecture::X86_64 => Target::X86_64,
             Architecture::Hexagon => Target::Hexagon,
-            Architecture::XCore => unreachable!("no platform is an XCore"),
+            Architecture::XCore => Target::XCore,
         }
     }
 
@@ -90,6 +96,7 @@ impl Target {
             Target::Interpreter if cfg!(target_arch = "aarch64") => VaList::AArch64,
             Target::Interpreter | Target::X86_64 => VaList::X86_64SystemV,
             Target::Hexagon => VaList::Pointer,
+            Target::XCore => VaList::XCore,
         }
     }
 
@@ -98,6 +105,7 @@ impl Target {
         match (self, cpu) {
             (Target::Interpreter, _) => None,
             (Target::Hexagon, _) => Some(Machine::Hexagon),
+            (Target::XCore, _) => Some(Machine::XCore),
             (Target::X86_64, Cpu::Host) => Machine::host(),
             (Target::X86_64, Cpu::Baseline) => Some(Machine::X86_64(Features::BASELINE)),
             (Target::X86_64, Cpu::X86_64V2) => Some(Machine::X86_64(Features::level(2))),

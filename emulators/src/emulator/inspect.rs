@@ -4,7 +4,7 @@ use std::iter;
 
 use super::{Emulator, WORD_SIZE};
 use crate::image::PlacedSymbol;
-use crate::memory::Fault;
+use crate::memory::{Access, Fault, FaultKind};
 
 /// Endless recursion leaves a great many.
 const MOST_CALLERS_SHOWN: usize = 16;
@@ -77,14 +77,25 @@ impl Emulator {
     pub fn callers(&self) -> impl Iterator<Item = u32> {
         let word = |address: u32| self.read_int(address, WORD_SIZE).ok().map(|word| word as u32);
         let innermost = self.processor.word(self.description().frame_pointer);
-        let frames =
-            iter::successors(Some(innermost), move |&frame| word(frame).filter(|&next| next > frame));
+        let frames = iter::successors(self.platform.chains_frames.then_some(innermost), move |&frame| {
+            word(frame).filter(|&next| next > frame)
+        });
         let mut saved = frames.map_while(move |frame| word(frame.wrapping_add(WORD_SIZE))).peekable();
 
         let held = self.return_address();
         let function = |address| self.symbol_around(address).map(|symbol| symbol.address);
         let is_frameless = function(held) != function(self.pc()) && saved.peek() != Some(&held);
         is_frameless.then_some(held).into_iter().chain(saved)
+    }
+
+    pub fn is_stack_overflow(&self, fault: Fault) -> bool {
+        fault.kind == FaultKind::Unmapped
+            && fault.access != Access::Fetch
+            && self.platform.areas.stack.contains(&fault.address)
+    }
+
+    pub fn registers_of(&self, thread: usize) -> impl Iterator<Item = u128> {
+        (0..self.description().registers.len()).map(move |index| self.processor.register_of(thread, index))
     }
 
     /// The index of the register with a name or an alias.

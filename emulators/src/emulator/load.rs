@@ -7,12 +7,23 @@ use crate::Image;
 use crate::link::{self, LinkError, Linked, Request};
 use crate::memory::{MapError, PAGE_SIZE, Permissions};
 
+const LARGEST_STACK: u64 = 8 << 20;
+/// A small memory gives one part in so many to the stack.
+const STACK_SHARE: u64 = 4;
+
 impl Emulator {
+    /// Sets the most bytes that may be mapped at once.
+    pub fn set_memory_size(&mut self, bytes: u64) {
+        self.memory_size = bytes;
+        self.memory.set_limit(bytes);
+    }
+
     /// Maps the stack, and points to its top.
     pub fn add_stack(&mut self) -> Result<(), MapError> {
-        let stack = &self.platform.areas.stack;
-        self.memory.map(stack.start, stack.end - stack.start, Permissions::READ_WRITE)?;
-        self.set_stack_pointer(stack.end);
+        let size = (self.memory_size / STACK_SHARE).min(LARGEST_STACK) as u32;
+        let top = self.platform.areas.stack.end;
+        self.memory.map(top - size, size, self.platform.permit(Permissions::READ_WRITE))?;
+        self.set_stack_top(top);
         Ok(())
     }
 
@@ -58,15 +69,16 @@ impl Emulator {
         linked
     }
 
-    /// Maps zeros at the start of a free page, in the area for code or for data.
+    /// Maps zeros at the start of a free page, in the area for code or for data, or in a window.
     pub fn allocate(&mut self, request: Request) -> Result<u32, MapError> {
         let areas = &self.platform.areas;
-        let area = if request.permissions.execute { &areas.code } else { &areas.data };
+        let usual = if request.permissions.execute { &areas.code } else { &areas.data };
+        let area = request.window.map_or(usual, |window| &window.area);
         let padded = request.size.saturating_add(request.align.saturating_sub(PAGE_SIZE));
         let room =
             self.memory.find_room(area.start.into()..area.end.into(), padded).ok_or(MapError::NoRoom)?;
         let address = room.next_multiple_of(request.align);
-        self.memory.map(address, request.size, request.permissions)?;
+        self.memory.map(address, request.size, self.platform.permit(request.permissions))?;
         Ok(address)
     }
 

@@ -26,6 +26,7 @@ pub struct Emulator {
     pub linux: Linux,
     pub probes: Probes,
     pub counts: Counts,
+    memory_size: u64,
     /// Those of each image, by the address of its first segment.
     symbols: BTreeMap<u32, Symbols>,
     /// Set once the program has ended, so that it does not run on past its end.
@@ -49,7 +50,17 @@ impl Emulator {
     pub fn new(platform: &'static Platform) -> Emulator {
         let (memory, probes, counts, symbols, ending) = Default::default();
         let (processor, linux) = ((platform.new_processor)(), Linux::new(platform.areas.heap.clone()));
-        Emulator { platform, processor, memory, linux, probes, counts, symbols, ending }
+        let mut emulator =
+            Emulator { platform, processor, memory, linux, probes, counts, memory_size: 0, symbols, ending };
+        emulator.set_memory_size(platform.memory_size);
+        emulator.point_to_windows();
+        emulator
+    }
+
+    fn point_to_windows(&mut self) {
+        for window in self.platform.windows {
+            self.processor.set_word(window.register, window.area.start);
+        }
     }
 
     pub fn description(&self) -> &'static Description {
@@ -88,6 +99,11 @@ impl Emulator {
 
     pub fn set_stack_pointer(&mut self, address: u32) {
         self.processor.set_word(self.description().stack_pointer, address);
+    }
+
+    /// Makes ready for a call that changes nothing from an address up.
+    pub fn set_stack_top(&mut self, address: u32) {
+        self.set_stack_pointer(address.wrapping_sub(self.platform.callee_stack));
     }
 
     pub fn return_address(&self) -> u32 {

@@ -13,13 +13,15 @@ use crate::memory::{Access, Transfer};
 pub struct Trace {
     output: BufWriter<Box<dyn Write + Send>>,
     line: String,
+    /// The one that runs the packet. Another may be next.
+    thread: usize,
     /// As they were before the packet.
     registers: Vec<u128>,
 }
 
 impl Trace {
     pub fn new(output: Box<dyn Write + Send>) -> Trace {
-        Trace { output: BufWriter::new(output), line: String::new(), registers: Vec::new() }
+        Trace { output: BufWriter::new(output), line: String::new(), thread: 0, registers: Vec::new() }
     }
 
     /// An output that fails here fails again for a later line, which ends the trace.
@@ -29,14 +31,17 @@ impl Trace {
 
     /// Reads the packet before it runs, since it may overwrite itself.
     pub fn begin(&mut self, guest: &Emulator) {
-        self.line = guest.describe(guest.pc());
+        (self.thread, self.line) = (guest.processor.thread(), guest.describe(guest.pc()));
+        if guest.platform.has_threads {
+            self.line.insert_str(0, &format!("t{} ", self.thread));
+        }
         self.registers.clear();
-        self.registers.extend(registers(guest));
+        self.registers.extend(guest.registers_of(self.thread));
     }
 
     pub fn finish(&mut self, guest: &Emulator, transfers: &[Transfer]) -> io::Result<()> {
         let (description, mut effects) = (guest.description(), String::new());
-        for (index, (new, &old)) in registers(guest).zip(&self.registers).enumerate() {
+        for (index, (new, &old)) in guest.registers_of(self.thread).zip(&self.registers).enumerate() {
             if new != old && index != description.program_counter {
                 let _ = write!(effects, " {}={new:#x}", description.registers[index].name);
             }
@@ -50,8 +55,4 @@ impl Trace {
         let _ = writeln!(self.line, "{gap}{effects}");
         self.output.write_all(self.line.as_bytes())
     }
-}
-
-fn registers(guest: &Emulator) -> impl Iterator<Item = u128> {
-    (0..guest.description().registers.len()).map(|index| guest.processor.register(index))
 }

@@ -12,6 +12,7 @@ use sedge_isa::object::{Section, SectionId, SectionKind, SymbolId};
 pub use self::merge::merge;
 use self::place::Linker;
 use crate::memory::{MapError, Permissions};
+use crate::platform::Window;
 use crate::{Image, Platform};
 
 #[derive(Debug, thiserror::Error)]
@@ -22,18 +23,24 @@ pub enum LinkError {
     Duplicate(String),
     #[error("at {section}+{offset:#x}, in a relocation of type {kind} to `{symbol}`: {cause}")]
     Relocation { section: String, offset: u64, kind: u32, symbol: String, cause: RelocationError },
+    #[error(
+        "`{symbol}` is not in the {reach} bytes above `{base}`: that window is full, or its section is not for it"
+    )]
+    OutsideWindow { symbol: String, base: &'static str, reach: u32 },
     #[error("the segment at {address:#010x} cannot be loaded: {cause}")]
     Segment { address: u32, cause: MapError },
     #[error("there is no room for the code and data: {0}")]
     Memory(#[from] MapError),
 }
 
-/// The undefined symbols that something refers to, each once.
+/// The undefined symbols that something refers to, each once. Those that the linker defines are left out.
 pub fn imports(object: &Object) -> Vec<SymbolId> {
+    let windows = Platform::of(object.architecture).map_or(&[][..], |platform| platform.windows);
     let targets = object.sections.iter().flat_map(|section| &section.relocations).map(|field| field.symbol);
     let mut imports: Vec<_> = targets.filter(|&id| object[id].definition == Definition::Undefined).collect();
     imports.sort_by_key(|id| id.0);
     imports.dedup();
+    imports.retain(|&id| windows.iter().all(|window| window.symbol != object[id].name));
     imports
 }
 
@@ -57,6 +64,14 @@ pub struct Request {
     pub size: u32,
     pub align: u32,
     pub permissions: Permissions,
+    /// If it has one, it belongs as low as possible in that window's area. Anywhere else, it is a window by itself.
+    pub window: Option<&'static Window>,
+}
+
+impl Request {
+    pub fn new(size: u32, align: u32, permissions: Permissions) -> Request {
+        Request { size, align, permissions, window: None }
+    }
 }
 
 pub struct Linked {
@@ -65,7 +80,8 @@ pub struct Linked {
     pub addresses: Vec<u32>,
 }
 
-/// `place` gives the address of each segment: the code, the constants and the variables, unless they are empty.
+/// `place` gives the address of each segment: the code, the constants, the variables and the data of each
+/// window, unless they are empty.
 pub fn link(
     platform: &Platform,
     object: &Object,

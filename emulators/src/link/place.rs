@@ -4,16 +4,16 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 use sedge_isa::object::{Binding, Definition, Object, Relocation, RelocationError};
-use sedge_isa::object::{Section, SectionId, SectionKind, Symbol, SymbolId};
+use sedge_isa::object::{Section, SectionId, SectionKind, Symbol, SymbolId, SymbolKind};
 
 use super::{LinkError, Linked, Request, in_order, listed};
 use crate::Platform;
 use crate::image::{Image, PlacedSymbol, Segment, Symbols};
 use crate::memory::{MapError, Memory, Permissions};
-use crate::platform::FAR_JUMP_SIZE;
+use crate::platform::{FAR_JUMP_SIZE, Window};
 
-/// Suits the code of every target.
-const JUMP_ALIGN: u64 = 16;
+const JUMP_SIZE: u64 = FAR_JUMP_SIZE as u64;
+/// One for each window follows these.
 const SEGMENTS: [Permissions; 3] = [Permissions::READ_EXECUTE, Permissions::READ, Permissions::READ_WRITE];
 const CODE: usize = 0;
 const CONSTANTS: usize = 1;
@@ -22,17 +22,21 @@ const VARIABLES: usize = 2;
 pub struct Linker<'a> {
     platform: &'a Platform,
     object: &'a Object,
-    segments: [Segment; SEGMENTS.len()],
+    segments: Vec<Segment>,
     /// Of each section in its segment.
     offsets: Vec<u32>,
     /// Where the code has room for a far jump to each absolute symbol that it branches to.
     jumps: FxHashMap<SymbolId, u32>,
 }
 
-fn segment_of(section: &Section) -> usize {
+fn segment_of(platform: &Platform, section: &Section) -> usize {
     match section.kind {
         SectionKind::Code => CODE,
-        SectionKind::Constant | SectionKind::Constructors | SectionKind::Destructors => CONSTANTS,
+        SectionKind::Constructors | SectionKind::Destructors => CONSTANTS,
+        _ if let Some(window) = platform.windows.iter().position(|it| (it.holds)(section)) => {
+            SEGMENTS.len() + window
+        }
+        SectionKind::Constant => CONSTANTS,
         SectionKind::Variable | SectionKind::Zeroed => VARIABLES,
     }
 }
@@ -55,39 +59,53 @@ impl<'a> Linker<'a> {
         object: &'a Object,
         mut place: impl FnMut(Request) -> Result<u32, MapError>,
     ) -> Result<Linker<'a>, MapError> {
-        let mut requests = SEGMENTS.map(|permissions| Request { size: 0, align: 1, permissions });
+        let empty = |permissions| Request::new(0, 1, permissions);
+        let near = platform.windows.iter().map(|it| Request { window: Some(it), ..empty(it.permissions) });
+        let mut requests: Vec<_> = SEGMENTS.into_iter().map(empty).chain(near).collect();
+        let grain = u64::from(platform.section_grain);
         let (mut offsets, mut jumps) = (vec![0; object.sections.len()], FxHashMap::default());
         for (index, section) in in_order(object) {
-            offsets[index] = requests[segment_of(section)].extend(section.size(), section.align)?;
+            let (size, align) = (section.size().next_multiple_of(grain), section.align.max(grain));
+            offsets[index] = requests[segment_of(platform, section)].extend(size, align)?;
         }
         for field in object.sections.iter().flat_map(|section| &section.relocations) {
             if platform.branch_relocations.contains(&field.kind)
                 && !matches!(object[field.symbol].definition, Definition::InSection { .. })
                 && let Entry::Vacant(vacant) = jumps.entry(field.symbol)
             {
-                vacant.insert(requests[CODE].extend(FAR_JUMP_SIZE as u64, JUMP_ALIGN)?);
+                vacant.insert(requests[CODE].extend(JUMP_SIZE, JUMP_SIZE)?);
             }
         }
 
         let segment =
-            |it: Request| Segment { address: 0, size: it.size, bytes: vec![], permissions: it.permissions };
-        let mut segments = requests.map(segment);
+            |it: &Request| Segment { address: 0, size: it.size, bytes: vec![], permissions: it.permissions };
+        let mut segments: Vec<_> = requests.iter().map(segment).collect();
         for (segment, request) in segments.iter_mut().zip(requests).filter(|(_, request)| request.size != 0) {
             segment.address = place(request)?;
         }
         for (section, &offset) in object.sections.iter().zip(&offsets) {
-            put(&mut segments[segment_of(section)], offset, &section.bytes);
+            put(&mut segments[segment_of(platform, section)], offset, &section.bytes);
         }
         Ok(Linker { platform, object, segments, offsets, jumps })
     }
 
     fn section_address(&self, id: SectionId) -> u32 {
-        self.segments[segment_of(&self.object[id])].address + self.offsets[id.0 as usize]
+        self.segments[segment_of(self.platform, &self.object[id])].address + self.offsets[id.0 as usize]
+    }
+
+    /// Each window, with the value of its register.
+    fn bases(&self) -> impl Iterator<Item = (&'static Window, u32)> {
+        self.platform.windows.iter().zip(&self.segments[SEGMENTS.len()..]).map(|(window, segment)| {
+            let is_shared = segment.size == 0 || window.area.contains(&segment.address);
+            (window, if is_shared { window.area.start } else { segment.address })
+        })
     }
 
     fn address(&self, symbol: &Symbol) -> u32 {
         match symbol.definition {
-            Definition::Undefined => 0,
+            Definition::Undefined => {
+                self.bases().find(|(window, _)| window.symbol == symbol.name).map_or(0, |(_, base)| base)
+            }
             Definition::Absolute(address) => address as u32,
             Definition::InSection { section, offset } => {
                 self.section_address(section).wrapping_add(offset as u32)
@@ -96,24 +114,31 @@ impl<'a> Linker<'a> {
     }
 
     pub fn relocate(&mut self, id: SectionId, field: &Relocation) -> Result<(), LinkError> {
-        let target = self.address(&self.object[field.symbol]);
+        let window = self.bases().find(|(window, _)| window.relocations.contains(&field.kind));
+        let target =
+            self.address(&self.object[field.symbol]).wrapping_sub(window.map_or(0, |(_, base)| base));
         let applied = match (self.apply(id, field, target), self.jumps.get(&field.symbol).copied()) {
             (Err(RelocationError::OutOfRange), Some(offset)) if self.may_detour(field) => {
                 let jump = self.segments[CODE].address + offset;
-                put(&mut self.segments[CODE], offset, &(self.platform.far_jump)(target.wrapping_sub(jump)));
+                put(&mut self.segments[CODE], offset, &(self.platform.far_jump)(jump, target));
                 self.apply(id, field, jump)
             }
             (applied, _) => applied,
         };
         applied.map_err(|cause| {
             let (section, symbol) = (self.object[id].name.clone(), self.object[field.symbol].name.clone());
-            LinkError::Relocation { section, offset: field.offset, kind: field.kind, symbol, cause }
+            match window {
+                Some((window, _)) if cause == RelocationError::OutOfRange => {
+                    LinkError::OutsideWindow { symbol, base: window.symbol, reach: window.reach }
+                }
+                _ => LinkError::Relocation { section, offset: field.offset, kind: field.kind, symbol, cause },
+            }
         })
     }
 
     /// A small addend only makes up for the field's place in its packet. A larger one would miss the far jump.
     fn may_detour(&self, field: &Relocation) -> bool {
-        self.platform.branch_relocations.contains(&field.kind) && field.addend.unsigned_abs() < JUMP_ALIGN
+        self.platform.branch_relocations.contains(&field.kind) && field.addend.unsigned_abs() < JUMP_SIZE
     }
 
     fn apply(&mut self, id: SectionId, field: &Relocation, target: u32) -> Result<(), RelocationError> {
@@ -126,7 +151,7 @@ impl<'a> Linker<'a> {
 
     fn section_bytes(&mut self, id: SectionId) -> &mut [u8] {
         let (section, start) = (&self.object[id], self.offsets[id.0 as usize] as usize);
-        self.segments[segment_of(section)]
+        self.segments[segment_of(self.platform, section)]
             .bytes
             .get_mut(start..start + section.bytes.len())
             .unwrap_or_default()
@@ -147,8 +172,17 @@ impl<'a> Linker<'a> {
             kind: symbol.kind,
             is_local: symbol.binding == Binding::Local,
         });
+        let own_bases = self.bases().filter(|&(window, base)| base != window.area.start);
+        let own_bases = own_bases.map(|(window, address)| PlacedSymbol {
+            name: window.symbol.into(),
+            address,
+            size: 0,
+            kind: SymbolKind::Unknown,
+            is_local: false,
+        });
+        let placed = own_bases.chain(placed).collect();
         let segments: Vec<_> = self.segments.into_iter().filter(|segment| segment.size != 0).collect();
-        let symbols = Symbols::new(placed.collect(), &segments);
+        let symbols = Symbols::new(placed, &segments);
         let entry = symbols.named("_start").map(|symbol| symbol.address);
         let image = Image { segments, symbols, entry, constructors, destructors, program_headers: None };
         Linked { image, addresses }

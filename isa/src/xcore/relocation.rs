@@ -22,6 +22,8 @@ pub enum Relocation {
     Relative10 = 10,
     Relative20 = 11,
     Absolute16 = 12,
+    /// A word that holds the distance from itself.
+    RelativeData32 = 18,
 }
 
 /// Applies the relocation of an ELF type to the start of `field`. `value` is the symbol plus the addend, less dp
@@ -34,7 +36,7 @@ impl Relocation {
     pub fn from_number(number: u32) -> Option<Relocation> {
         use Relocation::*;
         let from_bases = [FromDp6, FromDp16, FromCp6, FromCp16, FromCp10, FromCp20];
-        let others = [Data32, Relative6, Relative16, Relative10, Relative20, Absolute16];
+        let others = [Data32, Relative6, Relative16, Relative10, Relative20, Absolute16, RelativeData32];
         from_bases.into_iter().chain(others).find(|&kind| kind as u32 == number)
     }
 
@@ -55,8 +57,9 @@ impl Relocation {
 
     /// See [`relocate`].
     pub fn apply(self, field: &mut [u8], value: u32, place: u32) -> Result<(), RelocationError> {
-        if self == Relocation::Data32 {
-            *field.first_chunk_mut().ok_or(RelocationError::BadField)? = value.to_le_bytes();
+        if let Relocation::Data32 | Relocation::RelativeData32 = self {
+            let word = if self == Relocation::Data32 { value } else { value.wrapping_sub(place) };
+            *field.first_chunk_mut().ok_or(RelocationError::BadField)? = word.to_le_bytes();
             return Ok(());
         }
         let decoded = Instruction::decode(field).ok().filter(|(it, _)| Relocation::of(it) == Some(self));

@@ -37,7 +37,7 @@ enum Command {
 /// A module, and what to compile it for.
 #[derive(Args)]
 struct Input {
-    /// x86_64, hexagon or interpreter [default: this machine, or what an ELF file names]
+    /// x86_64, hexagon, xcore or interpreter [default: this machine, or what an ELF file names]
     #[arg(long)]
     target: Option<Target>,
     /// host, baseline, x86-64-v2 or x86-64-v3 [default: host to run, baseline to compile]

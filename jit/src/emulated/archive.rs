@@ -11,11 +11,15 @@ use crate::diagnostic::explain;
 use crate::output::object;
 use crate::{Engine, Error, Target};
 
+/// What all copies of the atomic lock share. A guest has one, however many modules it has.
+pub const ATOMIC_STATE: &str = "__sedge_atomic_state";
+
 /// Assembly for what other compilers' code calls, beyond the routines.
 fn support(target: Target) -> &'static str {
     match target {
         Target::X86_64 | Target::Interpreter => "",
         Target::Hexagon => include_str!("hexagon_support.s"),
+        Target::XCore => include_str!("xcore_support.s"),
     }
 }
 
@@ -25,7 +29,8 @@ fn is_support(target: Target, name: &str) -> bool {
 
 /// Whether a guest in this process gets a function as target code, and not from the host.
 pub fn has_routine(target: Target, name: &str) -> bool {
-    Routine::named(name).is_some_and(|routine| !routine.is_for_executables()) || is_support(target, name)
+    Routine::named(name).is_some_and(|routine| !routine.is_for_executables() || name == ATOMIC_STATE)
+        || is_support(target, name)
 }
 
 /// A routine answers to its own name, and to those that C and LLVM know it by.

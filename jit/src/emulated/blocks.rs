@@ -1,7 +1,8 @@
 //! Shares out guest memory in blocks that are mapped to the byte, with unmapped gaps between them.
 //!
 //! So an overrun is a fault, and we can say what was overrun. Addresses are given out in rising order until
-//! an area is used up, so a pointer to a freed block faults too.
+//! an area is used up, so a pointer to a freed block faults too. A window is too small for that, and is filled
+//! from its start.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -60,29 +61,46 @@ impl Blocks {
         request: Request,
         purpose: Purpose,
     ) -> Result<u32, MapError> {
-        let (areas, memory) = (&emulator.platform.areas, &mut *emulator.memory);
-        let (area, spare) = match request.permissions.execute {
-            true => (&areas.code, &mut self.spare_code),
-            false => (&areas.data, &mut self.spare_data),
+        let padded = request.size.checked_add(request.align + 2 * purpose.gap());
+        let padded = padded.filter(|_| self.live.len() < MOST_BLOCKS).ok_or(MapError::NoRoom)?;
+        let permissions = emulator.platform.permit(request.permissions);
+        let map_first = |memory: &mut Memory, free: u32| {
+            let address = (free + purpose.gap()).next_multiple_of(request.align);
+            memory.map(address, request.size, permissions).map(|()| address)
         };
-        let (size, gap) = (request.size, purpose.gap());
-        let padded = size.checked_add(request.align + 2 * gap).filter(|_| self.live.len() < MOST_BLOCKS);
-        let padded = padded.ok_or(MapError::NoRoom)?;
-        let map_first = |memory: &mut Memory, spare: &Range<u32>| {
-            let address = (spare.start + gap).next_multiple_of(request.align);
-            memory.map(address, size, request.permissions).map(|()| address)
+        let (areas, memory) = (&emulator.platform.areas, &mut *emulator.memory);
+        let mut lowest;
+        let (area, spare) = match request.window {
+            Some(window) => {
+                lowest = self.lowest_hole(&window.area, padded);
+                (&window.area, &mut lowest)
+            }
+            None if request.permissions.execute => (&areas.code, &mut self.spare_code),
+            None => (&areas.data, &mut self.spare_data),
         };
         // Someone else may have taken the spare pages in the meantime.
-        let address = match (spare.len() >= padded as usize).then(|| map_first(memory, spare)) {
+        let address = match (spare.len() >= padded as usize).then(|| map_first(memory, spare.start)) {
             Some(Ok(address)) => address,
             _ => {
                 *spare = find_pages(memory, area, spare.end, padded).ok_or(MapError::NoRoom)?;
-                map_first(memory, spare)?
+                map_first(memory, spare.start)?
             }
         };
-        spare.start = address + size + gap;
-        self.adopt(address, size, purpose);
+        spare.start = address + request.size + purpose.gap();
+        self.adopt(address, request.size, purpose);
         Ok(address)
+    }
+
+    /// The first place between blocks that has room, or nothing.
+    fn lowest_hole(&self, area: &Range<u32>, size: u32) -> Range<u32> {
+        let mut start = area.start;
+        for (&address, block) in self.live.range(area.clone()) {
+            if address - start >= size {
+                break;
+            }
+            start = address + block.size;
+        }
+        if area.end - start >= size { start..start + size } else { 0..0 }
     }
 
     /// Takes charge of memory that is mapped already.

@@ -116,7 +116,8 @@ impl libc::Guest for Call<'_> {
             return Ok(cell as u64 & u64::MAX >> (u64::BITS - bits));
         }
         let size = bits / u8::BITS;
-        let address = self.variadic.wrapping_add(size - 1) & !(size - 1);
+        let align = size.min(self.emulator.platform.pair_alignment * WORD_SIZE);
+        let address = self.variadic.wrapping_add(align - 1) & !(align - 1);
         self.variadic = address.wrapping_add(size);
         self.emulator.read_int(address, size).map_err(|fault| self.refuse(fault))
     }
@@ -154,11 +155,7 @@ impl libc::Guest for Call<'_> {
     }
 
     fn allocate(&mut self, size: u64, align: Align) -> Option<u64> {
-        let request = Request {
-            size: size.try_into().ok()?,
-            align: align.bytes(),
-            permissions: Permissions::READ_WRITE,
-        };
+        let request = Request::new(size.try_into().ok()?, align.bytes(), Permissions::READ_WRITE);
         let address = self.blocks.allocate(self.emulator, request, Purpose::Allocation).ok();
         // A search that fails has passed every block.
         self.spend(if address.is_some() { size / u64::from(PAGE_SIZE) } else { self.blocks.count() as u64 });

@@ -16,7 +16,7 @@ use sedge_emulators::processor::Counts;
 use sedge_ir::interpreter::libc;
 use sedge_ir::{Module, Signature, Symbol, Type};
 use sedge_isa::object::{Definition, Object};
-use sedge_isel::Callee;
+use sedge_isel::{Callee, Routine};
 
 use super::archive;
 use super::blocks::Purpose;
@@ -211,9 +211,8 @@ impl Space {
                 target = self.services.gates.open(Gate::Undefined(callable.name().into()))?;
                 lease.blocks.push(target);
             }
-            let (size, permissions) = (FAR_JUMP_SIZE as u32, Permissions::READ_EXECUTE);
-            let stub = self.allocate(Request { size, align: SEGMENT_GRAIN, permissions }, Purpose::Segment);
-            let stub = stub.map_err(LinkError::Memory)?;
+            let request = Request::new(FAR_JUMP_SIZE, FAR_JUMP_SIZE, Permissions::READ_EXECUTE);
+            let stub = self.allocate(request, Purpose::Segment).map_err(LinkError::Memory)?;
             lease.blocks.push(stub);
             self.point_stub(stub, target).map(|()| (stub, lease))
         };
@@ -221,7 +220,7 @@ impl Space {
     }
 
     pub fn point_stub(&mut self, stub: u32, target: u32) -> Result<(), Error> {
-        let jump = (self.machine.emulator.platform.far_jump)(target.wrapping_sub(stub));
+        let jump = (self.machine.emulator.platform.far_jump)(stub, target);
         self.machine
             .emulator
             .memory
@@ -259,6 +258,7 @@ impl Space {
         let (address, lease) = match name {
             object::TRAP_HANDLER => return Ok(Some(self.services.gates.trap_gate())),
             _ if let Some(&(address, _)) = self.library.get(name) => return Ok(Some(address)),
+            archive::ATOMIC_STATE => self.load_shared_routine(engine, name)?,
             _ if libc::is_set_jump(name) => (self.services.gates.open(Gate::SetJump)?, None),
             _ if libc::is_long_jump(name) => (self.services.gates.open(Gate::LongJump)?, None),
             _ if let Some(value) = libc::variable(name) => (self.add_variable(value)?, None),
@@ -273,8 +273,16 @@ impl Space {
         Ok(Some(address))
     }
 
+    fn load_shared_routine(&mut self, engine: &Engine, name: &str) -> Result<(u32, Option<Lease>), Error> {
+        let module = Routine::named(name).expect("there is such a routine").module(engine.target().layout());
+        let (loaded, image) = self.load_module(engine, &module, None, |_, _| Ok(None))?;
+        Ok((image.symbols.named(name).expect("a routine's module defines it").address, loaded.lease))
+    }
+
     fn add_variable(&mut self, value: u64) -> Result<u32, LinkError> {
-        let request = Request { size: WORD_SIZE, align: WORD_SIZE, permissions: Permissions::READ_WRITE };
+        // Other compilers take every variable to be in the window for variables.
+        let window = self.machine.emulator.platform.windows.iter().find(|window| window.permissions.write);
+        let request = Request { window, ..Request::new(WORD_SIZE, WORD_SIZE, Permissions::READ_WRITE) };
         let (address, bytes) =
             (self.allocate(request, Purpose::Segment)?, self.machine.emulator.int_bytes(value, WORD_SIZE));
         self.machine.emulator.memory.write(address, &bytes).expect("the variable is mapped");

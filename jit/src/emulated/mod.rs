@@ -128,7 +128,7 @@ impl Guest for Emulated {
 
     fn allocate(&self, size: usize, align: Align) -> Option<u64> {
         let (size, align) = (size.try_into().ok()?, align.bytes());
-        let request = Request { size, align, permissions: Permissions::READ_WRITE };
+        let request = Request::new(size, align, Permissions::READ_WRITE);
         self.with_space(|space| space.allocate(request, Purpose::Buffer)).ok().map(u64::from)
     }
 

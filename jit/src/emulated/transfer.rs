@@ -8,7 +8,6 @@ use std::ops::Range;
 use sedge_emulators::Emulator;
 use sedge_emulators::memory::Access;
 use sedge_ir::{Align, Param, Passing, Signature, Type};
-use sedge_isa::object::Architecture;
 
 use super::traps;
 use crate::Error;
@@ -25,22 +24,19 @@ pub enum Carrier {
     Memory(u32),
 }
 
-/// If 64 bits go in two registers, low word first, the multiple at which those start. Without it, they
-/// go through a bridge.
-fn pair_alignment(architecture: Architecture) -> Option<usize> {
-    match architecture {
-        Architecture::Hexagon => Some(2),
-        _ => None,
-    }
-}
-
 /// Which of the argument registers each value takes. It ends before the first that they do not hold.
 fn registers<'p>(emulator: &Emulator, params: &'p [Param]) -> impl Iterator<Item = Range<usize>> + use<'p> {
-    let (count, architecture) = (emulator.description().arguments.len(), emulator.platform.architecture);
+    let (count, pair_alignment) = (emulator.description().arguments.len(), emulator.platform.pair_alignment);
     params.iter().scan(0_usize, move |next, param| {
         let (start, words) = match param.ty {
-            _ if matches!(param.passing, Passing::ByValue { .. } | Passing::StructReturn) => return None,
-            Type::I64 | Type::F64 => (next.next_multiple_of(pair_alignment(architecture)?), 2),
+            _ if matches!(
+                param.passing,
+                Passing::ByValue { .. } | Passing::StructReturn | Passing::StaticChain
+            ) =>
+            {
+                return None;
+            }
+            Type::I64 | Type::F64 => (next.next_multiple_of(pair_alignment as usize), 2),
             ty if !ty.is_vector() && (ty.is_pointer() || ty.bits() <= u32::BITS) => (*next, 1),
             _ => return None,
         };
@@ -65,7 +61,7 @@ impl Carrier {
         }
         let size = (cells::count(signature) * size_of::<Cell>()) as u32;
         let address = emulator.stack_pointer().wrapping_sub(size) & !(STACK_ALIGN - 1);
-        emulator.set_stack_pointer(address);
+        emulator.set_stack_top(address);
         emulator.set_argument(0, address);
         Carrier::Memory(address)
     }

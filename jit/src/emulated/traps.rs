@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use sedge_emulators::memory::{Access, Fault};
+use sedge_emulators::memory::Fault;
 use sedge_emulators::processor::Exception;
 use sedge_emulators::{Emulator, Stop};
 use sedge_ir::TrapCode;
@@ -16,9 +16,10 @@ use crate::{Error, Trap, TrapKind};
 pub fn explain(emulator: &Emulator, blocks: &Blocks, stop: Stop) -> Error {
     let (kind, cause, address) = match stop {
         Stop::Exception(Exception::Memory(fault)) => {
-            (kind_of(emulator, fault), describe_fault(blocks, fault), Some(fault.address))
+            let cause = emulator.processor.explain(fault.into());
+            (kind_of(emulator, fault), with_overrun(blocks, fault, cause), Some(fault.address))
         }
-        Stop::Exception(exception) => (TrapKind::Fault, exception.to_string(), None),
+        Stop::Exception(exception) => (TrapKind::Fault, emulator.processor.explain(exception), None),
         Stop::Budget => (TrapKind::OutOfBudget, "stopped".into(), None),
         Stop::Breakpoint | Stop::Hook => {
             (TrapKind::Fault, "a breakpoint or a hook ended the call".into(), None)
@@ -34,7 +35,11 @@ pub fn explain(emulator: &Emulator, blocks: &Blocks, stop: Stop) -> Error {
 }
 
 pub fn describe_fault(blocks: &Blocks, fault: Fault) -> String {
-    blocks.overrun(fault.address).map_or_else(|| fault.to_string(), |overrun| format!("{fault} ({overrun})"))
+    with_overrun(blocks, fault, fault.to_string())
+}
+
+fn with_overrun(blocks: &Blocks, fault: Fault, cause: String) -> String {
+    blocks.overrun(fault.address).into_iter().fold(cause, |cause, overrun| format!("{cause} ({overrun})"))
 }
 
 /// For a guest that has come to the trap gate.
@@ -71,6 +76,5 @@ pub fn exit_from_call(status: i32) -> Error {
 }
 
 fn kind_of(emulator: &Emulator, fault: Fault) -> TrapKind {
-    let is_below_stack = emulator.platform.areas.below_stack.contains(&fault.address);
-    if is_below_stack && fault.access != Access::Fetch { TrapKind::StackOverflow } else { TrapKind::Fault }
+    if emulator.is_stack_overflow(fault) { TrapKind::StackOverflow } else { TrapKind::Fault }
 }

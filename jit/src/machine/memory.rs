@@ -63,9 +63,9 @@ impl Machine {
         self.emulator.unmap(address, size);
     }
 
-    /// Sets the most bytes that may be mapped at once, by anyone. The default is 1 GiB.
+    /// Sets the most bytes that may be mapped at once, by anyone. The default is 1 GiB, or 16 MiB on XCore.
     pub fn set_memory_limit(&mut self, bytes: u64) {
-        self.emulator.memory.set_limit(bytes);
+        self.emulator.set_memory_size(bytes);
     }
 
     /// Fills `bytes` from memory, whatever its permissions.

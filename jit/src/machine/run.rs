@@ -1,6 +1,7 @@
 //! Starts programs and functions, and runs them.
 
 use std::ffi::OsStr;
+use std::num::NonZero;
 
 use sedge_emulators::{self as emulators, Emulator, linux};
 
@@ -89,6 +90,12 @@ impl Machine {
                 _ => return Ok(Stop::new(stop, &self.emulator)),
             }
         }
+    }
+
+    /// Sets how many instructions a hardware thread runs before the next has its turn. The default is 1000.
+    /// With the same quantum, every run has the same order. A target that has one thread ignores it.
+    pub fn set_quantum(&mut self, instructions: NonZero<u32>) {
+        self.emulator.processor.set_quantum(instructions);
     }
 
     /// Runs one instruction, or one packet on a target that has packets, even if it has a breakpoint.

@@ -49,6 +49,14 @@ pub enum FaultKind {
     Illegal,
     /// A trap instruction that is not a system call.
     Trap,
+    /// A division by zero, or one whose quotient does not fit.
+    Arithmetic,
+    /// An exception that only this processor has, or that the program's handler has passed on, by its number.
+    Exception(u8),
+    /// The instruction needs hardware that is not emulated, such as a port.
+    Unsupported,
+    /// Every thread waits, and nothing can wake one.
+    Deadlock,
 }
 
 impl Stop {
@@ -72,14 +80,17 @@ impl Fault {
                 memory::FaultKind::Protected => (FaultKind::Protected, fault.address),
                 memory::FaultKind::Misaligned => (FaultKind::Misaligned, fault.address),
             },
-            Exception::Illegal(_) | Exception::Unsupported(_) => (FaultKind::Illegal, guest.pc()),
-            Exception::Trap(_) | Exception::Arithmetic | Exception::Other { .. } | Exception::Deadlock => {
-                (FaultKind::Trap, guest.pc())
-            }
+            Exception::Illegal(_) => (FaultKind::Illegal, guest.pc()),
+            Exception::Trap(_) => (FaultKind::Trap, guest.pc()),
+            Exception::Arithmetic => (FaultKind::Arithmetic, guest.pc()),
+            Exception::Other { number, .. } => (FaultKind::Exception(number), guest.pc()),
+            Exception::Unsupported(_) => (FaultKind::Unsupported, guest.pc()),
+            Exception::Deadlock => (FaultKind::Deadlock, guest.pc()),
         };
-        let is_overflow = kind == FaultKind::Unmapped && guest.platform.areas.below_stack.contains(&address);
+        let is_overflow = matches!(exception, Exception::Memory(fault) if guest.is_stack_overflow(fault));
         let note = if is_overflow { " (a stack overflow)" } else { "" };
-        Fault { kind, address, message: format!("{exception}{note} {}", guest.place()) }
+        let cause = guest.processor.explain(exception);
+        Fault { kind, address, message: format!("{cause}{note} {}", guest.place()) }
     }
 
     /// What happened.

@@ -6,7 +6,8 @@ use sedge_ir::{Address, Data, DataItem, DataLayout, Linkage, Module, Symbol, Sym
 use sedge_isel::assembly::{block_label, symbol as quoted};
 use sedge_isel::{Callee, Code, Machine, listing};
 
-use super::{DataSection, link_name};
+use super::link_name;
+use super::sections::Placement;
 use crate::compile::{BlockOffsets, Compiled};
 
 const BYTES_PER_LINE: usize = 64;
@@ -30,9 +31,9 @@ impl Writer<'_> {
     fn module(&mut self, compiled: &Compiled) -> fmt::Result {
         writeln!(self.out, ".text")?;
         compiled.functions.iter().try_for_each(|(callee, code)| self.function(*callee, code))?;
-        for declared in self.module.symbols.values() {
+        for (symbol, declared) in &self.module.symbols {
             match declared.kind {
-                SymbolKind::Data(Some(ref data)) => self.data(declared, data)?,
+                SymbolKind::Data(Some(ref data)) => self.data(symbol, data)?,
                 SymbolKind::Alias { target, offset } => {
                     self.linkage(declared)?;
                     let target = self.address(Address::Symbol { symbol: target, offset });
@@ -63,16 +64,13 @@ impl Writer<'_> {
         writeln!(self.out, ".size {0}, .-{0}", quoted(&name))
     }
 
-    fn data(&mut self, declared: &SymbolData, data: &Data) -> fmt::Result {
-        let (section, _) = DataSection::of(data).name_and_kind();
+    fn data(&mut self, symbol: Symbol, data: &Data) -> fmt::Result {
+        let declared = &self.module.symbols[symbol];
+        let Placement { section, flags, align, .. } = Placement::of(self.machine, self.module, symbol, data);
         let (name, size) = (quoted(&declared.name), data.size(self.layout));
-        writeln!(self.out, "\n.section {section}")?;
+        writeln!(self.out, "\n.section {section}{flags}")?;
         self.linkage(declared)?;
-        writeln!(
-            self.out,
-            ".type {name}, @object\n.size {name}, {size}\n.balign {}\n{name}:",
-            data.align.bytes()
-        )?;
+        writeln!(self.out, ".type {name}, @object\n.size {name}, {size}\n.balign {align}\n{name}:")?;
         if size == 0 {
             // Empty data still has an address of its own.
             return self.item(&DataItem::Zeros(1));

@@ -10,6 +10,9 @@ use sedge_isa::object::{
 use crate::Error;
 
 const EF_HEXAGON_MACH_V67: u32 = 0x67;
+/// The sections that XCore's code reaches from dp, and from cp.
+const XCORE_SHF_DP_SECTION: u32 = 0x1000_0000;
+const XCORE_SHF_CP_SECTION: u32 = 0x2000_0000;
 
 /// What an architecture's ELF files say in their headers.
 pub struct Format {
@@ -23,7 +26,8 @@ impl Format {
         let (architecture, endianness, flags) = match architecture {
             Architecture::X86_64 => (object::Architecture::X86_64, Endianness::Little, 0),
             Architecture::Hexagon => (object::Architecture::Hexagon, Endianness::Little, EF_HEXAGON_MACH_V67),
-            Architecture::XCore => (object::Architecture::Unknown, Endianness::Little, 0),
+            // The writer does not know XCore, whose files differ from these only in the machine's number.
+            Architecture::XCore => (object::Architecture::Hexagon, Endianness::Little, 0),
         };
         Format { architecture, endianness, flags }
     }
@@ -38,7 +42,8 @@ pub fn write(object: &Object) -> write::Result<Vec<u8>> {
     let mut file = write::Object::new(BinaryFormat::Elf, format.architecture, format.endianness);
     file.flags = FileFlags::Elf { os_abi: elf::ELFOSABI_NONE, abi_version: 0, e_flags: format.flags };
 
-    let sections: Vec<_> = object.sections.iter().map(|section| add_section(&mut file, section)).collect();
+    let add = |section| add_section(&mut file, object.architecture, section);
+    let sections: Vec<_> = object.sections.iter().map(add).collect();
     let symbols: Vec<_> = object.symbols.iter().map(|it| file.add_symbol(symbol(it, &sections))).collect();
     for (section, &id) in object.sections.iter().zip(&sections) {
         for field in &section.relocations {
@@ -52,10 +57,16 @@ pub fn write(object: &Object) -> write::Result<Vec<u8>> {
     }
     // Without this section, linkers make the stack executable.
     file.add_section(Vec::new(), b".note.GNU-stack".into(), object::SectionKind::Other);
-    file.write()
+    let mut bytes = file.write()?;
+    if object.architecture == Architecture::XCore {
+        let (header, _) =
+            object::from_bytes_mut::<elf::FileHeader32<Endianness>>(&mut bytes).expect("it is ELF");
+        header.e_machine.set(format.endianness, elf::EM_XCORE);
+    }
+    Ok(bytes)
 }
 
-fn add_section(file: &mut write::Object, section: &Section) -> write::SectionId {
+fn add_section(file: &mut write::Object, architecture: Architecture, section: &Section) -> write::SectionId {
     let kind = match section.kind {
         SectionKind::Code => object::SectionKind::Text,
         SectionKind::Constant => object::SectionKind::ReadOnlyData,
@@ -65,9 +76,17 @@ fn add_section(file: &mut write::Object, section: &Section) -> write::SectionId 
         SectionKind::Destructors => object::SectionKind::Elf(elf::SHT_FINI_ARRAY),
     };
     let id = file.add_section(Vec::new(), section.name.clone().into(), kind);
-    if let object::SectionKind::Elf(_) = kind {
-        file.section_mut(id).flags = SectionFlags::Elf { sh_flags: (elf::SHF_ALLOC | elf::SHF_WRITE).into() };
-    }
+    let access = match section.kind {
+        SectionKind::Code => elf::SHF_EXECINSTR,
+        SectionKind::Constant => 0,
+        _ => elf::SHF_WRITE,
+    };
+    let base = match architecture {
+        Architecture::XCore if section.name.starts_with(".dp.") => XCORE_SHF_DP_SECTION,
+        Architecture::XCore if section.name.starts_with(".cp.") => XCORE_SHF_CP_SECTION,
+        _ => 0,
+    };
+    file.section_mut(id).flags = SectionFlags::Elf { sh_flags: (elf::SHF_ALLOC | access | base).into() };
     if section.kind == SectionKind::Zeroed {
         file.append_section_bss(id, section.size(), section.align);
     } else {

@@ -3,9 +3,10 @@
 mod assembly;
 pub(crate) mod elf;
 pub(crate) mod object;
+mod sections;
 
-use sedge_ir::{Data, DataItem, Module};
-use sedge_isa::object::{Object, SectionKind};
+use sedge_ir::Module;
+use sedge_isa::object::Object;
 use sedge_isel::{Callee, DagFormat, Environment};
 
 use crate::compile::Compilers;
@@ -66,39 +67,6 @@ impl Source {
                 Err(Error::invalid("the interpreter runs IR, and makes no machine code"))
             }
             None => Err(Error::Unavailable(target)),
-        }
-    }
-}
-
-/// The section that some data belongs in.
-#[derive(Clone, Copy)]
-enum DataSection {
-    Constant,
-    /// Constant once the loader has written its pointers.
-    Relocated,
-    Variable,
-    Zeroed,
-}
-
-impl DataSection {
-    fn of(data: &Data) -> DataSection {
-        let is_zero = |item: &DataItem| matches!(item, DataItem::Zeros(_) | DataItem::Scalar { bits: 0, .. });
-        match data.mutable {
-            true if data.items.iter().all(is_zero) => DataSection::Zeroed,
-            true => DataSection::Variable,
-            false if data.items.iter().any(|item| matches!(item, DataItem::Pointer(_))) => {
-                DataSection::Relocated
-            }
-            false => DataSection::Constant,
-        }
-    }
-
-    fn name_and_kind(self) -> (&'static str, SectionKind) {
-        match self {
-            DataSection::Constant => (".rodata", SectionKind::Constant),
-            DataSection::Relocated => (".data.rel.ro", SectionKind::Variable),
-            DataSection::Variable => (".data", SectionKind::Variable),
-            DataSection::Zeroed => (".bss", SectionKind::Zeroed),
         }
     }
 }

@@ -4,12 +4,13 @@ use object::elf;
 use rustc_hash::FxHashMap;
 use sedge_ir::text::symbol_name;
 use sedge_ir::{Address, Data, DataItem, DataLayout, Error, Linkage, Module, Symbol, SymbolKind, Type};
-use sedge_isa::hexagon;
 use sedge_isa::object::{self as model, Architecture, Binding, Definition, Object, Relocation};
 use sedge_isa::object::{SectionId, SectionKind, SymbolId};
+use sedge_isa::{hexagon, xcore};
 use sedge_isel::{Callee, Code, Machine, RelocationKind};
 
-use super::{DataSection, link_name};
+use super::link_name;
+use super::sections::Placement;
 use crate::Engine;
 use crate::compile::{BlockOffsets, Compilers};
 
@@ -31,7 +32,10 @@ fn describe(machine: Machine) -> (Architecture, DataRelocations) {
         Machine::Hexagon => {
             (Architecture::Hexagon, elf::R_HEX_32, hexagon::Relocation::RelativeData32 as u32, None)
         }
-        Machine::XCore => unreachable!("no target compiles for XCore"),
+        Machine::XCore => {
+            let (pointer, distance) = (xcore::Relocation::Data32, xcore::Relocation::RelativeData32);
+            (Architecture::XCore, pointer as u32, distance as u32, None)
+        }
     };
     (architecture, DataRelocations { pointer, distance_32, distance_64 })
 }
@@ -49,6 +53,7 @@ pub fn compile(engine: &Engine, compilers: &Compilers, module: &Module) -> Resul
         object: Object::new(architecture),
         relocations,
         module,
+        machine,
         layout: machine.layout(),
         blocks: compiled.block_offsets(),
         ids: FxHashMap::default(),
@@ -70,6 +75,7 @@ struct Builder<'m> {
     object: Object,
     relocations: DataRelocations,
     module: &'m Module,
+    machine: Machine,
     layout: DataLayout,
     blocks: BlockOffsets,
     ids: FxHashMap<Callee, SymbolId>,
@@ -88,8 +94,9 @@ impl Builder<'_> {
     fn add_data_and_aliases(&mut self) -> Result<(), Error> {
         for (symbol, declared) in &self.module.symbols {
             if let SymbolKind::Data(Some(data)) = &declared.kind {
-                let place =
-                    self.append_data(data).ok_or_else(|| self.refuse(symbol, "makes the data too large"))?;
+                let place = self
+                    .append_data(symbol, data)
+                    .ok_or_else(|| self.refuse(symbol, "makes the data too large"))?;
                 self.define(Callee::Symbol(symbol), model::SymbolKind::Data, place, data.size(self.layout));
             }
         }
@@ -104,11 +111,11 @@ impl Builder<'_> {
     }
 
     /// `None` if the section would outgrow what code can reach.
-    fn append_data(&mut self, data: &Data) -> Option<Place> {
+    fn append_data(&mut self, symbol: Symbol, data: &Data) -> Option<Place> {
+        let Placement { section, kind, align, .. } = Placement::of(self.machine, self.module, symbol, data);
         // Empty data still has an address of its own.
-        let (size, align) = (data.size(self.layout).max(1), data.align.bytes().into());
-        let (name, kind) = DataSection::of(data).name_and_kind();
-        let section = self.section(name, kind);
+        let (size, align) = (data.size(self.layout).max(1), align.into());
+        let section = self.section(section, kind);
         i32::try_from(self.object[section].size().saturating_add(size)).ok()?;
         if kind == SectionKind::Zeroed {
             return Some((section, self.object[section].append_zeros(size, align)));

@@ -70,7 +70,8 @@ impl Dialect for Assembly {
     }
 
     fn data_relocation(bytes: usize, is_relative: bool) -> Option<u32> {
-        (bytes == size_of::<u32>() && !is_relative).then_some(Relocation::Data32 as u32)
+        let kind = if is_relative { Relocation::RelativeData32 } else { Relocation::Data32 };
+        (bytes == size_of::<u32>()).then_some(kind as u32)
     }
 }
 

@@ -58,7 +58,7 @@ pub fn write(platform: &Platform, image: &Image) -> write::Result<Vec<u8>> {
         os_abi: elf::ELFOSABI_NONE,
         abi_version: 0,
         e_type: elf::ET_EXEC,
-        e_machine: platform.elf_machine,
+        e_machine: platform.elf_machines[0],
         e_entry: image.entry.unwrap_or_default().into(),
         e_flags: format.flags,
     })?;

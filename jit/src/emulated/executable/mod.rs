@@ -63,7 +63,7 @@ impl Linker<'_> {
         let module = sedge_ir::text::parse(include_str!("start_up.sir"), self.compilers.machine.layout());
         let module = module.expect("the start-up code is well formed");
         archive::add_module(&self.source.engine, &self.compilers, &mut self.object, &module)?;
-        let assembled = sedge_isa::assembler::assemble(self.platform.architecture, self.platform.start_up);
+        let assembled = sedge_isa::assembler::assemble(self.platform.architecture, include_str!("hexagon.s"));
         Ok(link::merge(&mut self.object, assembled.expect("the start-up code assembles"))?)
     }
 

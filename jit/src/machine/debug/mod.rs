@@ -92,7 +92,11 @@ fn signal_for(outcome: &Result<Stop, Error>) -> Signal {
             FaultKind::Unmapped | FaultKind::Protected => Signal::SIGSEGV,
             FaultKind::Misaligned => Signal::SIGBUS,
             // A debugger takes SIGTRAP for its own, and would run the trap again and again.
-            FaultKind::Illegal | FaultKind::Trap => Signal::SIGILL,
+            FaultKind::Illegal | FaultKind::Trap | FaultKind::Exception(_) | FaultKind::Unsupported => {
+                Signal::SIGILL
+            }
+            FaultKind::Arithmetic => Signal::SIGFPE,
+            FaultKind::Deadlock => Signal::SIGSTOP,
         },
         Ok(Stop::Signalled(SIGABRT)) | Err(_) => Signal::SIGABRT,
         Ok(_) => Signal::SIGTERM,
