@@ -1,5 +1,6 @@
 //! Code and data whose addresses are settled: an executable file, or what the linker makes.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use sedge_isa::object::SymbolKind;
@@ -17,6 +18,10 @@ pub struct Image {
     pub destructors: Vec<u32>,
     /// The address and the number of the ELF program headers, in which a C library looks for thread-local data.
     pub program_headers: Option<(u32, u32)>,
+    /// The addresses that have memory, if the file says.
+    pub memory: Option<Range<u32>>,
+    /// Each is loaded over the one before, and started, when that has finished.
+    pub later_stages: Arc<[Image]>,
 }
 
 #[derive(Clone, Debug)]

@@ -16,6 +16,7 @@ pub mod operations;
 pub mod platform;
 pub mod processor;
 pub mod xcore;
+pub mod xmos;
 
 pub use emulator::{Emulator, Stop};
 pub use image::Image;

@@ -53,7 +53,7 @@ impl Engine {
             Some(machine) => Runner::Native(native::compilers(machine)),
             None if target == Target::Interpreter => Runner::Interpreted(Box::new(Interpreted::new())),
             None if target.is_emulated() && target.can_run() => {
-                Runner::Emulated(Box::new(Emulated::new(target)?))
+                Runner::Emulated(Box::new(Emulated::new(target, options.memory)?))
             }
             None => Runner::Unavailable,
         };
@@ -131,6 +131,7 @@ pub struct Options {
     pub(crate) threads: Option<NonZero<usize>>,
     pub(crate) cpu: Option<Cpu>,
     pub(crate) budget: Option<u64>,
+    pub(crate) memory: Option<u64>,
 }
 
 impl Options {
@@ -155,6 +156,15 @@ impl Options {
     #[must_use]
     pub fn budget(self, instructions: u64) -> Options {
         Options { budget: Some(instructions), ..self }
+    }
+
+    /// How many bytes an emulated guest may have, of which a quarter, up to 8 MiB, is its stack. An executable
+    /// for XCore is linked to fill that much.
+    ///
+    /// The default is 16 MiB on XCore, and 1 GiB on Hexagon.
+    #[must_use]
+    pub fn memory(self, bytes: u64) -> Options {
+        Options { memory: Some(bytes), ..self }
     }
 }
 

@@ -37,7 +37,7 @@ pub(crate) struct Main {
 }
 
 impl Source {
-    /// Compiles and links the module as a C program. Machine code that defines `_start` is a Linux process.
+    /// Compiles and links the module as a C program. Machine code that defines `_start` starts there.
     pub fn program(&self) -> Result<Program, Error> {
         let imports = self.resolve()?;
         let code = match self.engine.target() {

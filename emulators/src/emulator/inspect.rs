@@ -15,6 +15,12 @@ impl Emulator {
         self.symbols.values().filter_map(|symbols| symbols.named(name)).min_by_key(|symbol| symbol.is_local)
     }
 
+    /// A global symbol of the image whose code is at an address.
+    pub(crate) fn global_beside(&self, code: u32, name: &str) -> Option<&PlacedSymbol> {
+        let (_, symbols) = self.symbols.range(..=code).next_back()?;
+        symbols.named(name).filter(|symbol| !symbol.is_local)
+    }
+
     fn symbol_around(&self, address: u32) -> Option<&PlacedSymbol> {
         self.symbols.values().find_map(|symbols| symbols.around(address))
     }

@@ -1,34 +1,51 @@
 //! Puts images, objects and the stack into memory.
 
+use std::ops::Range;
+
 use sedge_isa::object::{Binding, Definition, Object};
 
 use super::Emulator;
 use crate::Image;
 use crate::link::{self, LinkError, Linked, Request};
 use crate::memory::{MapError, PAGE_SIZE, Permissions};
+use crate::platform::System;
 
-const LARGEST_STACK: u64 = 8 << 20;
-/// A small memory gives one part in so many to the stack.
-const STACK_SHARE: u64 = 4;
+/// A quarter of the memory, and no more than is usual on Linux.
+pub fn stack_size(memory_size: u64) -> u32 {
+    const LARGEST: u64 = 8 << 20;
+    const ALIGN: u32 = 16;
+    (memory_size / 4).min(LARGEST) as u32 & !(ALIGN - 1)
+}
 
 impl Emulator {
     /// Sets the most bytes that may be mapped at once.
     pub fn set_memory_size(&mut self, bytes: u64) {
         self.memory_size = bytes;
-        self.memory.set_limit(bytes);
+        self.memory.set_limit(bytes.saturating_add(self.board.ram.len() as u64));
+    }
+
+    pub fn memory_size(&self) -> u64 {
+        self.memory_size
     }
 
     /// Maps the stack, and points to its top.
     pub fn add_stack(&mut self) -> Result<(), MapError> {
-        let size = (self.memory_size / STACK_SHARE).min(LARGEST_STACK) as u32;
-        let top = self.platform.areas.stack.end;
+        let (top, size) = (self.platform.areas.stack.end, stack_size(self.memory_size));
         self.memory.map(top - size, size, self.platform.permit(Permissions::READ_WRITE))?;
         self.set_stack_top(top);
         Ok(())
     }
 
-    /// Maps an executable where it asks to be, in whole pages as an operating system would, or maps nothing.
-    pub fn load_executable(&mut self, image: &Image) -> Result<(), LinkError> {
+    /// Maps an executable where it asks to be, or maps nothing. Gives the addresses that it takes.
+    pub fn load_executable(&mut self, image: &Image) -> Result<Vec<Range<u32>>, LinkError> {
+        match self.platform.system {
+            System::Linux => self.load_process(image),
+            System::Xmos => self.load_on_board(image).map(|ram| vec![ram]),
+        }
+    }
+
+    /// Maps whole pages, as an operating system would.
+    fn load_process(&mut self, image: &Image) -> Result<Vec<Range<u32>>, LinkError> {
         for (index, segment) in image.segments.iter().enumerate() {
             if let Err(cause) = self.memory.map(segment.address, segment.size, segment.permissions) {
                 image.segments[..index].iter().for_each(|it| self.memory.unmap(it.address, it.size));
@@ -44,7 +61,7 @@ impl Emulator {
         }
         self.write_image(image);
         self.linux.heap.start_after(image);
-        Ok(())
+        Ok(image.segments.iter().map(|segment| segment.address..segment.address + segment.size).collect())
     }
 
     /// Links an object into free memory, or maps nothing. The global symbols of what is loaded stand for
@@ -84,15 +101,28 @@ impl Emulator {
 
     /// Fills the segments, which are mapped already, and learns the image's names.
     pub fn write_image(&mut self, image: &Image) {
+        if let Some(first) = image.segments.first() {
+            self.write_image_as(first.address, image);
+        }
+    }
+
+    /// The names last until `start` is unmapped.
+    pub(crate) fn write_image_as(&mut self, start: u32, image: &Image) {
         for segment in &image.segments {
             self.memory.write(segment.address, &segment.bytes).expect("the segment is mapped");
         }
-        self.symbols.extend(image.segments.first().map(|first| (first.address, image.symbols.clone())));
+        self.symbols.insert(start, image.symbols.clone());
+        if self.platform.system == System::Xmos {
+            self.intercept_simulator_calls(&image.symbols);
+        }
     }
 
     /// Also forgets the names of an image that starts there.
     pub fn unmap(&mut self, address: u32, size: u32) {
         self.memory.unmap(address, size);
         self.symbols.remove(&address);
+        if address == self.board.ram.start {
+            self.set_ram(0..0);
+        }
     }
 }

@@ -9,12 +9,14 @@ mod trace;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use self::load::stack_size;
 pub use self::probes::{HookId, PacketHook, Probes, TransferHook};
 pub use self::run::Stop;
 use crate::image::Symbols;
 use crate::linux::{self, Linux};
 use crate::memory::{self, Fault, Memory};
 use crate::processor::{Counts, Description, State};
+use crate::xmos::Board;
 use crate::{Platform, Processor};
 
 pub const WORD_SIZE: u32 = 4;
@@ -26,6 +28,7 @@ pub struct Emulator {
     pub linux: Linux,
     pub probes: Probes,
     pub counts: Counts,
+    pub(crate) board: Board,
     memory_size: u64,
     /// Those of each image, by the address of its first segment.
     symbols: BTreeMap<u32, Symbols>,
@@ -40,6 +43,7 @@ pub struct Snapshot {
     processor: Arc<State>,
     memory: memory::Snapshot,
     heap: linux::Heap,
+    board: Board,
     counts: Counts,
     symbols: BTreeMap<u32, Symbols>,
     ending: Option<Stop>,
@@ -48,19 +52,37 @@ pub struct Snapshot {
 impl Emulator {
     /// Nothing is mapped, standard input is empty, and output is captured.
     pub fn new(platform: &'static Platform) -> Emulator {
-        let (memory, probes, counts, symbols, ending) = Default::default();
+        let (memory, probes, counts, board, memory_size, symbols, ending) = Default::default();
         let (processor, linux) = ((platform.new_processor)(), Linux::new(platform.areas.heap.clone()));
-        let mut emulator =
-            Emulator { platform, processor, memory, linux, probes, counts, memory_size: 0, symbols, ending };
+        let mut emulator = Emulator {
+            platform,
+            processor,
+            memory,
+            linux,
+            probes,
+            counts,
+            board,
+            memory_size,
+            symbols,
+            ending,
+        };
         emulator.set_memory_size(platform.memory_size);
-        emulator.point_to_windows();
+        emulator.point_to_windows_of(platform.areas.code.start);
         emulator
     }
 
-    fn point_to_windows(&mut self) {
-        for window in self.platform.windows {
-            self.processor.set_word(window.register, window.area.start);
-        }
+    /// Clears the registers, and ends every other thread.
+    pub fn reset_processor(&mut self) {
+        self.processor.restore(&*(self.platform.new_processor)().save());
+    }
+
+    /// Those of the thread that runs next.
+    pub fn registers(&self) -> Vec<u128> {
+        self.registers_of(self.processor.thread()).collect()
+    }
+
+    pub fn set_registers(&mut self, values: &[u128]) {
+        values.iter().enumerate().for_each(|(index, &value)| self.processor.set_register(index, value));
     }
 
     pub fn description(&self) -> &'static Description {
@@ -81,6 +103,7 @@ impl Emulator {
     /// Stands at the start of a function, as if it had been called.
     pub fn enter(&mut self, function: u32, return_address: u32) {
         self.processor.set_word(self.description().return_address, return_address);
+        self.point_to_windows_of(function);
         self.jump(function);
     }
 
@@ -136,6 +159,7 @@ impl Emulator {
             processor: self.processor.save().into(),
             memory: self.memory.snapshot(),
             heap: self.linux.heap.clone(),
+            board: self.board.clone(),
             counts: self.counts,
             symbols: self.symbols.clone(),
             ending: self.ending,
@@ -147,6 +171,8 @@ impl Emulator {
         self.processor.restore(&*snapshot.processor);
         self.memory.restore(&snapshot.memory);
         self.linux.heap = snapshot.heap.clone();
+        self.board.clone_from(&snapshot.board);
+        self.set_memory_size(self.memory_size);
         self.counts = snapshot.counts;
         self.symbols.clone_from(&snapshot.symbols);
         self.ending = snapshot.ending;

@@ -101,8 +101,8 @@ impl Emulator {
 
         self.with_trace(Trace::begin);
         let exit = self.execute(1, budget);
-        if exit == Exit::SystemCall {
-            // What the call prints belongs after the lines so far.
+        if exit != Exit::Budget {
+            // What a system call prints belongs after the lines so far.
             self.probes.flush_trace();
         }
         let (stop, transfers) = (self.attend(exit, budget), self.memory.take_transfers());

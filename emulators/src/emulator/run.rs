@@ -2,6 +2,8 @@
 
 use super::Emulator;
 use crate::linux::Served;
+use crate::memory::FaultKind;
+use crate::platform::System;
 use crate::processor::{Exception, Exit};
 
 /// Why a run ended. The program counter is at the packet that runs next.
@@ -56,6 +58,11 @@ impl Emulator {
     pub(super) fn attend(&mut self, exit: Exit, budget: &mut u64) -> Option<Stop> {
         match exit {
             Exit::Budget => None,
+            Exit::Exception(exception @ Exception::Memory(fault))
+                if self.platform.system == System::Xmos && fault.kind == FaultKind::Protected =>
+            {
+                self.serve_simulator_call(exception, budget)
+            }
             Exit::Exception(exception) => Some(Stop::Exception(exception)),
             Exit::SystemCall => self.system_call(budget),
         }

@@ -6,6 +6,8 @@
 mod merge;
 mod place;
 
+use std::ops::Range;
+
 use sedge_isa::object::{Binding, Definition, Object, Relocation, RelocationError};
 use sedge_isa::object::{Section, SectionId, SectionKind, SymbolId};
 
@@ -29,6 +31,10 @@ pub enum LinkError {
     OutsideWindow { symbol: String, base: &'static str, reach: u32 },
     #[error("the segment at {address:#010x} cannot be loaded: {cause}")]
     Segment { address: u32, cause: MapError },
+    #[error(
+        "the {size} bytes at {address:#010x} do not fit the memory, which is {} bytes at {:#010x}", ram.len(), ram.start
+    )]
+    OutsideMemory { address: u32, size: u32, ram: Range<u32> },
     #[error("there is no room for the code and data: {0}")]
     Memory(#[from] MapError),
 }

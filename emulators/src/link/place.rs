@@ -184,7 +184,7 @@ impl<'a> Linker<'a> {
         let segments: Vec<_> = self.segments.into_iter().filter(|segment| segment.size != 0).collect();
         let symbols = Symbols::new(placed, &segments);
         let entry = symbols.named("_start").map(|symbol| symbol.address);
-        let image = Image { segments, symbols, entry, constructors, destructors, program_headers: None };
+        let image = Image { segments, symbols, entry, constructors, destructors, ..Image::default() };
         Linked { image, addresses }
     }
 }

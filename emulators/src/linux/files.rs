@@ -12,7 +12,7 @@ use crate::memory::{Memory, PAGE_SIZE};
 const MOST_OPEN: usize = 256;
 const LONGEST_PATH: u32 = 4096;
 
-const AT_FDCWD: u32 = -100_i32 as u32;
+pub const AT_FDCWD: u32 = -100_i32 as u32;
 const AT_REMOVEDIR: u32 = 0x200;
 const W_OK: u32 = 2;
 const F_GETFD: u32 = 1;
@@ -20,11 +20,12 @@ const F_SETFD: u32 = 2;
 
 const O_ACCMODE: u32 = 0o3;
 const O_RDONLY: u32 = 0o0;
-const O_WRONLY: u32 = 0o1;
-const O_CREAT: u32 = 0o100;
+pub const O_WRONLY: u32 = 0o1;
+pub const O_RDWR: u32 = 0o2;
+pub const O_CREAT: u32 = 0o100;
 const O_EXCL: u32 = 0o200;
-const O_TRUNC: u32 = 0o1000;
-const O_APPEND: u32 = 0o2000;
+pub const O_TRUNC: u32 = 0o1000;
+pub const O_APPEND: u32 = 0o2000;
 
 const SEEK_SET: u32 = 0;
 const SEEK_CUR: u32 = 1;
@@ -103,22 +104,14 @@ impl Files {
         if matches!(command, F_GETFD | F_SETFD) { Ok(0) } else { Err(Errno::INVAL) }
     }
 
-    pub fn seek(
-        &mut self,
-        memory: &mut Memory,
-        descriptor: u32,
-        offset: i64,
-        result: u32,
-        from: u32,
-    ) -> Outcome {
+    pub fn seek(&mut self, descriptor: u32, offset: i64, from: u32) -> Result<u64, Errno> {
         let Stream::File(file) = self.get(descriptor)? else { return Err(Errno::SPIPE) };
-        let position = file.seek(match from {
+        Ok(file.seek(match from {
             SEEK_SET => SeekFrom::Start(offset as u64),
             SEEK_CUR => SeekFrom::Current(offset),
             SEEK_END => SeekFrom::End(offset),
             _ => return Err(Errno::INVAL),
-        })?;
-        put(memory, result, &position.to_le_bytes())
+        })?)
     }
 
     pub fn status(&mut self, memory: &mut Memory, base: u32, path: u32, result: u32) -> Outcome {

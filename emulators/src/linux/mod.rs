@@ -5,7 +5,7 @@
 
 mod console;
 mod errno;
-mod files;
+pub(crate) mod files;
 mod heap;
 mod start;
 mod streams;
@@ -23,7 +23,7 @@ pub use self::start::{Arguments, push_arguments};
 use crate::emulator::WORD_SIZE;
 use crate::memory::{Access, Memory};
 
-mod number {
+pub(crate) mod number {
     pub const FCNTL: u32 = 25;
     pub const IOCTL: u32 = 29;
     pub const MKDIRAT: u32 = 34;
@@ -126,7 +126,8 @@ impl Linux {
             number::OPENAT => self.files.open(memory, a, b, c),
             number::CLOSE => self.files.close(a),
             number::LLSEEK => {
-                self.files.seek(memory, a, i64::from(b as i32) << u32::BITS | i64::from(c), d, e)
+                let position = self.files.seek(a, i64::from(b as i32) << u32::BITS | i64::from(c), e);
+                position.and_then(|position| put(memory, d, &position.to_le_bytes()))
             }
             number::STATX => self.files.status(memory, a, b, e),
             number::MKDIRAT => self.files.make_folder(memory, a, b),
@@ -141,6 +142,11 @@ impl Linux {
             _ => Err(Errno::NOSYS),
         };
         Served::Returned { result: outcome.unwrap_or_else(Errno::negated), cost: mem::take(&mut self.cost) }
+    }
+
+    /// Gives the new position.
+    pub(crate) fn seek(&mut self, descriptor: u32, offset: i64, from: u32) -> Option<u64> {
+        self.files.seek(descriptor, offset, from).ok()
     }
 
     /// All the clocks but the calendar's start when one is first read.

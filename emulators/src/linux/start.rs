@@ -18,12 +18,13 @@ const RANDOM_BYTES: &[u8; 16] = b"not very random.";
 /// What C's `main` takes.
 pub type Arguments = [u32; 3];
 
-/// Pushes all that, and leaves the stack pointer at `argc`.
+/// Pushes all that, and leaves the stack's top at `argc`. XMOS's programs may ask for the arguments later.
 pub fn push_arguments(
     guest: &mut Emulator,
     argv: &[&[u8]],
     program_headers: Option<(u32, u32)>,
 ) -> Result<Arguments, Fault> {
+    guest.board.argv = argv.iter().map(|arg| arg.to_vec()).collect();
     let mut words = vec![argv.len() as u32];
     for arg in argv {
         words.push(push(guest, &[arg, &[0][..]].concat())?);
@@ -35,6 +36,7 @@ pub fn push_arguments(
     words.extend([AT_NULL, 0]);
     let bytes: Vec<_> = words.iter().flat_map(|&word| guest.int_bytes(word.into(), WORD_SIZE)).collect();
     let (count, vector) = (words[0], push(guest, &bytes)? + WORD_SIZE);
+    guest.set_stack_top(guest.stack_pointer());
     Ok([count, vector, vector + (count + 1) * WORD_SIZE])
 }
 

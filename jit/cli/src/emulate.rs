@@ -2,6 +2,7 @@
 
 use std::io;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::num::NonZero;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -19,6 +20,9 @@ pub struct Emulation {
     /// Let the program read and write files in this folder, which is its root
     #[arg(long, value_name = "FOLDER")]
     grant: Option<PathBuf>,
+    /// Let each hardware thread run this many instructions in its turn [default: 1000]
+    #[arg(long, value_name = "N")]
+    quantum: Option<NonZero<u32>>,
     /// Print each instruction and what it changed on standard error
     #[arg(long)]
     trace: bool,
@@ -35,6 +39,9 @@ impl Emulation {
         machine.set_stderr(io::stderr());
         if let Some(folder) = &self.grant {
             machine.grant(folder)?;
+        }
+        if let Some(quantum) = self.quantum {
+            machine.set_quantum(quantum);
         }
         if self.trace {
             machine.start_trace(io::stderr());

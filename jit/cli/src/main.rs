@@ -17,7 +17,7 @@ use sedge::{Cpu, Engine, Error, Options, Source, Target};
 
 use process::{OWN_ERROR, TRAPPED};
 
-/// The extensions of the files that are not ELF.
+/// The extensions of the files that are text.
 const TEXTS: [&str; 3] = ["sir", "ll", "s"];
 
 /// Runs, compiles and tests Sedge IR (.sir) and LLVM IR (.ll).
@@ -37,7 +37,7 @@ enum Command {
 /// A module, and what to compile it for.
 #[derive(Args)]
 struct Input {
-    /// x86_64, hexagon, xcore or interpreter [default: this machine, or what an ELF file names]
+    /// x86_64, hexagon, xcore or interpreter [default: this machine, or what an ELF or .xe file names]
     #[arg(long)]
     target: Option<Target>,
     /// host, baseline, x86-64-v2 or x86-64-v3 [default: host to run, baseline to compile]
@@ -46,21 +46,28 @@ struct Input {
     /// The most threads to compile on [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<usize>>,
+    /// The memory of an emulated target, such as 65536, 64K or 2M [default: 16M on xcore, 1024M on hexagon]
+    #[arg(long, value_name = "BYTES", value_parser = parse_size)]
+    memory: Option<u64>,
     /// Print counts and times on standard error
     #[arg(long)]
     stats: bool,
-    /// A .sir or .ll file, or for an emulated target a .s or ELF file
+    /// A .sir or .ll file, or for an emulated target a .s, ELF or .xe file
     file: PathBuf,
 }
 
 impl Input {
     /// The source is never dropped, since the process ends sooner than it could be.
-    fn read(&self) -> Result<(Engine, &'static mut Source), Error> {
+    fn read(&self) -> Result<(Engine, &'static mut Source), Failure> {
         let options = self.cpu.into_iter().fold(Options::default(), Options::cpu);
+        let options = self.memory.into_iter().fold(options, Options::memory);
         let is_text =
             self.file.extension().is_some_and(|it| TEXTS.iter().any(|text| it.eq_ignore_ascii_case(text)));
         let image = if is_text { None } else { Some(Image::read(&self.file)?) };
         let target = self.target.or(image.as_ref().map(Image::target)).unwrap_or(Target::HOST);
+        if self.memory.is_some() && !target.is_emulated() {
+            return Err(Failure::Other("--memory needs an emulated target".into()));
+        }
         let engine = Engine::with_options(target, self.threads.into_iter().fold(options, Options::threads))?;
         let source = image.map_or_else(|| engine.read(&self.file), |image| engine.read_image(&image))?;
         Ok((engine, Box::leak(Box::new(source))))
@@ -74,6 +81,14 @@ impl Input {
             eprintln!("code-bytes: {}", stats.code_bytes);
         }
     }
+}
+
+fn parse_size(text: &str) -> Result<u64, &'static str> {
+    let units = [("K", 1 << 10), ("M", 1 << 20)];
+    let scaled = units.into_iter().find_map(|(suffix, unit)| Some((text.strip_suffix(suffix)?, unit)));
+    let (digits, unit) = scaled.unwrap_or((text, 1));
+    let size = digits.parse::<u64>().ok().and_then(|count| count.checked_mul(unit));
+    size.ok_or("expected a number of bytes, which may end in K or M")
 }
 
 /// Why a command could not do its work.

@@ -26,7 +26,7 @@ impl Run {
         let is_emulated = engine.target().is_emulated();
         if !is_emulated && self.emulation != Emulation::default() {
             return Err(Failure::Other(
-                "--budget, --grant, --trace and --gdb need an emulated target".into(),
+                "--budget, --grant, --quantum, --trace and --gdb need an emulated target".into(),
             ));
         }
         let program = source.import_process().program()?;

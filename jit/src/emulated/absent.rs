@@ -16,7 +16,7 @@ pub fn has_routine(_: Target, _: &str) -> bool {
 }
 
 impl Emulated {
-    pub fn new(target: Target) -> Result<Emulated, Error> {
+    pub fn new(target: Target, _: Option<u64>) -> Result<Emulated, Error> {
         Err(target.not_emulated())
     }
 

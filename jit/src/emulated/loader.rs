@@ -59,8 +59,8 @@ impl From<LinkError> for Error {
 
 /// Memory.
 impl Space {
-    pub fn new(target: Target) -> Result<Space, Error> {
-        let mut machine = Machine::new(target)?;
+    pub fn new(target: Target, memory_size: Option<u64>) -> Result<Space, Error> {
+        let mut machine = Machine::with_memory(target, memory_size)?;
         machine.emulator.linux.console = Console::inherited();
         let (library, returned, reported) = Default::default();
         Ok(Space { services: Services::new(machine.emulator.platform), machine, library, returned, reported })
@@ -155,11 +155,11 @@ impl Space {
     }
 
     pub fn load_executable(&mut self, image: &Image) -> Result<Lease, Error> {
-        self.machine.emulator.load_executable(image)?;
-        for segment in &image.segments {
-            self.services.blocks.adopt(segment.address, segment.size, Purpose::Executable);
+        let parts = self.machine.emulator.load_executable(image)?;
+        for part in &parts {
+            self.services.blocks.adopt(part.start, part.len() as u32, Purpose::Executable);
         }
-        Ok(self.lease(image.segments.iter().map(|segment| segment.address).collect()))
+        Ok(self.lease(parts.iter().map(|part| part.start).collect()))
     }
 
     fn load_bridge(&mut self, engine: &Engine, bridged: &Bridged) -> Result<(u32, Lease), Error> {

@@ -52,6 +52,7 @@ const MOST_DEPTH: u32 = 64;
 pub struct Emulated {
     compilers: Compilers,
     target: Target,
+    memory_size: Option<u64>,
     /// Made when first needed, since an engine may only write code out.
     space: ReentrantMutex<OnceCell<RefCell<Space>>>,
 }
@@ -68,11 +69,12 @@ impl Engine {
 }
 
 impl Emulated {
-    pub fn new(target: Target) -> Result<Emulated, Error> {
+    pub fn new(target: Target, memory_size: Option<u64>) -> Result<Emulated, Error> {
         let machine = target.machine(Cpu::Baseline).ok_or(Error::Unavailable(target))?;
         Ok(Emulated {
             compilers: Compilers::new(machine, Environment::Emulated),
             target,
+            memory_size,
             space: ReentrantMutex::default(),
         })
     }
@@ -97,7 +99,8 @@ impl Emulated {
 
     fn enter<T>(&self, work: impl FnOnce(&RefCell<Space>) -> T) -> T {
         let lock = self.space.lock();
-        let space = lock.get_or_init(|| Space::new(self.target).expect("the target has an emulator").into());
+        let new_space = || Space::new(self.target, self.memory_size).expect("the target has an emulator");
+        let space = lock.get_or_init(|| new_space().into());
         space.borrow_mut().reclaim();
         work(space)
     }
@@ -173,8 +176,16 @@ impl Space {
             return Err(Error::Trap(Trap::new(TrapKind::StackOverflow, 0)));
         }
         let start = self.start_of(callable)?;
+        let emulator = &mut self.machine.emulator;
+        let caller = emulator.processor.save();
+        if self.services.depth > 0 && emulator.platform.has_threads {
+            // The caller's other threads will be put back as they are now, so they must not run meanwhile.
+            let registers = emulator.registers();
+            emulator.reset_processor();
+            emulator.set_registers(&registers);
+        }
         self.services.depth += 1;
-        Ok((self.machine.emulator.processor.save(), start))
+        Ok((caller, start))
     }
 
     fn pass_arguments(&mut self, callable: &Callable, start: u32, cells: &[Cell]) -> Result<Carrier, Error> {

@@ -51,7 +51,7 @@ struct Supervisor {
 impl Process {
     pub fn new(source: &Source, imports: &Imports) -> Result<Process, Error> {
         let engine = &source.engine;
-        let mut space = Space::new(engine.target())?;
+        let mut space = Space::new(engine.target(), engine.0.options.memory)?;
         let (image, start, closures) = match &source.image {
             Some(binary) => {
                 let (image, _, closures) = binary.load(source, &mut space, closure_entry)?;

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use sedge_emulators::processor::State;
 use sedge_emulators::{Emulator, Platform, Stop};
 
 use super::blocks::Blocks;
@@ -26,7 +25,7 @@ pub struct Services {
     /// How many calls from the host are under way.
     pub depth: u32,
     /// By the address of its `jmp_buf`, the depth and the registers at each call of `setjmp`.
-    landings: FxHashMap<u32, (u32, Arc<State>)>,
+    landings: FxHashMap<u32, (u32, Arc<[u128]>)>,
 }
 
 /// What is left for whoever runs the guest to deal with.
@@ -81,7 +80,7 @@ impl Services {
         if self.landings.len() == MOST_LANDINGS {
             return Err(traps::in_host_function(emulator, "setjmp", "too many buffers have been used"));
         }
-        self.landings.insert(emulator.argument(0), (self.depth, emulator.processor.save().into()));
+        self.landings.insert(emulator.argument(0), (self.depth, emulator.registers().into()));
         emulator.set_argument(0, 0);
         Ok(())
     }
@@ -92,7 +91,7 @@ impl Services {
             let cause = "the buffer was never set, or was set across a host function";
             return Err(traps::in_host_function(emulator, "longjmp", cause));
         };
-        emulator.processor.restore(&**registers);
+        emulator.set_registers(registers);
         emulator.set_argument(0, status.max(1));
         Ok(())
     }

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use sedge_emulators::Platform;
 use sedge_emulators::elf::{self, Contents};
+use sedge_emulators::xmos::xe;
 use sedge_isa::assembler::assemble;
 
 use super::Machine;
@@ -32,17 +33,30 @@ pub(super) struct Entry {
 }
 
 impl Image {
-    /// Reads an ELF file, which is a static executable or an object file, of up to 1 GiB.
+    /// Reads an ELF file, which is a static executable or an object file, or an `.xe` file, of up to 1 GiB.
     pub fn read(path: impl AsRef<Path>) -> Result<Image, Error> {
         let path = path.as_ref();
         let bytes = read_file(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
-        Image::from_elf(&path.display().to_string(), &bytes)
+        let name = path.display().to_string();
+        if xe::is_xe(&bytes) { Image::from_xe(&name, &bytes) } else { Image::from_elf(&name, &bytes) }
     }
 
-    /// The same from a file's bytes. Errors give `name` as the file.
+    /// The same from an ELF file's bytes. Errors give `name` as the file.
     pub fn from_elf(name: &str, bytes: &[u8]) -> Result<Image, Error> {
         let (platform, contents) =
             elf::read(bytes).map_err(|error| Error::invalid(format!("{name}: {error}")))?;
+        Image::new(platform, name, contents)
+    }
+
+    /// The same from the bytes of an `.xe` file, which must be for one tile.
+    pub fn from_xe(name: &str, bytes: &[u8]) -> Result<Image, Error> {
+        let (platform, image) =
+            xe::read(bytes).map_err(|error| Error::invalid(format!("{name}: {error}")))?;
+        Image::new(platform, name, Contents::Executable(image))
+    }
+
+    fn new(platform: &'static Platform, name: &str, contents: Contents) -> Result<Image, Error> {
+        platform_of(Target::of_platform(platform))?;
         Ok(Image { platform, name: name.to_owned(), contents })
     }
 
@@ -70,7 +84,7 @@ impl Machine {
         self.check_target("image", image.target())?;
         let entry = match &image.contents {
             Contents::Executable(executable) => {
-                self.emulator.load_executable(executable).map(|()| entry(executable))
+                self.emulator.load_executable(executable).map(|_| entry(executable))
             }
             Contents::Relocatable(object) => {
                 self.emulator.load_object(object.clone()).map(|it| entry(&it.image))
@@ -82,11 +96,11 @@ impl Machine {
     }
 }
 
-/// Reads little of what is not ELF, which may be a device that never ends.
+/// Reads little of what is neither ELF nor `.xe`, which may be a device that never ends.
 fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let (file, mut bytes) = (File::open(path)?, Vec::new());
     (&file).take(object::elf::ELFMAG.len() as u64).read_to_end(&mut bytes)?;
-    if !elf::is_elf(&bytes) {
+    if !elf::is_elf(&bytes) && !xe::is_xe(&bytes) {
         return Ok(bytes);
     }
     if file.metadata()?.len() > MOST_FILE_BYTES {

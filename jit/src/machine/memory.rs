@@ -64,6 +64,7 @@ impl Machine {
     }
 
     /// Sets the most bytes that may be mapped at once, by anyone. The default is 1 GiB, or 16 MiB on XCore.
+    /// An ELF executable for XCore that is loaded afterwards gets a block of this size to itself.
     pub fn set_memory_limit(&mut self, bytes: u64) {
         self.emulator.set_memory_size(bytes);
     }

@@ -50,7 +50,12 @@ pub struct Snapshot {
 impl Machine {
     /// A machine that has a stack and nothing else. It is an error if the target has no emulator.
     pub fn new(target: Target) -> Result<Machine, Error> {
+        Machine::with_memory(target, None)
+    }
+
+    pub(crate) fn with_memory(target: Target, size: Option<u64>) -> Result<Machine, Error> {
         let mut emulator = Emulator::new(image::platform_of(target)?);
+        emulator.set_memory_size(size.unwrap_or(emulator.memory_size()));
         emulator.add_stack().expect("a new machine has room for its stack");
         Ok(Machine { emulator, context: Context::default() })
     }
@@ -72,6 +77,11 @@ impl Machine {
     /// Has the next run start from an address, even if the program has ended.
     pub fn set_pc(&mut self, address: u32) {
         self.emulator.jump(address);
+    }
+
+    /// The hardware thread that runs next, whose registers are the ones that are read and set.
+    pub fn thread(&self) -> usize {
+        self.view().thread()
     }
 
     /// The names of the registers.

@@ -37,6 +37,11 @@ impl View<'_> {
         self.0.pc()
     }
 
+    /// See [`Machine::thread`](super::Machine::thread).
+    pub fn thread(self) -> usize {
+        self.0.processor.thread()
+    }
+
     /// See [`Machine::register`](super::Machine::register).
     pub fn register(self, name: &str) -> Result<u128, Error> {
         Ok(self.0.processor.register(self.register_index(name)?))

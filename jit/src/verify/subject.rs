@@ -17,6 +17,8 @@ use crate::{Engine, Error, Func, Signature, Source, TrapKind, Val};
 /// A call may take this many of a target's instructions for each of the interpreter's, and this many more.
 const BUDGET_FACTOR: u64 = 200;
 const LEAST_BUDGET: u64 = 100_000_000;
+/// A target with little memory would differ only in running out of it.
+const GUEST_MEMORY: u64 = 1 << 30;
 /// What the host is taken to run in a second, at the least.
 const HOST_INSTRUCTIONS_PER_SECOND: u64 = 10_000_000;
 
@@ -43,8 +45,8 @@ impl<'p> Subject<'p> {
     pub fn new(plan: &'p Plan, longest_call: u64) -> Result<Subject<'p>, Error> {
         let (original, budget) =
             (&plan.source, longest_call.saturating_mul(BUDGET_FACTOR).saturating_add(LEAST_BUDGET));
-        let engine =
-            Engine::with_options(original.engine.target(), original.engine.0.options.clone().budget(budget))?;
+        let options = original.engine.0.options.clone().budget(budget).memory(GUEST_MEMORY);
+        let engine = Engine::with_options(original.engine.target(), options)?;
         let mut source = Source::from_verified(&engine, original.module.clone(), None);
         source.text = original.text.clone();
         for declared in original.module.symbols.values() {

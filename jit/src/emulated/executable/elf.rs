@@ -3,27 +3,27 @@
 use object::write::elf::{FileHeader, ProgramHeader, SectionHeader, Sym, Writer};
 use object::{elf, write};
 use sedge_emulators::Platform;
+use sedge_emulators::emulator::WORD_SIZE;
 use sedge_emulators::image::{Image, Segment};
 use sedge_emulators::memory::Permissions;
+use sedge_emulators::platform::System;
 use sedge_isa::object::SymbolKind;
 
+use super::layout::PAGE_ALIGN;
 use crate::output::elf::Format;
-
-/// The largest page that a loader may use. A segment's offset and address agree below it.
-pub const SEGMENT_ALIGN: u32 = 1 << 16;
-/// Room for the file's header and the program headers.
-pub const HEADERS_SIZE: u32 = 0x100;
 
 /// Each segment is a section too, for debuggers and disassemblers.
 pub fn write(platform: &Platform, image: &Image) -> write::Result<Vec<u8>> {
     let (mut bytes, format) = (Vec::new(), Format::of(platform.architecture));
     let mut writer = Writer::new(format.endianness, false, &mut bytes);
+    // A segment's offset and its address agree below this.
+    let align = if platform.system == System::Linux { PAGE_ALIGN } else { WORD_SIZE };
     writer.reserve_file_header();
     writer.reserve_program_headers(image.segments.len() as u32);
     writer.reserve_null_section_index();
     let mut segments = Vec::new();
     for segment in &image.segments {
-        let padding = segment.address.wrapping_sub(writer.reserved_len() as u32) % SEGMENT_ALIGN;
+        let padding = segment.address.wrapping_sub(writer.reserved_len() as u32) % align;
         let offset = writer.reserve(padding as usize + segment.bytes.len(), 1) + padding as usize;
         let name = writer.add_section_name(describe(segment).0.as_bytes());
         segments.push((segment, offset, name, writer.reserve_section_index()));
@@ -64,7 +64,7 @@ pub fn write(platform: &Platform, image: &Image) -> write::Result<Vec<u8>> {
     })?;
     writer.write_align_program_headers();
     for &(segment, offset, ..) in &segments {
-        writer.write_program_header(&program_header(segment, offset));
+        writer.write_program_header(&program_header(segment, offset, align));
     }
     for &(segment, offset, ..) in &segments {
         writer.pad_until(offset);
@@ -103,7 +103,7 @@ fn describe(segment: &Segment) -> (&'static str, u32, u32) {
     }
 }
 
-fn program_header(segment: &Segment, offset: usize) -> ProgramHeader {
+fn program_header(segment: &Segment, offset: usize, align: u32) -> ProgramHeader {
     ProgramHeader {
         p_type: elf::PT_LOAD,
         p_flags: elf::PF_R | describe(segment).2,
@@ -112,7 +112,7 @@ fn program_header(segment: &Segment, offset: usize) -> ProgramHeader {
         p_paddr: segment.address.into(),
         p_filesz: segment.bytes.len() as u64,
         p_memsz: segment.size.into(),
-        p_align: SEGMENT_ALIGN.into(),
+        p_align: align.into(),
     }
 }
 

@@ -1,13 +1,13 @@
 //! Links an object with start-up code and the routines that it needs, so that it stands alone.
 
 mod elf;
+mod layout;
 
-use sedge_emulators::link::{self, Request};
-use sedge_emulators::memory::MapError;
+use sedge_emulators::link::{self, LinkError};
+use sedge_emulators::platform::System;
 use sedge_emulators::{Image, Platform};
 use sedge_isa::object::{Binding, Definition, Object, Relocation, SectionKind, Symbol, SymbolKind};
 
-use self::elf::{HEADERS_SIZE, SEGMENT_ALIGN};
 use super::archive;
 use crate::compile::Compilers;
 use crate::output::elf::unwritable;
@@ -16,8 +16,8 @@ use crate::{Error, Source};
 const POINTER: [u8; 4] = [0; 4];
 
 impl Source {
-    /// For an emulated target, a static ELF executable that runs `main` and makes Linux's system calls.
-    /// Its imports are Sedge's routines and its small C library.
+    /// For an emulated target, a static ELF executable that runs `main` and makes Linux's system calls, or on
+    /// XCore those of XMOS's simulator. Its imports are Sedge's routines and its small C library.
     pub fn to_executable(&self) -> Result<Vec<u8>, Error> {
         let platform = self.engine.target().platform().ok_or_else(|| self.engine.target().not_emulated())?;
         let main_gives_status = !self.is_ir() || self.main()?.gives_status;
@@ -42,28 +42,33 @@ impl Linker<'_> {
             self.add_start_up(main_gives_status)?;
         }
         archive::add_routines(&self.source.engine, &self.compilers, &mut self.object, |_| true)?;
-        let mut missing = link::imports(&self.object).into_iter().map(|id| &self.object[id]);
-        if let Some(symbol) = missing.find(|symbol| symbol.binding != Binding::Weak) {
-            return Err(self.source.unknown(&symbol.name));
-        }
-
-        let mut next = self.platform.areas.executable + HEADERS_SIZE;
-        let place = |request: Request| {
-            let address = next.checked_next_multiple_of(request.align).ok_or(MapError::NoRoom)?;
-            next = address.checked_add(request.size + SEGMENT_ALIGN).ok_or(MapError::NoRoom)?;
-            Ok(address)
+        let linked = match self.platform.system {
+            System::Linux => layout::link_process(self.platform, &self.object),
+            System::Xmos => {
+                let memory_size = self.source.engine.0.options.memory.unwrap_or(self.platform.memory_size);
+                layout::link_on_chip(self.platform, self.object, memory_size)
+            }
         };
-        Ok(link::link(self.platform, &self.object, place)?.image)
+        linked.map_err(|error| match error {
+            LinkError::Undefined(name) => self.source.unknown(&name),
+            _ => error.into(),
+        })
     }
 
     fn add_start_up(&mut self, main_gives_status: bool) -> Result<(), Error> {
         self.add_list("__sedge_constructors", SectionKind::Constructors);
         self.add_list("__sedge_destructors", SectionKind::Destructors);
         self.add_constant("__sedge_main_gives_status", &[main_gives_status.into()], Vec::new());
-        let module = sedge_ir::text::parse(include_str!("start_up.sir"), self.compilers.machine.layout());
-        let module = module.expect("the start-up code is well formed");
-        archive::add_module(&self.source.engine, &self.compilers, &mut self.object, &module)?;
-        let assembled = sedge_isa::assembler::assemble(self.platform.architecture, include_str!("hexagon.s"));
+        let (system, entry) = match self.platform.system {
+            System::Linux => (include_str!("linux.sir"), include_str!("hexagon.s")),
+            System::Xmos => (include_str!("xmos.sir"), include_str!("xcore.s")),
+        };
+        for text in [include_str!("start_up.sir"), system] {
+            let module = sedge_ir::text::parse(text, self.compilers.machine.layout());
+            let module = module.expect("the start-up code is well formed");
+            archive::add_module(&self.source.engine, &self.compilers, &mut self.object, &module)?;
+        }
+        let assembled = sedge_isa::assembler::assemble(self.platform.architecture, entry);
         Ok(link::merge(&mut self.object, assembled.expect("the start-up code assembles"))?)
     }
 

@@ -1,0 +1,64 @@
+//! Gives an executable its addresses.
+
+use sedge_emulators::emulator::stack_size;
+use sedge_emulators::image::Segment;
+use sedge_emulators::link::{self, LinkError, Request};
+use sedge_emulators::memory::{MapError, Permissions};
+use sedge_emulators::{Image, Platform};
+use sedge_isa::object::{Definition, Object, SectionKind};
+
+/// The largest page that Linux may use.
+pub const PAGE_ALIGN: u32 = 1 << 16;
+/// Room for the file's header and the program headers.
+const HEADERS_SIZE: u32 = 0x100;
+const HEAP_ALIGN: u64 = 16;
+
+/// No two segments share a page.
+pub fn link_process(platform: &Platform, object: &Object) -> Result<Image, LinkError> {
+    link_from(platform, object, platform.areas.executable + HEADERS_SIZE, PAGE_ALIGN)
+}
+
+/// Fills a chip's memory with the stack, the program and the heap. The stack is lowest, so that an overflow
+/// is an exception. A program with start-up code of its own has neither stack nor heap.
+pub fn link_on_chip(platform: &Platform, mut object: Object, memory_size: u64) -> Result<Image, LinkError> {
+    let start = platform.areas.executable;
+    let end = u64::from(start).saturating_add(memory_size).min(platform.areas.gates.start.into()) as u32;
+    let stack = stack_size(memory_size);
+    let is_ours = provide(&mut object, "__sedge_stack_end", Definition::Absolute((start + stack).into()));
+    if is_ours {
+        // Zeros that are added last are placed last.
+        let section = object.add_section(".dp.bss", SectionKind::Zeroed);
+        let offset = object[section].append_zeros(HEAP_ALIGN, HEAP_ALIGN);
+        provide(&mut object, "__sedge_heap_start", Definition::InSection { section, offset });
+        provide(&mut object, "__sedge_heap_end", Definition::Absolute(end.into()));
+    }
+
+    let mut image = link_from(platform, &object, if is_ours { start + stack } else { start }, 0)?;
+    let used = image.segments.last().map_or(start, |last| last.address + last.size);
+    if used > end {
+        return Err(LinkError::OutsideMemory { address: start, size: used - start, ram: start..end });
+    }
+    if is_ours {
+        let zeros =
+            |address, size| Segment { address, size, bytes: vec![], permissions: Permissions::READ_WRITE };
+        image.segments.insert(0, zeros(start, stack));
+        image.segments.push(zeros(used, end - used));
+    }
+    Ok(image)
+}
+
+/// Defines a symbol if the object asks for it, and returns whether it does.
+fn provide(object: &mut Object, name: &str, definition: Definition) -> bool {
+    let wanted =
+        object.symbols.iter_mut().find(|it| it.name == name && it.definition == Definition::Undefined);
+    wanted.map(|symbol| symbol.definition = definition).is_some()
+}
+
+fn link_from(platform: &Platform, object: &Object, mut next: u32, gap: u32) -> Result<Image, LinkError> {
+    let place = |request: Request| {
+        let address = next.checked_next_multiple_of(request.align).ok_or(MapError::NoRoom)?;
+        next = address.checked_add(request.size + gap).ok_or(MapError::NoRoom)?;
+        Ok(address)
+    };
+    Ok(link::link(platform, object, place)?.image)
+}
