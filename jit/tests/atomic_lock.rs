@@ -1,10 +1,11 @@
 //! Atomic accesses on XCore, whose eight threads have only loads and stores to agree by.
 
-use sedge::{Engine, Language, Ptr, Target};
+use sedge::{Engine, Language, Options, Ptr, Target};
 
 const THREADS: u32 = 8;
 const ROUNDS: u32 = 12;
 const QUANTA: [u32; 6] = [1, 2, 3, 7, 29, 100];
+const BUDGET: u64 = 2_000_000;
 
 /// Calls `work(counter, thread)` on every thread at once. Each gets 1 KiB of the first one's stack.
 const START_THREADS: &str = "
@@ -45,7 +46,7 @@ on_all_threads:
 
 /// Each thread runs the step `ROUNDS` times. It may call `@add_one`, which has its own copy of the lock.
 fn count(step: &str, quantum: u32) -> u32 {
-    let engine = Engine::new(Target::XCore).unwrap();
+    let engine = Engine::with_options(Target::XCore, Options::default().budget(BUDGET)).unwrap();
     let add_one = "func @add_one(%counter: ptr) {\n atomic add i32 %counter, 1, relaxed\n ret\n}";
     let module = engine.parse(Language::Sir, "add.sir", add_one).unwrap().define().unwrap();
     let add_one = module.func::<fn(Ptr<u32>)>("add_one").unwrap();
