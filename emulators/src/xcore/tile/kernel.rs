@@ -2,7 +2,7 @@
 
 use sedge_isa::xcore::HALFWORD_BYTES;
 
-use super::{Outcome, Status, Thread, Tile};
+use super::{Outcome, Thread, Tile};
 use crate::Memory;
 use crate::memory::Access;
 use crate::processor::Exception;
@@ -24,10 +24,8 @@ mod ps {
 impl Thread {
     /// Saves what `kret` restores.
     pub fn enter_kernel(&mut self, return_address: u32) {
-        let waiting = if self.status == Status::Running { 0 } else { sr::WAITING };
         let registers = &mut self.registers;
-        (registers[SPC], registers[SSR], registers[SED]) =
-            (return_address, registers[SR] | waiting, registers[ED]);
+        (registers[SPC], registers[SSR], registers[SED]) = (return_address, registers[SR], registers[ED]);
         registers[SR] = registers[SR] & !(sr::EVENTS_ENABLED | sr::INTERRUPTS_ENABLED) | sr::IN_KERNEL;
     }
 }

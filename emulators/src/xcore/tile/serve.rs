@@ -12,13 +12,18 @@ use crate::xcore::decode;
 use crate::xcore::exceptions::Kind;
 use crate::xcore::registers::{self, CP, DP, LR, ORIGIN, PC, R11, SP, SR, sr};
 
-/// The values of `setc` that suit a timer or a channel end.
+/// Some values of `setc`.
 mod control {
     pub const NO_CONDITION: u32 = 0x1;
     pub const AFTER: u32 = 0x9;
     pub const EVENTS: u32 = 0x2;
     pub const INTERRUPTS: u32 = 0xa;
+    pub const TURN_ON: u32 = 0x8;
+    pub const START: u32 = 0xf;
 }
+
+/// The id of clock block 0.
+const REFERENCE_CLOCK: u32 = kind::CLOCK_BLOCK as u32;
 
 impl Tile {
     /// Does the instruction that the current thread has just passed.
@@ -71,6 +76,9 @@ impl Tile {
             }
 
             Freer => self.resource(first).and_then(|resource| self.free(resource))?,
+            // XMOS's start-up code does this in every program, and only a port could tell.
+            Setc | SetcImm
+                if first == REFERENCE_CLOCK && matches!(second, control::TURN_ON | control::START) => {}
             Setc | SetcImm => self.set_control(first, second)?,
             Setd => self.set_data(first, second)?,
             Out => self.output(first, second)?,

@@ -97,9 +97,9 @@ impl Tile {
             Wait::Event => {
                 let own = self.armed_triggers().filter(|(_, trigger, _)| trigger.owner == thread);
                 let sources: Vec<String> = own.map(|(resource, ..)| name(resource)).collect();
-                match sources.is_empty() {
-                    true => "an event, with none enabled".into(),
-                    false => format!("an event from {}", sources.join(" or ")),
+                match sources[..] {
+                    [] => "an event, with none enabled".into(),
+                    _ => format!("an event from {}", sources.join(" or ")),
                 }
             }
         }
