@@ -147,17 +147,18 @@ impl Code {
                 break Action::Jump;
             }
         };
-        self.threads.push(&Step::new(ending, &[], address as i32), progress);
+        self.threads.push(&Step::new(ending, &[], address as i32), None, progress);
         self.blocks.insert((start, reach), first_step as u32);
         Ok(first_step as u32)
     }
 
     fn add_recorded_steps(&mut self, progress: Progress) {
-        for step in self.schedule.packet(self.recorder.0.get_mut()) {
+        let steps = self.schedule.packet(self.recorder.0.get_mut());
+        for (index, step) in steps.iter().enumerate() {
             if let Some([register, kept]) = step.replaced() {
                 self.replacements.push(Replacement { step: self.threads.steps.len() as u32, register, kept });
             }
-            self.threads.push(step, progress);
+            self.threads.push(step, steps.get(index + 1), progress);
         }
     }
 }
@@ -171,7 +172,9 @@ fn instruction_limit(packet: &Graph) -> u8 {
     }
 }
 
+/// Where instructions are halfwords, two blocks may start in one word. They go half the table apart.
 #[inline(always)]
 fn recent_index(address: u32) -> usize {
-    (address >> 2) as usize % RECENT_BLOCKS
+    let (word, half) = (address as usize / 4, address as usize / 2 % 2);
+    (word + half * RECENT_BLOCKS / 2) % RECENT_BLOCKS
 }

@@ -33,6 +33,8 @@ pub enum Action {
     Binary(Binary),
     /// The same, wrapped to a word.
     Word(Binary),
+    /// A comparison that gives one or zero.
+    Flag(Binary),
     /// The same, as a low and a high word.
     Split(Binary),
     /// The word that is `from[2]` plus the product of the operands.
@@ -73,6 +75,10 @@ impl Step {
 
     pub fn writing(self, slot: Slot) -> Step {
         Step { to: [slot, self.to[1]], ..self }
+    }
+
+    pub fn is_direct_jump(&self) -> bool {
+        matches!(self.action, Action::Jump) && self.from[1] == Slot::ZERO
     }
 
     /// The register that a load replaces, and the slot where it keeps the old value.

@@ -9,8 +9,8 @@ use self::trials::RECORD_WORDS;
 use crate::random::Random;
 use crate::{Guest, channels, events, exceptions, flow, threads};
 
-/// AXE has no link errors, and drops the tokens of a channel end that has no destination.
-const LINK_ERROR: u32 = 1;
+/// AXE drops tokens in place of a link error, and it crashes on an illegal instruction.
+const UNCHECKED_EXCEPTIONS: [u32; 2] = [1, 3];
 
 /// Those that go on to the next instruction, and use no more than the sixteen registers and memory.
 fn plain_rows() -> impl Iterator<Item = Opcode> {
@@ -44,10 +44,12 @@ fn it_gives_the_results_that_were_worked_by_hand() {
     let cases = [channels::CASES, events::CASES, exceptions::CASES, flow::CASES, threads::CASES];
     let cases =
         cases.into_iter().flatten().map(|case| (case.name, case.program.into(), case.results.to_vec()));
-    let faults = exceptions::FAULTS.iter().filter(|fault| fault.number != LINK_ERROR).map(|fault| {
-        let (program, results) = fault.handled();
-        (fault.code, program, results.to_vec())
-    });
+    let faults = exceptions::FAULTS.iter().filter(|fault| !UNCHECKED_EXCEPTIONS.contains(&fault.number)).map(
+        |fault| {
+            let (program, results) = fault.handled();
+            (fault.code, program, results.to_vec())
+        },
+    );
     let mut differences = Vec::new();
     for (name, program, results) in cases.chain(faults) {
         let theirs = harness::run(&Guest::new(&program));

@@ -23,6 +23,12 @@ impl Schedule {
             Node::Unary(operation, value) => {
                 Step::new(Action::Unary(operation), &[self.slot(graph, value)], 0)
             }
+            Node::Binary(Binary::And, condition, mask)
+                if graph.known(mask) == Some(1)
+                    && let Some((comparison, lhs, rhs)) = self.comparison(graph, condition) =>
+            {
+                self.operate(graph, Action::Flag(comparison), lhs, rhs)
+            }
             Node::Binary(operation, lhs, rhs) => {
                 let (operation, lhs, rhs) = self.comparison(graph, value).unwrap_or((operation, lhs, rhs));
                 self.operate(graph, Action::Binary(operation), lhs, rhs)

@@ -55,6 +55,12 @@ pub fn word(operation: Binary, has_slot: bool) -> Handler {
     )
 }
 
+pub fn flag(comparison: Binary, has_slot: bool) -> Handler {
+    specialise!(COMPARISON: Binary = comparison, [Equal, NotEqual, Greater, NotGreater, Above, NotAbove] =>
+        specialise!(HAS_SLOT: bool = has_slot => computing!(|step, slots| step.apply(slots, COMPARISON, HAS_SLOT) & 1))
+    )
+}
+
 pub fn multiply_add(has_slot: bool) -> Handler {
     specialise!(HAS_SLOT: bool = has_slot => computing!(|step, slots| {
         Add.apply(slots[step.third as usize], step.apply(slots, Multiply, HAS_SLOT)) as i32 as i64

@@ -4,31 +4,37 @@ use super::{Detail, Handler, Progress, Run, Slots, Stop, Threaded, specialise};
 use crate::memory::Memory;
 use crate::operations::Binary::{self, *};
 
-/// The handler that skips the next step unless an expression is true.
+/// The handler that skips the next step unless an expression is true. It makes a direct jump itself.
 macro_rules! guarding {
-    (|$step:ident, $slots:ident| $holds:expr) => {
-        |steps, $slots, memory, run| {
+    ($guards_jump:expr, |$step:ident, $slots:ident| $holds:expr) => {
+        specialise!(GUARDS_JUMP: bool = $guards_jump => |steps, $slots, memory, run| {
             let [$step, guarded, next, ..] = steps else { return super::overrun() };
             if $holds {
+                if GUARDS_JUMP {
+                    guarded.progress().add_to(&mut run.counts);
+                    return guarded.number as u32;
+                }
                 return (guarded.handler)(&steps[1..], $slots, memory, run);
             }
             // This keeps it a branch, which the host can predict, and not a choice between two pointers.
             std::hint::black_box(());
             (next.handler)(&steps[2..], $slots, memory, run)
-        }
+        })
     };
 }
 
-pub fn if_compared(comparison: Binary, has_slot: bool) -> Handler {
+pub fn if_compared(comparison: Binary, has_slot: bool, guards_jump: bool) -> Handler {
     specialise!(COMPARISON: Binary = comparison, [Equal, NotEqual, Greater, NotGreater, Above, NotAbove] =>
         specialise!(HAS_SLOT: bool = has_slot =>
-            guarding!(|step, slots| step.apply(slots, COMPARISON, HAS_SLOT) != 0)
+            guarding!(guards_jump, |step, slots| step.apply(slots, COMPARISON, HAS_SLOT) != 0)
         )
     )
 }
 
-pub fn if_bit(sense: bool) -> Handler {
-    specialise!(SENSE: bool = sense => guarding!(|step, slots| (slots[step.first as usize] & 1 == 1) == SENSE))
+pub fn if_bit(sense: bool, guards_jump: bool) -> Handler {
+    specialise!(SENSE: bool = sense =>
+        guarding!(guards_jump, |step, slots| (slots[step.first as usize] & 1 == 1) == SENSE)
+    )
 }
 
 pub fn jump(has_slot: bool) -> Handler {

@@ -74,11 +74,12 @@ fn overrun() -> u32 {
 }
 
 impl Threads {
-    /// `progress` includes the step's packet.
-    pub fn push(&mut self, step: &Step, progress: Progress) {
+    /// `progress` includes the step's packet, and `next` is the step after it there.
+    pub fn push(&mut self, step: &Step, next: Option<&Step>, progress: Progress) {
         let ([first, second, third, fourth], [result, other_result]) =
             (step.from.map(byte), step.to.map(byte));
         let has_slot = step.from[1] != Slot::ZERO;
+        let precedes_jump = next.is_some_and(Step::is_direct_jump);
         let mut number = step.number;
         let mut add_detail = |detail| {
             number = self.details.len() as i32;
@@ -88,6 +89,7 @@ impl Threads {
             Action::Unary(operation) => (arithmetic::unary(operation), third, result),
             Action::Binary(operation) => (arithmetic::binary(operation, has_slot), third, result),
             Action::Word(operation) => (arithmetic::word(operation, has_slot), third, result),
+            Action::Flag(comparison) => (arithmetic::flag(comparison, has_slot), third, result),
             Action::Split(operation) => (arithmetic::split(operation, has_slot), other_result, result),
             Action::MultiplyAdd => (arithmetic::multiply_add(has_slot), third, result),
             Action::Select => (arithmetic::select(has_slot), third, result),
@@ -103,8 +105,10 @@ impl Threads {
                 add_detail(Detail::Raise(exception));
                 (control::follow_detail as Handler, third, result)
             }
-            Action::If(comparison) => (control::if_compared(comparison, has_slot), third, result),
-            Action::IfBit(sense) => (control::if_bit(sense), third, result),
+            Action::If(comparison) => {
+                (control::if_compared(comparison, has_slot, precedes_jump), third, result)
+            }
+            Action::IfBit(sense) => (control::if_bit(sense, precedes_jump), third, result),
             Action::Jump => (control::jump(has_slot), progress.packets, progress.instructions),
             Action::SystemCall => (control::system_call as Handler, progress.packets, progress.instructions),
             Action::Load { bytes, is_signed } => {
