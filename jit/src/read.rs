@@ -39,7 +39,7 @@ impl Engine {
     }
 
     /// Reads and verifies a `.sir` or `.ll` file. For an emulated target it also reads a `.s` file, and by any
-    /// other name an ELF object or static executable.
+    /// other name an ELF object, a static executable or an `.xe` file.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Source, Error> {
         let path = path.as_ref();
         let name = path.display().to_string();

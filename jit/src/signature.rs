@@ -103,4 +103,9 @@ impl Param {
     pub const fn struct_return() -> Param {
         Param(ir::Param { ty: ir::Type::PTR, passing: Passing::StructReturn })
     }
+
+    /// A pointer that a [trampoline](crate::Builder::init_trampoline) supplies to a nested function.
+    pub const fn static_chain() -> Param {
+        Param(ir::Param { ty: ir::Type::PTR, passing: Passing::StaticChain })
+    }
 }

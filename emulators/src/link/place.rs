@@ -23,22 +23,35 @@ pub struct Linker<'a> {
     platform: &'a Platform,
     object: &'a Object,
     segments: Vec<Segment>,
-    /// Of each section in its segment.
+    /// The segment of each section, and its offset there.
+    homes: Vec<usize>,
     offsets: Vec<u32>,
     /// Where the code has room for a far jump to each absolute symbol that it branches to.
     jumps: FxHashMap<SymbolId, u32>,
 }
 
-fn segment_of(platform: &Platform, section: &Section) -> usize {
-    match section.kind {
+/// The segment of each section.
+fn choose_segments(platform: &Platform, object: &Object) -> Vec<usize> {
+    let window =
+        |fits: &dyn Fn(&Window) -> bool| Some(SEGMENTS.len() + platform.windows.iter().position(fits)?);
+    let by_name = |section: &Section| match section.kind {
         SectionKind::Code => CODE,
         SectionKind::Constructors | SectionKind::Destructors => CONSTANTS,
-        _ if let Some(window) = platform.windows.iter().position(|it| (it.holds)(section)) => {
-            SEGMENTS.len() + window
-        }
+        _ if let Some(segment) = window(&|it| (it.holds)(section)) => segment,
         SectionKind::Constant => CONSTANTS,
         SectionKind::Variable | SectionKind::Zeroed => VARIABLES,
+    };
+    let mut homes: Vec<_> = object.sections.iter().map(by_name).collect();
+    // LLVM takes every variable to be in a window, even one that its own compiler left outside.
+    for field in object.sections.iter().flat_map(|section| &section.relocations) {
+        if let Some(segment) = window(&|it| it.permissions.write && it.relocations.contains(&field.kind))
+            && let Definition::InSection { section, .. } = object[field.symbol].definition
+            && let home @ &mut (CONSTANTS | VARIABLES) = &mut homes[section.0 as usize]
+        {
+            *home = segment;
+        }
     }
+    homes
 }
 
 impl Request {
@@ -62,11 +75,12 @@ impl<'a> Linker<'a> {
         let empty = |permissions| Request::new(0, 1, permissions);
         let near = platform.windows.iter().map(|it| Request { window: Some(it), ..empty(it.permissions) });
         let mut requests: Vec<_> = SEGMENTS.into_iter().map(empty).chain(near).collect();
+        let homes = choose_segments(platform, object);
         let grain = u64::from(platform.section_grain);
         let (mut offsets, mut jumps) = (vec![0; object.sections.len()], FxHashMap::default());
         for (index, section) in in_order(object) {
             let (size, align) = (section.size().next_multiple_of(grain), section.align.max(grain));
-            offsets[index] = requests[segment_of(platform, section)].extend(size, align)?;
+            offsets[index] = requests[homes[index]].extend(size, align)?;
         }
         for field in object.sections.iter().flat_map(|section| &section.relocations) {
             if platform.branch_relocations.contains(&field.kind)
@@ -83,14 +97,14 @@ impl<'a> Linker<'a> {
         for (segment, request) in segments.iter_mut().zip(requests).filter(|(_, request)| request.size != 0) {
             segment.address = place(request)?;
         }
-        for (section, &offset) in object.sections.iter().zip(&offsets) {
-            put(&mut segments[segment_of(platform, section)], offset, &section.bytes);
+        for (index, section) in object.sections.iter().enumerate() {
+            put(&mut segments[homes[index]], offsets[index], &section.bytes);
         }
-        Ok(Linker { platform, object, segments, offsets, jumps })
+        Ok(Linker { platform, object, segments, homes, offsets, jumps })
     }
 
     fn section_address(&self, id: SectionId) -> u32 {
-        self.segments[segment_of(self.platform, &self.object[id])].address + self.offsets[id.0 as usize]
+        self.segments[self.homes[id.0 as usize]].address + self.offsets[id.0 as usize]
     }
 
     /// Each window, with the value of its register.
@@ -151,7 +165,7 @@ impl<'a> Linker<'a> {
 
     fn section_bytes(&mut self, id: SectionId) -> &mut [u8] {
         let (section, start) = (&self.object[id], self.offsets[id.0 as usize] as usize);
-        self.segments[segment_of(self.platform, section)]
+        self.segments[self.homes[id.0 as usize]]
             .bytes
             .get_mut(start..start + section.bytes.len())
             .unwrap_or_default()

@@ -33,11 +33,10 @@ impl Emulator {
         if !self.board.ram.is_empty() || ram.end > self.platform.areas.gates.start {
             return Err(refuse(MapError::Overlap));
         }
-        self.set_ram(ram.clone());
-        if let Err(cause) = self.memory.map(ram.start, size, Permissions::ALL) {
-            self.set_ram(0..0);
-            return Err(refuse(cause));
-        }
+        self.memory.set_limit(u64::MAX);
+        let mapped = self.memory.map(ram.start, size, Permissions::ALL);
+        self.set_ram(if mapped.is_ok() { ram.clone() } else { 0..0 });
+        mapped.map_err(refuse)?;
         (self.board.later_stages, self.board.next_stage) = (image.later_stages.clone(), 0);
         self.write_image_as(ram.start, image);
         Ok(ram)

@@ -7,6 +7,7 @@ mod arithmetic;
 mod calls;
 mod control;
 mod define;
+mod frames;
 mod handles;
 mod memory;
 mod variables;

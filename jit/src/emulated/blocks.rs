@@ -72,7 +72,7 @@ impl Blocks {
         let mut lowest;
         let (area, spare) = match request.window {
             Some(window) => {
-                lowest = self.lowest_hole(&window.area, padded);
+                lowest = self.lowest_hole(&window.area, padded, purpose.gap());
                 (&window.area, &mut lowest)
             }
             None if request.permissions.execute => (&areas.code, &mut self.spare_code),
@@ -92,15 +92,15 @@ impl Blocks {
     }
 
     /// The first place between blocks that has room, or nothing.
-    fn lowest_hole(&self, area: &Range<u32>, size: u32) -> Range<u32> {
+    fn lowest_hole(&self, area: &Range<u32>, size: u32, gap: u32) -> Range<u32> {
         let mut start = area.start;
         for (&address, block) in self.live.range(area.clone()) {
-            if address - start >= size {
+            if address.saturating_sub(start) >= size {
                 break;
             }
-            start = address + block.size;
+            start = address + block.size + gap;
         }
-        if area.end - start >= size { start..start + size } else { 0..0 }
+        if area.end.saturating_sub(start) >= size { start..start + size } else { 0..0 }
     }
 
     /// Takes charge of memory that is mapped already.

@@ -116,8 +116,9 @@ fn closures_and_the_guest_nest_to_a_limit() {
 
 #[test]
 fn dropped_code_and_data_make_room() {
-    let text = "data @large = [zeros 300000000]\nfunc @f() -> ptr {\n ret @large\n}";
+    let text = "data @large = [zeros 220000]\nfunc @f() -> ptr {\n ret @large\n}";
     for engine in emulated_engines() {
+        let engine = Engine::with_options(engine.target(), Options::default().memory(1_000_000)).unwrap();
         let source = parse(&engine, text);
         let kept = [(); 3].map(|()| source.define().unwrap());
         assert_fails(source.define(), "no room");

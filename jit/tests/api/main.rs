@@ -11,6 +11,7 @@ mod modules;
 #[cfg(target_arch = "x86_64")]
 mod native;
 mod verify;
+mod xcore;
 
 use sedge::{Builder, Engine, Error, FnType, Func, Language, Source, Target, TrapKind};
 

@@ -6,6 +6,7 @@ mod hooks;
 mod images;
 mod memory;
 mod running;
+mod xcore;
 
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};

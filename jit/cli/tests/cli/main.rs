@@ -3,11 +3,12 @@
 mod compile;
 mod emulators;
 mod file_tests;
-mod hexagon;
 mod manual;
+mod outputs;
 mod run;
 mod rustc;
 mod verify;
+mod xcore;
 
 use std::fs;
 use std::process::Command;
@@ -63,6 +64,10 @@ impl Ran {
         assert!(self.stderr.contains(text), "expected `{text}` in {self:#?}");
         self
     }
+}
+
+fn emulated_targets() -> impl Iterator<Item = sedge::Target> {
+    runnable_targets().filter(|target| target.is_emulated())
 }
 
 fn runnable_targets() -> impl Iterator<Item = sedge::Target> {

@@ -105,7 +105,7 @@ fn compiled_code_is_traced_a_packet_to_a_line() {
 #[test]
 fn the_options_need_an_emulator() {
     let folder = Folder::with("twice.sir", TWICE);
-    for option in ["--trace", "--gdb 0", "--grant .", "--budget 5"] {
+    for option in ["--trace", "--gdb 0", "--grant .", "--budget 5", "--quantum 1", "--memory 1M"] {
         let ran = folder.run(&format!("sedge run --target interpreter {option} twice.sir"));
         ran.prints(125, "").complains("emulated target");
     }

@@ -1,23 +1,30 @@
-//! Each kind of file that the command writes for Hexagon, and runs.
+//! Each kind of file that the command writes for an emulated target, and runs.
 
-use crate::Folder;
+use sedge::Target;
+
 use crate::compile::{OUTPUT, PROGRAM};
+use crate::{Folder, emulated_targets};
 
-fn compiled() -> Folder {
+fn compiled(target: Target) -> Folder {
     let folder = Folder::with("a.sir", PROGRAM);
     for (stage, file) in [("asm", "a.s"), ("obj", "a.o"), ("exe", "a.elf")] {
-        folder.run(&format!("sedge compile --target hexagon --emit {stage} a.sir -o {file}")).prints(0, "");
+        folder.run(&format!("sedge compile --target {target} --emit {stage} a.sir -o {file}")).prints(0, "");
     }
     folder
 }
 
 #[test]
 fn every_stage_runs_alike() {
-    let folder = compiled();
-    folder.run("sedge compile --target hexagon --emit obj a.s -o b.o").prints(0, "");
-    folder.run("sedge compile --emit exe b.o -o b").prints(0, "");
-    for arguments in ["--target hexagon a.sir", "--target hexagon a.s", "a.o", "a.elf", "b.o", "b"] {
-        folder.run(&format!("sedge run {arguments}")).prints(42, OUTPUT);
+    for target in emulated_targets() {
+        let folder = compiled(target);
+        folder.run(&format!("sedge compile --target {target} --emit obj a.s -o b.o")).prints(0, "");
+        folder.run("sedge compile --emit exe b.o -o b").prints(0, "");
+        for text in ["a.sir", "a.s"] {
+            folder.run(&format!("sedge run --target {target} {text}")).prints(42, OUTPUT);
+        }
+        for file in ["a.o", "a.elf", "b.o", "b"] {
+            folder.run(&format!("sedge run {file}")).prints(42, OUTPUT);
+        }
     }
 }
 
@@ -30,7 +37,7 @@ fn stats_count_instructions_and_packets() {
 
 #[test]
 fn a_stage_that_cannot_be_written_is_an_error() {
-    let folder = compiled();
+    let folder = compiled(Target::Hexagon);
     folder.write("b.sir", "import func @fopen()\nfunc @main() {\n call @fopen()\n ret\n}");
     for (arguments, complaint) in [
         ("--target hexagon --emit exe b.sir", "b.sir:1:13: error: unknown symbol @fopen"),
@@ -59,14 +66,18 @@ func @main(%argc: i32, %argv: ptr) {
     ret
 }"#;
     let folder = Folder::with("a.sir", text);
-    folder.run("sedge compile --target hexagon --emit exe a.sir -o a").prints(0, "");
-    folder.run("sedge run a -- word").prints(0, "word 2.5\n");
+    for target in emulated_targets() {
+        folder.run(&format!("sedge compile --target {target} --emit exe a.sir -o a")).prints(0, "");
+        for word in ["word", &"long".repeat(1000)] {
+            folder.run(&format!("sedge run a -- {word}")).prints(0, &format!("{word} 2.5\n"));
+        }
+    }
 }
 
 #[test]
 #[ignore = "needs llvm-mc-19, ld.lld-19 and qemu-hexagon"]
 fn outside_tools_take_each_stage() {
-    let folder = compiled();
+    let folder = compiled(Target::Hexagon);
     folder.run("qemu-hexagon a.elf").prints(42, OUTPUT);
     folder.run("llvm-mc-19 -triple=hexagon -mcpu=hexagonv67 -filetype=obj a.s -o llvm.o").prints(0, "");
     folder.run("sedge run llvm.o").prints(42, OUTPUT);
