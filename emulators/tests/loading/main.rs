@@ -17,7 +17,7 @@ fn emulator() -> Emulator {
 
 fn load(guest: &mut Emulator, file: &[u8]) -> Result<(), LinkError> {
     match elf::read(file).unwrap().1 {
-        Contents::Executable(image) => guest.load_executable(&image),
+        Contents::Executable(image) => guest.load_executable(&image).map(drop),
         Contents::Relocatable(object) => guest.load_object(object).map(drop),
     }
 }
