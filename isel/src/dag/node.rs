@@ -341,18 +341,17 @@ impl<V: Copy> Node<V> {
         matches!(self, Node::Constant(_) | Node::Literal(_) | Node::Address { .. })
     }
 
-    /// Whether only a target that exposes its frames has it.
-    pub fn needs_frames(&self) -> bool {
-        use Node::*;
-        matches!(
-            self,
-            EntryStack
-                | FrameAddress
-                | ReturnAddress
-                | SaveAllRegisters
-                | InitTrampoline { .. }
-                | EhReturn { .. }
-        )
+    /// Its name in the IR, if only a target that exposes its frames has it.
+    pub fn frame_operation(&self) -> Option<&'static str> {
+        Some(match self {
+            Node::EntryStack => "stack.entry",
+            Node::FrameAddress => "frame.address",
+            Node::ReturnAddress => "return.address",
+            Node::SaveAllRegisters => "registers.save",
+            Node::InitTrampoline { .. } => "trampoline.init",
+            Node::EhReturn { .. } => "eh.return",
+            _ => return None,
+        })
     }
 
     #[inline]

@@ -192,8 +192,9 @@ impl Lowerer<'_> {
                 let values = self.images(values);
                 return self.leave_function(&values);
             }
-            node if node.needs_frames() && !self.shape.exposes_frames => {
-                self.refuse(format!("this target has no `{}`", crate::dag::variant_name(&node)));
+            node if !self.shape.exposes_frames
+                && let Some(name) = node.frame_operation() => {
+                self.refuse(format!("this target has no `{name}`"));
                 self.int(self.shape.layout.address_type(), 0)
             }
             Node::Load { .. } if self.shape.moves_misaligned && self.is_left_to_its_store(id) => return,
