@@ -1,6 +1,7 @@
 //! All the benchmarks, in one program so that it can end with their ratios. See `docs/performance.md`.
 
 mod compile;
+mod emulators;
 mod harness;
 mod parse;
 mod programs;
@@ -20,6 +21,7 @@ fn main() {
     tiny::benchmark(&mut harness);
     parse::benchmark(&mut harness, &programs);
     scaling::benchmark(&mut harness);
+    emulators::benchmark(&mut harness);
     harness.print_summary();
     programs.print_skipped();
 }

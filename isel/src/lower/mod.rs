@@ -193,7 +193,8 @@ impl Lowerer<'_> {
                 return self.leave_function(&values);
             }
             node if !self.shape.exposes_frames
-                && let Some(name) = node.frame_operation() => {
+                && let Some(name) = node.frame_operation() =>
+            {
                 self.refuse(format!("this target has no `{name}`"));
                 self.int(self.shape.layout.address_type(), 0)
             }

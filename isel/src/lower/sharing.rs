@@ -172,8 +172,11 @@ impl Lowerer<'_> {
         match *node {
             // A division must stay behind its checks.
             Node::Binary { op, .. } if op.can_trap() => false,
-            // These fold into their users.
-            Node::Binary { op: BinaryOp::Add, rhs, .. } => !self.dag[rhs].is_leaf(),
+            // These fold into their users, but for a symbol, which takes a register or a long field.
+            Node::Binary { op: BinaryOp::Add, rhs, .. } => match self.dag[rhs] {
+                Node::Address { base, .. } => base.callee().is_some(),
+                other => !other.is_leaf(),
+            },
             Node::IntCompare { .. } | Node::FloatCompare { .. } | Node::Overflows { .. } => false,
             _ => !node.is_leaf(),
         }

@@ -4,7 +4,7 @@ use sedge_ir::TrapCode;
 use sedge_isa::xcore::Instruction;
 use sedge_isa::xcore::Opcode::*;
 
-use super::encoding::{LONG, SHORT};
+use super::encoding::{Jump, LONG, SHORT};
 use super::writer::{SCRATCH, Writer};
 use crate::emit::Stub;
 use crate::mir::JumpTable;
@@ -22,11 +22,11 @@ impl Writer<'_> {
         let targets = &self.function.jump_tables[table];
         if self.has_short_tables && targets.len() <= LONGEST_SHORT_TABLE {
             self.put(Bru, [index]);
-            self.buffer.jump_table(None, SHORT, targets);
+            self.buffer.jump_table(Jump::Always, SHORT, targets);
         } else {
             self.put(ShlImm, [SCRATCH, index, 1]);
             self.put(Bru, [SCRATCH]);
-            self.buffer.jump_table(None, LONG, targets);
+            self.buffer.jump_table(Jump::Always, LONG, targets);
         }
     }
 
@@ -43,7 +43,7 @@ impl Writer<'_> {
             return self.put(if sense { Ecallt } else { Ecallf }, [self.reg(reg)]);
         }
         let stub = self.traps.label(code, position, || self.buffer.new_label());
-        self.buffer.jump(Some((self.reg(reg), sense)), stub);
+        self.buffer.jump(Jump::If(self.reg(reg), sense), stub);
     }
 
     pub fn trap(&mut self, code: TrapCode, position: u32) {

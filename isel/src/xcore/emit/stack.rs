@@ -7,6 +7,7 @@ use sedge_ir::Align;
 use sedge_isa::xcore::Instruction;
 use sedge_isa::xcore::Opcode::*;
 
+use super::encoding::Jump;
 use super::writer::{SCRATCH, Writer};
 use crate::mir::op::{Call, CallTarget};
 use crate::xcore::frame::{HELPERS, Lower, words};
@@ -42,7 +43,7 @@ impl Writer<'_> {
             self.buffer.bind(again);
             self.stride();
             self.put(SubImm, [HELPER, HELPER, 1]);
-            self.buffer.jump(Some((HELPER, true)), again);
+            self.buffer.jump(Jump::If(HELPER, true), again);
         }
         self.extend_stack(words % STRIDE_WORDS);
         if align > SHAPE.stack_align {
@@ -71,11 +72,11 @@ impl Writer<'_> {
         let (again, done) = (self.buffer.new_label(), self.buffer.new_label());
         self.buffer.bind(again);
         self.put(ShrImm, [SCRATCH, reg, STRIDE_BITS]);
-        self.buffer.jump(Some((SCRATCH, false)), done);
+        self.buffer.jump(Jump::If(SCRATCH, false), done);
         self.stride();
         self.number(SCRATCH, STRIDE_WORDS as u32);
         self.put(LdawBack, [reg, reg, SCRATCH]);
-        self.buffer.jump(None, again);
+        self.buffer.jump(Jump::Always, again);
         self.buffer.bind(done);
 
         self.put(LdawSp, [SCRATCH, 1]);

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use sedge_isa::xcore::Opcode::{self, *};
 use sedge_isa::xcore::{Instruction, LR, Relocation, SP};
 
-use super::encoding::XCoreEncoding;
+use super::encoding::{Jump, XCoreEncoding};
 use super::writer::{SCRATCH, Writer};
 use crate::Callee;
 use crate::emit::{Encoding, Label};
@@ -42,7 +42,7 @@ impl Writer<'_> {
             Value::Frame(region, offset) => self.frame_address(dst, region, offset),
             Value::Block(block, offset) => {
                 // An offset may be odd, and `ldap` counts halfwords.
-                let start = |writer: &mut Self| writer.point_at(Label::of_block(block));
+                let start = |writer: &mut Self| writer.buffer.jump(Jump::Point, Label::of_block(block));
                 self.offset_from_scratch(dst, start, offset);
             }
             Value::Thread => {
@@ -85,14 +85,8 @@ impl Writer<'_> {
             self.pool.in_order.push((word, label));
             label
         });
-        self.point_at(label);
+        self.buffer.jump(Jump::Point, label);
         self.put(LdwImm, [dst, SCRATCH, 0]);
-    }
-
-    /// Puts a label's address in r11.
-    fn point_at(&mut self, label: Label) {
-        self.buffer.refer(self.buffer.bytes.len(), Relocation::Relative20, label, 0);
-        self.write(Instruction::new(Ldap, []).prefixed());
     }
 
     pub fn write_pool(&mut self) {

@@ -4,7 +4,7 @@ use sedge_isa::xcore::Opcode::{self, *};
 use sedge_isa::xcore::{Instruction, R11, Relocation};
 use smallvec::SmallVec;
 
-use super::encoding::XCoreEncoding;
+use super::encoding::{Jump, XCoreEncoding};
 use super::values::Pool;
 use crate::emit::{BlockWriter, Buffer, Cursor, Label, Locals, Traps};
 use crate::mir::op::Arg;
@@ -84,7 +84,7 @@ impl BlockWriter for Writer<'_> {
     }
 
     fn jump(&mut self, target: Label) {
-        self.buffer.jump(None, target);
+        self.buffer.jump(Jump::Always, target);
     }
 
     fn branch(&mut self, inst: u32, when: bool, target: Label) {
@@ -92,7 +92,7 @@ impl BlockWriter for Writer<'_> {
         let Inst::Branch { test, .. } = self.function.insts[inst as usize] else {
             unreachable!("only a branch has a branch for its exit")
         };
-        self.buffer.jump(Some((self.reg(test.reg), test.sense == when)), target);
+        self.buffer.jump(Jump::If(self.reg(test.reg), test.sense == when), target);
     }
 
     fn epilogue_length(&self) -> usize {
@@ -176,7 +176,7 @@ impl Writer<'_> {
             if dst == if_true { (if_true, if_false, true) } else { (if_false, if_true, false) };
         let done = self.buffer.new_label();
         self.copy(dst, first);
-        self.buffer.jump(Some((self.reg(test.reg), test.sense == keeps_when)), done);
+        self.buffer.jump(Jump::If(self.reg(test.reg), test.sense == keeps_when), done);
         self.copy(dst, other);
         self.buffer.bind(done);
     }

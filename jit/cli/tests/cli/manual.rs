@@ -6,11 +6,15 @@ fn blocks<'a>(page: &'a str, fence: &str) -> Vec<&'a str> {
     page.split(fence).skip(1).map(|rest| rest.split_once("```").unwrap().0).collect()
 }
 
-/// Runs each `console` block in a folder that has the page's first `sir` block under this name.
+/// Runs each `console` block in a folder that has the `sir` block before it under this name.
 fn replay(page: &str, file_name: &str) {
-    let (file, consoles) = (blocks(page, "```sir\n")[0], blocks(page, "```console\n"));
-    assert!(!consoles.is_empty());
-    for console in consoles {
+    let examples = page.split("```sir\n").skip(1).map(|rest| rest.split_once("```").unwrap());
+    let consoles =
+        |(file, rest)| blocks(rest, "```console\n").into_iter().map(move |console| (file, console));
+    let sessions: Vec<_> = examples.flat_map(consoles).collect();
+    assert_eq!(sessions.len(), blocks(page, "```console\n").len());
+    assert!(!sessions.is_empty());
+    for (file, console) in sessions {
         let folder = Folder::with(file_name, file);
         for (line, output) in console.split("$ ").skip(1).map(|step| step.split_once('\n').unwrap()) {
             // The pages show an x86-64 host, and no other has a verdict for that target.
@@ -23,7 +27,7 @@ fn replay(page: &str, file_name: &str) {
 #[test]
 fn the_commands_print_what_is_shown() {
     replay(include_str!("../../../../docs/cli.md"), "hello.sir");
-    replay(include_str!("../../../../docs/architecture.md"), "scale.sir");
+    replay(include_str!("../../../../docs/architecture.md"), "example.sir");
 }
 
 /// The example itself runs as a doc test.
