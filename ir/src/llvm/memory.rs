@@ -3,7 +3,9 @@
 use super::body::{Operand, Values};
 use super::types::{Kind, Ty};
 use super::{Importer, Result, error, unsupported};
-use crate::{Access, Align, AtomicOp, BinaryOp, ConvertOp, Edge, Function, InstData, Ordering, Type, Value};
+use crate::{
+    Access, Align, AtomicOp, BinaryOp, ConvertOp, Edge, Function, InstData, Ordering, Type, VaList, Value,
+};
 
 impl Importer<'_> {
     /// The operands of `getelementptr`. Constant indices are summed and added last, where an
@@ -201,8 +203,11 @@ impl Importer<'_> {
             }
             _ => return Err(unsupported(self.body.at, format_args!("an atomic {}", self.types.show(ty)))),
         };
+        // XCore's ABI aligns nothing to more than a word, and its atomics need no more.
+        let needed =
+            if self.va_list == Some(VaList::XCore) { natural.min(Align::dividing(4)) } else { natural };
         match self.access_alignment()? {
-            Some(align) if align < natural => Err(unsupported(self.body.at, "a misaligned atomic access")),
+            Some(align) if align < needed => Err(unsupported(self.body.at, "a misaligned atomic access")),
             _ => Ok(natural),
         }
     }

@@ -171,7 +171,7 @@ impl Lowerer<'_> {
             return self.compare_with(cond, difference, 0);
         }
         let by_high = self.compare(cond, lhs.1, rhs.1);
-        if matches!(cond, IntCond::SLt | IntCond::SGe) && self.small_constant(rhs.0) == Some(0) {
+        if matches!(cond.unsigned(), IntCond::ULt | IntCond::UGe) && self.small_constant(rhs.0) == Some(0) {
             return by_high;
         }
         let by_low = self.compare(cond.unsigned(), lhs.0, rhs.0);

@@ -9,6 +9,7 @@ use crate::dag::{Node, NodeId, low_mask};
 use crate::mir::op::Arg::{self, Imm, Update, Use};
 use crate::xcore::WORD_BYTES;
 
+const LONGEST_IMMEDIATE: i32 = u16::MAX as i32;
 const COUNT_BITS: i32 = u32::BITS.ilog2() as i32;
 
 /// Whether the last operand of an instruction with two registers before it can be this.
@@ -69,6 +70,10 @@ impl Selector<'_> {
         let opcode = match op {
             BinaryOp::Add if let Some((opcode, amount)) = constant.and_then(addition_of) => {
                 return self.with_constant(id, opcode, lhs, amount);
+            }
+            BinaryOp::Add if let Some(amount @ 1..=LONGEST_IMMEDIATE) = constant.map(i32::wrapping_neg) => {
+                let operands = [self.reg(lhs), self.number_reg(amount)];
+                return self.define(id, Sub, operands.map(Use));
             }
             BinaryOp::Add => return self.add(id, lhs, rhs),
             BinaryOp::Sub if self.number(lhs) == Some(0) => return self.plain(id, Neg, [rhs]),
