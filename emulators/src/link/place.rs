@@ -132,7 +132,7 @@ impl<'a> Linker<'a> {
         let target =
             self.address(&self.object[field.symbol]).wrapping_sub(window.map_or(0, |(_, base)| base));
         let applied = match (self.apply(id, field, target), self.jumps.get(&field.symbol).copied()) {
-            (Err(RelocationError::OutOfRange), Some(offset)) if self.may_detour(field) => {
+            (Err(RelocationError::OutOfRange), Some(offset)) if self.may_detour(id, field, target) => {
                 let jump = self.segments[CODE].address + offset;
                 put(&mut self.segments[CODE], offset, &(self.platform.far_jump)(jump, target));
                 self.apply(id, field, jump)
@@ -151,8 +151,13 @@ impl<'a> Linker<'a> {
     }
 
     /// A small addend only makes up for the field's place in its packet. A larger one would miss the far jump.
-    fn may_detour(&self, field: &Relocation) -> bool {
-        self.platform.branch_relocations.contains(&field.kind) && field.addend.unsigned_abs() < JUMP_SIZE
+    /// The far jump's address can stand for any function's, but not for the null of a missing weak one.
+    fn may_detour(&self, id: SectionId, field: &Relocation, target: u32) -> bool {
+        let code = self.object[id].bytes.get(field.offset as usize..).unwrap_or_default();
+        let is_null = target == 0 && (self.platform.takes_address)(code);
+        !is_null
+            && self.platform.branch_relocations.contains(&field.kind)
+            && field.addend.unsigned_abs() < JUMP_SIZE
     }
 
     fn apply(&mut self, id: SectionId, field: &Relocation, target: u32) -> Result<(), RelocationError> {

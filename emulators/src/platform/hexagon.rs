@@ -14,6 +14,7 @@ pub static PLATFORM: Platform = Platform {
     new_processor: || Box::new(crate::hexagon::Hexagon::default()),
     relocate: sedge_isa::hexagon::relocate,
     branch_relocations: &[Relocation::Branch22 as u32, Relocation::LinkageBranch22 as u32],
+    takes_address: |_| false,
     far_jump,
     windows: &[],
     section_grain: 1,

@@ -23,6 +23,8 @@ pub struct Platform {
     pub relocate: Relocate,
     /// The relocations of direct calls and jumps, which a far jump may help to reach their targets.
     pub branch_relocations: &'static [u32],
+    /// Whether the instruction at such a relocation only takes its target's address.
+    pub takes_address: fn(&[u8]) -> bool,
     /// Code for a place, which jumps to a target at any distance, and changes nothing that a call passes.
     pub far_jump: fn(place: u32, target: u32) -> Vec<u8>,
     pub windows: &'static [Window],

@@ -21,6 +21,7 @@ pub static PLATFORM: Platform = Platform {
     new_processor: || Box::new(XCore::default()),
     relocate: sedge_isa::xcore::relocate,
     branch_relocations: &[Relocation::Relative20 as u32],
+    takes_address: |code| Instruction::decode(code).is_ok_and(|(it, _)| it.opcode == Opcode::Ldap),
     far_jump,
     windows: &[
         Window {

@@ -75,6 +75,13 @@ fn a_section_is_whole_words_and_the_linker_defines_the_bases() {
 }
 
 #[test]
+fn a_missing_weak_function_is_never_given_an_address() {
+    let guarded = ".weak absent\n.globl f\nf: ldc r0, 0\n bf r0, 1f\n bl absent\n1: retsp 0";
+    assert_eq!(call(&assemble(&engine(), guarded).unwrap(), "f").unwrap(), 0);
+    assert_fails(assemble(&engine(), ".weak absent\nldap r11, absent"), "`absent`: the value does not fit");
+}
+
+#[test]
 fn an_executable_keeps_its_own_windows_beside_the_engines() {
     let engine = engine();
     let text = format!(".globl _start\n_start:\n{}", filler(".dp.data", "dp", 7));
