@@ -15,11 +15,12 @@ pub(super) fn named(name: &str) -> Option<Row<Writer>> {
         "fputs" => {
             (Int, &[Word, Word], |guest, streams| streams.put(&guest.next_string()?, guest.next_word()?))
         }
-        "printf" => (Int, &[Word, More], |guest, streams| streams.put(&format(guest)?, STDOUT)),
-        "fprintf" => (Int, &[Word, Word, More], fprintf),
+        // Clang for XCore calls the names with an `i` where nothing that is printed is a float.
+        "printf" | "iprintf" => (Int, &[Word, More], |guest, streams| streams.put(&format(guest)?, STDOUT)),
+        "fprintf" | "fiprintf" => (Int, &[Word, Word, More], fprintf),
         "fwrite" => (Word, &[Word, Word, Word, Word], fwrite),
         "fflush" => (Int, &[Word], fflush),
-        "sprintf" => (Int, &[Word, Word, More], |guest, _| {
+        "sprintf" | "siprintf" => (Int, &[Word, Word, More], |guest, _| {
             let destination = guest.next_word()?;
             format_into(guest, destination, u64::MAX)
         }),

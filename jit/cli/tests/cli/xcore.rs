@@ -79,7 +79,14 @@ fn llvms_assembly_finds_its_library() {
 int fprintf(void *, const char *, ...);
 extern void *stdout;
 _Atomic int count = 4;
-int main(int argc, char **argv) { fprintf(stdout, "%d %lld %.2f\n", count += argc, 9000000000LL / (argc + 6), 1.5 * argc); }
+int printf(const char *, ...), sprintf(char *, const char *, ...);
+int main(int argc, char **argv) {
+    char text[8];
+    sprintf(text, "%d", count += argc);
+    printf("%s ", text);
+    fprintf(stdout, "%lld ", 9000000000LL / (argc + 6));
+    fprintf(stdout, "%.2f\n", 1.5 * argc);
+}
 "#;
     let folder = Folder::with("a.c", text);
     folder.run("clang-19 --target=xcore -w -O2 -S a.c").prints(0, "");
