@@ -9,7 +9,8 @@ use crate::{Callee, Code};
 
 /// A name in quotes, unless it is a plain identifier.
 pub fn symbol(name: &str) -> String {
-    let is_plain = name.starts_with(|first: char| !first.is_ascii_digit())
+    let is_plain = name != "."
+        && name.starts_with(|first: char| !first.is_ascii_digit())
         && name.chars().all(|char| char.is_ascii_alphanumeric() || "_.".contains(char));
     if is_plain {
         return name.into();

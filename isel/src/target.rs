@@ -141,6 +141,11 @@ pub trait Target {
         None
     }
 
+    /// Whether the convention passes a vector as the integer with its bits.
+    fn packs_into_integer(&self, _vector: Type) -> bool {
+        false
+    }
+
     fn place_arguments(&self, parts: &[Part]) -> Placement;
 
     /// `None` if the results go through a hidden first argument.

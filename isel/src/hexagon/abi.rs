@@ -8,6 +8,8 @@ use crate::mir::PReg;
 use crate::target::{Part, Place, Placement};
 
 const WORD_BYTES: u32 = 4;
+/// A struct on the stack takes at least this, but a larger one is not rounded up.
+const SMALLEST_STRUCT: u32 = 8;
 
 /// Hands out registers from r0 on. A pair starts at an even one, and one that is skipped stays unused.
 struct Cursor {
@@ -32,7 +34,9 @@ pub fn place_arguments(parts: &[Part]) -> Placement {
     let (mut placement, mut registers) = (Placement::default(), Cursor::over(ARGUMENT_NAMES.len()));
     for part in parts {
         match part.passing {
-            Passing::ByValue { size, align } => placement.push_on_stack(size.into(), align.bytes().into()),
+            Passing::ByValue { size, align } => {
+                placement.push_on_stack(size.max(SMALLEST_STRUCT).into(), align.bytes().into())
+            }
             _ if !part.is_extra
                 && let Some(place) = registers.take(part.ty) =>
             {

@@ -66,6 +66,11 @@ impl Target for Hexagon {
         (name.target() == "hexagon").then(|| intrinsics::lower(lowerer, name.operation(), args, results))
     }
 
+    fn packs_into_integer(&self, vector: Type) -> bool {
+        matches!(vector.element(), Type::I8 | Type::I16 | Type::I32)
+            && matches!(vector.bits(), u32::BITS | u64::BITS)
+    }
+
     fn place_arguments(&self, parts: &[Part]) -> Placement {
         abi::place_arguments(parts)
     }

@@ -44,6 +44,9 @@ impl Lowerer<'_> {
         let prototype = Prototype::from(self.module.signature(signature));
         let plan = self.plan(prototype);
         if self.needs_its_frame(prototype, &plan) {
+            if prototype.callee_pops {
+                self.refuse("a tail call under the `tail` convention cannot pass a static chain");
+            }
             let results = self.call(operands[0], prototype, &operands[1..]);
             return self.leave_function(&results);
         }

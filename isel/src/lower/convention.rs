@@ -104,7 +104,7 @@ impl Lowerer<'_> {
     }
 
     fn add_parts(&self, parts: &mut Parts, Param { ty: whole, passing }: Param, is_extra: bool) {
-        let (ty, count) = self.part_types(self.shape.layout.resolve(whole));
+        let (ty, count) = self.part_types(self.passed_as(self.shape.layout.resolve(whole)));
         let group = |index| if index == 0 && !whole.is_vector() { count } else { 1 };
         parts.extend((0..count).map(|index| Part { ty, passing, group: group(index), is_extra }));
     }
@@ -119,7 +119,7 @@ impl Lowerer<'_> {
             let value = match param.passing {
                 Passing::SignExtended => self.sign_extended(value),
                 Passing::ZeroExtended => self.zero_extended(value),
-                _ => value,
+                _ => self.bitcast(value, self.passed_as(value.ty)),
             };
             self.take_apart(value, &mut parts);
         }
@@ -127,17 +127,26 @@ impl Lowerer<'_> {
         parts
     }
 
-    /// Puts parts in their places, the registers last, since their copies are glued.
+    /// Puts parts in their places. A struct's copy may be a call, so those come first. The copies to registers
+    /// come last, since they are glued.
     pub(super) fn send(&mut self, values: &[Val], parts: &[Part], places: &[Place], stack: Base) {
-        for ((&value, part), &place) in values.iter().zip(parts).zip(places) {
-            let Place::Stack(offset) = place else { continue };
-            let (destination, access) = (self.address(stack, offset as i32), self.stack_access(offset));
-            if let Passing::ByValue { size, align } = part.passing {
-                self.frame.outgoing_align = self.frame.outgoing_align.max(align);
-                self.copy_bytes(destination, value, size, align.min(access.align));
-            } else {
-                self.store(destination, value, access);
-            }
+        let on_stack = || {
+            values.iter().zip(parts).zip(places).filter_map(|((&value, part), &place)| match place {
+                Place::Stack(offset) => Some((value, part.passing, offset)),
+                Place::Register(_) => None,
+            })
+        };
+        for (value, passing, offset) in on_stack() {
+            let Passing::ByValue { size, align } = passing else { continue };
+            self.frame.outgoing_align = self.frame.outgoing_align.max(align);
+            let destination = self.address(stack, offset as i32);
+            self.copy_bytes(destination, value, size, align.min(self.stack_access(offset).align));
+        }
+        for (value, _, offset) in
+            on_stack().filter(|(_, passing, _)| !matches!(passing, Passing::ByValue { .. }))
+        {
+            let destination = self.address(stack, offset as i32);
+            self.store(destination, value, self.stack_access(offset));
         }
         for (&value, &place) in values.iter().zip(places) {
             if let Place::Register(reg) = place {
@@ -166,6 +175,12 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn assemble_from(&mut self, ty: Type, parts: &mut impl Iterator<Item = Val>) -> Val {
-        self.assemble(ty, &mut |_, ty| parts.next().expect("a value for each part").retyped(ty))
+        let mut part = |_: &mut Self, ty| parts.next().expect("a value for each part").retyped(ty);
+        let passed = self.assemble(self.passed_as(ty), &mut part);
+        self.bitcast(passed, ty)
+    }
+
+    fn passed_as(&self, ty: Type) -> Type {
+        if ty.is_vector() && self.target.packs_into_integer(ty) { Type::int(ty.bits()) } else { ty }
     }
 }
