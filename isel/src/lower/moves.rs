@@ -14,6 +14,15 @@ use crate::dag::{Node, NodeId};
 const WINDOW: usize = 16;
 
 impl Lowerer<'_> {
+    /// Whether a built node is a load or a store that will not be lowered as one.
+    pub(super) fn is_part_of_move(&self, id: NodeId) -> bool {
+        match self.built[id] {
+            _ if !self.shape.moves_misaligned => false,
+            Node::Load { .. } => self.is_left_to_its_store(id),
+            _ => self.moved_by(id).is_some(),
+        }
+    }
+
     pub(super) fn is_left_to_its_store(&self, load: NodeId) -> bool {
         let following = load.index() + 1..self.built.node_count().min(load.index() + 1 + WINDOW);
         following.map(NodeId::new).any(|store| self.moved_by(store).is_some_and(|(moved, _)| moved == load))

@@ -1,8 +1,9 @@
 //! The shapes that the rules of several targets look for.
 
-use sedge_ir::BinaryOp;
+use sedge_ir::{BinaryOp, SymbolKind};
 
 use super::{Select, Selector};
+use crate::Callee;
 use crate::dag::{Base, Node, NodeId};
 use crate::mir::PinnedList;
 use crate::mir::op::Arg::{self, Frame, Imm, Symbol};
@@ -83,9 +84,17 @@ impl<T: Select> Selector<'_, T> {
     /// A call with the arguments that are glued in front of it.
     pub fn call(&mut self, callee: NodeId, results: PinnedList, stack_bytes: u32) -> Box<Call> {
         let target = match self.immediate(callee) {
-            Some(Symbol(callee, 0)) => CallTarget::Direct(callee),
+            Some(Symbol(callee, 0)) if self.is_function(callee) => CallTarget::Direct(callee),
             _ => CallTarget::Indirect(self.reg(callee)),
         };
         Box::new(Call { target, args: self.glued_inputs(), results, stack_bytes })
+    }
+
+    /// Data that is called may be further from the code than a call reaches.
+    fn is_function(&self, callee: Callee) -> bool {
+        let Callee::Symbol(symbol) = callee else { return true };
+        let symbols = &self.module().symbols;
+        let named = if let SymbolKind::Alias { target, .. } = symbols[symbol].kind { target } else { symbol };
+        matches!(symbols[named].kind, SymbolKind::Function { .. })
     }
 }

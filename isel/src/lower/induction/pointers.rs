@@ -100,6 +100,7 @@ impl Lowerer<'_> {
         let mut groups = SmallVec::<[Group; 2]>::new();
         for &id in cycle.spine().flat_map(|block| cycle.built.scheduled(block).iter().rev()) {
             let (address, value) = match cycle.built[id] {
+                _ if self.is_part_of_move(id) => continue,
                 Node::Load { address, .. } => (address, id),
                 Node::Store { address, value, .. } => (address, value),
                 _ => continue,

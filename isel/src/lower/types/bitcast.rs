@@ -18,11 +18,11 @@ impl Lowerer<'_> {
                 let scalar = self.bitcast(value, ty.element());
                 self.build_vector(&[scalar])
             }
-            _ if has_packed_lanes(value.ty) => {
+            _ if self.is_joined_by_shifts(value.ty) => {
                 let packed = self.pack(value);
                 self.bitcast(packed, ty)
             }
-            _ if has_packed_lanes(ty) => {
+            _ if self.is_joined_by_shifts(ty) => {
                 let packed = self.bitcast(value, Type::int(ty.bits()));
                 self.unpack(packed, ty)
             }
@@ -58,6 +58,12 @@ impl Lowerer<'_> {
                 self.load(ty, address, Access::plain(self.shape.layout.natural_align(ty)))
             }
         }
+    }
+
+    /// Whether the lanes of a type become one integer by shifts, and not through memory.
+    fn is_joined_by_shifts(&self, ty: Type) -> bool {
+        let is_short = self.shape.vector_bits == 0 && ty.is_vector() && ty.is_int() && ty.bits() <= u64::BITS;
+        is_short || has_packed_lanes(ty)
     }
 
     /// The legal vector whose lanes are this scalar.

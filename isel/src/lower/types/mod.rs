@@ -7,10 +7,10 @@ mod promoted;
 mod softened;
 mod vectors;
 
-use sedge_ir::{ConvertOp, Type};
+use sedge_ir::{BinaryOp, ConvertOp, Type};
 
 use super::{Lowerer, Val, Vals};
-use crate::dag::Node;
+use crate::dag::{Node, low_mask};
 use crate::target::Action;
 pub use bitcast::has_packed_lanes;
 
@@ -163,7 +163,11 @@ impl Lowerer<'_> {
             (Node::Bulk { op, destination, source, size, align, volatile }, _) => {
                 self.bulk(op, [destination, source, size], align, volatile)
             }
-            (Node::Alloca { size, align }, _) => {
+            (Node::Alloca { mut size, align }, _) => {
+                // A size past the address space must still overflow the stack.
+                if size.ty.bits() > ty.bits() {
+                    size = self.binary_with(BinaryOp::UMin, size, low_mask(ty.bits()));
+                }
                 let size = self.resize(size, ty);
                 self.emit(Node::Alloca { size, align }, ty)
             }
