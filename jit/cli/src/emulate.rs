@@ -60,9 +60,11 @@ impl Emulation {
             Stop::Returned(status) => return Ok(status as i32),
             Stop::Fault(fault) => eprintln!("sedge: fault: {fault}"),
             Stop::Signalled(signal) => {
-                eprintln!("sedge: the program got signal {signal} {}", machine.place())
+                eprintln!("sedge: the program got signal {signal} {}", machine.describe_place())
             }
-            _ => eprintln!("sedge: the budget of {budget} instructions is spent {}", machine.place()),
+            _ => {
+                eprintln!("sedge: the budget of {budget} instructions is spent {}", machine.describe_place())
+            }
         }
         Ok(TRAPPED)
     }

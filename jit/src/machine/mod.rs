@@ -115,7 +115,7 @@ impl Machine {
     }
 
     /// Where it stands, for a person to read: the address and symbol, the disassembly, and a line for each caller.
-    pub fn place(&self) -> String {
+    pub fn describe_place(&self) -> String {
         self.emulator.place()
     }
 

@@ -59,7 +59,7 @@ fn entered(function: &str, arguments: &[u32]) -> Machine {
 
 #[track_caller]
 fn assert_at(machine: &Machine, label: &str) {
-    assert_eq!(machine.pc(), machine.symbol(label).unwrap(), "{}", machine.place());
+    assert_eq!(machine.pc(), machine.symbol(label).unwrap(), "{}", machine.describe_place());
 }
 
 /// What a hook, a device or an output has been given.

@@ -39,7 +39,7 @@ fn guest(first: &str, second: &str) -> Machine {
 #[track_caller]
 fn call(machine: &mut Machine, arguments: &[u32]) -> u32 {
     machine.enter("_DoSyscall", arguments).unwrap();
-    let Stop::Returned(result) = machine.run(BUDGET).unwrap() else { panic!("{}", machine.place()) };
+    let Stop::Returned(result) = machine.run(BUDGET).unwrap() else { panic!("{}", machine.describe_place()) };
     result
 }
 
