@@ -42,13 +42,17 @@ impl Windows {
 
     pub fn close(&mut self, span: &Span) {
         let first_page = span.start - span.start % u64::from(PAGE_SIZE);
-        for page in (first_page..span.end).step_by(PAGE_SIZE as usize).take(COUNT) {
+        if span.end - first_page > COUNT as u64 * u64::from(PAGE_SIZE) {
+            return self.sizes.fill(0);
+        }
+        for page in (first_page..span.end).step_by(PAGE_SIZE as usize) {
             self.sizes[index(page)] = 0;
         }
     }
 }
 
+/// Code, data and the heap start at round addresses, so the top byte is mixed in to keep them apart.
 #[inline(always)]
 fn index(address: u64) -> usize {
-    (address / PAGE_SIZE as u64) as usize % COUNT
+    (address / PAGE_SIZE as u64 + (address >> (u32::BITS - u8::BITS))) as usize % COUNT
 }
