@@ -198,7 +198,7 @@ fn a_frame_past_the_limit_is_refused() {
 fn a_listing_keeps_any_name_as_a_name() {
     let code = emit(&function(&[block(0, &[1], 1.0), block(0, &[1], 1.0)])).unwrap();
     let text = listing(&code, "a \"b\"\n", &|_| unreachable!());
-    assert!(text.contains(r#"    jmp ".La \"b\"\n.0""#), "{text}");
+    assert!(text.contains(r#"    jmp ".La \"b\"\012.0""#), "{text}");
 }
 
 #[test]
