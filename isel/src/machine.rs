@@ -6,7 +6,7 @@ use sedge_ir::DataLayout;
 
 use crate::compiler::{Passes, Pipeline};
 use crate::dag::{Dag, Effect, NodeId};
-use crate::{Callee, Code, Environment, hexagon, x86_64, xcore};
+use crate::{Callee, Code, Environment, hexagon, spu, x86_64, xcore};
 
 /// An instruction set, with the extensions that code may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,6 +16,9 @@ pub enum Machine {
     Hexagon,
     /// XS1.
     XCore,
+    Spu(spu::Floats),
+    /// Version 7.8, for `sm_80`.
+    Ptx,
 }
 
 impl Machine {
@@ -29,6 +32,8 @@ impl Machine {
             Machine::X86_64(_) => x86_64::SHAPE.layout,
             Machine::Hexagon => hexagon::SHAPE.layout,
             Machine::XCore => xcore::SHAPE.layout,
+            Machine::Spu(_) => spu::LAYOUT,
+            Machine::Ptx => DataLayout::LITTLE_64,
         }
     }
 
@@ -37,6 +42,7 @@ impl Machine {
             Machine::X86_64(features) => Box::new(Passes::new(x86_64::X86 { features }, environment)),
             Machine::Hexagon => Box::new(Passes::new(hexagon::Hexagon, environment)),
             Machine::XCore => Box::new(Passes::new(xcore::XCore, environment)),
+            Machine::Spu(_) | Machine::Ptx => Box::new(Absent),
         }
     }
 }
@@ -47,6 +53,7 @@ pub fn listing(machine: Machine, code: &Code, name: &str, callee_name: &dyn Fn(C
         Machine::X86_64(_) => x86_64::listing::listing(code, name, callee_name),
         Machine::Hexagon => hexagon::listing(code, name, callee_name),
         Machine::XCore => xcore::listing(code, name, callee_name),
+        Machine::Spu(_) | Machine::Ptx => String::new(),
     }
 }
 
@@ -81,5 +88,22 @@ impl fmt::Display for TargetNode {
             TargetNode::Hexagon(node) => write!(f, "hexagon.{:?}", node.opcode),
             TargetNode::XCore(node) => write!(f, "xcore.{node}"),
         }
+    }
+}
+
+struct Absent;
+
+impl Pipeline for Absent {
+    fn compile(&mut self, _: &sedge_ir::Module, _: sedge_ir::Definition<'_>) -> Result<Code, crate::Unsupported> {
+        Err(crate::Unsupported { origin: None, cause: "this target has no back end yet".into() })
+    }
+
+    fn dag(
+        &mut self,
+        module: &sedge_ir::Module,
+        definition: sedge_ir::Definition<'_>,
+        _: crate::DagFormat,
+    ) -> Result<String, crate::Unsupported> {
+        self.compile(module, definition).map(|_| String::new())
     }
 }
