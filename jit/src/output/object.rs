@@ -32,7 +32,7 @@ fn describe(machine: Machine) -> (Architecture, DataRelocations) {
         Machine::Hexagon => {
             (Architecture::Hexagon, elf::R_HEX_32, hexagon::Relocation::RelativeData32 as u32, None)
         }
-        Machine::XCore => {
+        Machine::XCore | Machine::Spu(_) | Machine::Ptx => {
             let (pointer, distance) = (xcore::Relocation::Data32, xcore::Relocation::RelativeData32);
             (Architecture::XCore, pointer as u32, distance as u32, None)
         }
