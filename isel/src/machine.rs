@@ -94,7 +94,11 @@ impl fmt::Display for TargetNode {
 struct Absent;
 
 impl Pipeline for Absent {
-    fn compile(&mut self, _: &sedge_ir::Module, _: sedge_ir::Definition<'_>) -> Result<Code, crate::Unsupported> {
+    fn compile(
+        &mut self,
+        _: &sedge_ir::Module,
+        _: sedge_ir::Definition<'_>,
+    ) -> Result<Code, crate::Unsupported> {
         Err(crate::Unsupported { origin: None, cause: "this target has no back end yet".into() })
     }
 

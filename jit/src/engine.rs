@@ -15,7 +15,7 @@ use crate::emulated::Emulated;
 use crate::guest::Guest;
 use crate::interpreted::Interpreted;
 use crate::typed::signature_of;
-use crate::{Cpu, Error, FnType, Func, Signature, Target, native};
+use crate::{Cpu, Error, Floats, FnType, Func, Signature, Target, native};
 
 /// Compiles and runs code for one target. A clone is the same engine, and what it makes may outlive it.
 #[derive(Clone)]
@@ -53,7 +53,7 @@ impl Engine {
             Some(machine) => Runner::Native(native::compilers(machine)),
             None if target == Target::Interpreter => Runner::Interpreted(Box::new(Interpreted::new())),
             None if target.is_emulated() && target.can_run() => {
-                Runner::Emulated(Box::new(Emulated::new(target, options.memory)?))
+                Runner::Emulated(Box::new(Emulated::new(target, &options)?))
             }
             None => Runner::Unavailable,
         };
@@ -130,6 +130,7 @@ impl fmt::Debug for Engine {
 pub struct Options {
     pub(crate) threads: Option<NonZero<usize>>,
     pub(crate) cpu: Option<Cpu>,
+    pub(crate) floats: Floats,
     pub(crate) budget: Option<u64>,
     pub(crate) memory: Option<u64>,
 }
@@ -147,6 +148,12 @@ impl Options {
     #[must_use]
     pub fn cpu(self, cpu: Cpu) -> Options {
         Options { cpu: Some(cpu), ..self }
+    }
+
+    /// The default is [`Floats::Ieee`].
+    #[must_use]
+    pub fn floats(self, floats: Floats) -> Options {
+        Options { floats, ..self }
     }
 
     /// How many instructions one call may execute in an emulator or the interpreter, before it ends with

@@ -63,7 +63,7 @@ pub use program::Program;
 pub use read::Language;
 pub use signature::{Param, Signature};
 pub use source::Source;
-pub use target::{Cpu, Target};
+pub use target::{Cpu, Floats, Target};
 pub use typed::{Argument, FnType, Mut, Parameter, Plain, Ptr, Ref, Results, Scalar};
 pub use types::Type;
 pub use val::{Int, Val};

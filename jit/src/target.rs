@@ -8,8 +8,8 @@ use sedge_emulators::Platform;
 use sedge_ir::{DataLayout, VaList};
 #[cfg(feature = "emulators")]
 use sedge_isa::object::Architecture;
-use sedge_isel::Machine;
 use sedge_isel::x86_64::Features;
+use sedge_isel::{Machine, spu};
 
 use crate::Error;
 
@@ -26,6 +26,11 @@ pub enum Target {
     Hexagon,
     /// One tile of XMOS's XCore XS1. Any host compiles for it, and with the feature `xcore` runs it in an emulator.
     XCore,
+    /// A Synergistic Processor Unit of the Cell. Any host compiles for it, and with the feature `spu` runs it in
+    /// an emulator.
+    Spu,
+    /// NVIDIA's PTX, for `sm_80`. Any host compiles for it, and with the feature `ptx` runs it on a simulated GPU.
+    Ptx,
 }
 
 impl Target {
@@ -33,7 +38,8 @@ impl Target {
     pub const HOST: Target = if cfg!(target_arch = "x86_64") { Target::X86_64 } else { Target::Interpreter };
 
     /// Every target.
-    pub const ALL: &[Target] = &[Target::X86_64, Target::Interpreter, Target::Hexagon, Target::XCore];
+    pub const ALL: &[Target] =
+        &[Target::X86_64, Target::Interpreter, Target::Hexagon, Target::XCore, Target::Spu, Target::Ptx];
 
     /// Whether this machine can run the target's code, and not only compile it.
     pub fn can_run(self) -> bool {
@@ -42,6 +48,8 @@ impl Target {
             Target::Interpreter => true,
             Target::Hexagon => cfg!(feature = "hexagon"),
             Target::XCore => cfg!(feature = "xcore"),
+            Target::Spu => cfg!(feature = "spu"),
+            Target::Ptx => cfg!(feature = "ptx"),
         }
     }
 
@@ -56,13 +64,15 @@ impl Target {
             Target::Interpreter => "interpreter",
             Target::Hexagon => "hexagon",
             Target::XCore => "xcore",
+            Target::Spu => "spu",
+            Target::Ptx => "ptx",
         }
     }
 
     #[cfg(feature = "emulators")]
     pub(crate) fn platform(self) -> Option<&'static Platform> {
         let architecture = match self {
-            Target::X86_64 | Target::Interpreter => return None,
+            Target::X86_64 | Target::Interpreter | Target::Spu | Target::Ptx => return None,
             Target::Hexagon => Architecture::Hexagon,
             Target::XCore => Architecture::XCore,
         };
@@ -87,7 +97,7 @@ impl Target {
     }
 
     pub(crate) fn layout(self) -> DataLayout {
-        self.machine(Cpu::Baseline).map_or(DataLayout::LITTLE_64, Machine::layout)
+        self.machine(Cpu::Baseline, Floats::Ieee).map_or(DataLayout::LITTLE_64, Machine::layout)
     }
 
     /// The interpreter takes the host's, so that it runs what the host's C compiler writes.
@@ -97,15 +107,22 @@ impl Target {
             Target::Interpreter | Target::X86_64 => VaList::X86_64SystemV,
             Target::Hexagon => VaList::Pointer,
             Target::XCore => VaList::XCore,
+            Target::Spu => VaList::Pointer,
+            Target::Ptx => VaList::Pointer,
         }
     }
 
     /// `None` for the interpreter, and for the host's CPU if that is of another kind.
-    pub(crate) fn machine(self, cpu: Cpu) -> Option<Machine> {
+    pub(crate) fn machine(self, cpu: Cpu, floats: Floats) -> Option<Machine> {
         match (self, cpu) {
             (Target::Interpreter, _) => None,
             (Target::Hexagon, _) => Some(Machine::Hexagon),
             (Target::XCore, _) => Some(Machine::XCore),
+            (Target::Spu, _) => Some(Machine::Spu(match floats {
+                Floats::Ieee => spu::Floats::Ieee,
+                Floats::Native => spu::Floats::Native,
+            })),
+            (Target::Ptx, _) => Some(Machine::Ptx),
             (Target::X86_64, Cpu::Host) => Machine::host(),
             (Target::X86_64, Cpu::Baseline) => Some(Machine::X86_64(Features::BASELINE)),
             (Target::X86_64, Cpu::X86_64V2) => Some(Machine::X86_64(Features::level(2))),
@@ -115,7 +132,9 @@ impl Target {
 
     /// The machine, if this host has every instruction that it may use.
     pub(crate) fn runnable_machine(self, cpu: Cpu) -> Option<Machine> {
-        let (Machine::X86_64(has), Machine::X86_64(wants)) = (Machine::host()?, self.machine(cpu)?) else {
+        let (Machine::X86_64(has), Machine::X86_64(wants)) =
+            (Machine::host()?, self.machine(cpu, Floats::Ieee)?)
+        else {
             return None;
         };
         has.includes(wants).then_some(Machine::X86_64(wants))
@@ -150,6 +169,30 @@ impl Cpu {
     }
 }
 
+/// What float operations do on the SPU, whose instructions are not quite IEEE 754's. Other targets ignore it.
+/// It parses from and displays as its name on the command line.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Floats {
+    /// They give IEEE's results, as on every other target.
+    #[default]
+    Ieee,
+    /// They are the bare instructions, which are much faster. An `f32` is then rounded towards zero, and is never
+    /// infinite, subnormal or NaN.
+    Native,
+}
+
+impl Floats {
+    const ALL: &[Floats] = &[Floats::Ieee, Floats::Native];
+
+    fn name(self) -> &'static str {
+        match self {
+            Floats::Ieee => "ieee",
+            Floats::Native => "native",
+        }
+    }
+}
+
 macro_rules! named {
     ($type:ident, $noun:literal) => {
         impl fmt::Display for $type {
@@ -177,3 +220,4 @@ macro_rules! named {
 
 named!(Target, "target");
 named!(Cpu, "CPU");
+named!(Floats, "kind of floats");

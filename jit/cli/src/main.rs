@@ -13,7 +13,7 @@ use std::{io, panic};
 
 use clap::{Args, Parser};
 use sedge::machine::Image;
-use sedge::{Cpu, Engine, Error, Options, Source, Target};
+use sedge::{Cpu, Engine, Error, Floats, Options, Source, Target};
 
 use process::{OWN_ERROR, TRAPPED};
 
@@ -37,12 +37,15 @@ enum Command {
 /// A module, and what to compile it for.
 #[derive(Args)]
 struct Input {
-    /// x86_64, hexagon, xcore or interpreter [default: this machine, or what an ELF or .xe file names]
+    /// x86_64, hexagon, xcore, spu, ptx or interpreter [default: this machine, or what an ELF or .xe file names]
     #[arg(long)]
     target: Option<Target>,
     /// host, baseline, x86-64-v2 or x86-64-v3 [default: host to run, baseline to compile]
     #[arg(long)]
     cpu: Option<Cpu>,
+    /// ieee, or native for the SPU's bare float instructions
+    #[arg(long, default_value_t)]
+    floats: Floats,
     /// The most threads to compile on [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<usize>>,
@@ -59,7 +62,7 @@ struct Input {
 impl Input {
     /// The source is never dropped, since the process ends sooner than it could be.
     fn read(&self) -> Result<(Engine, &'static mut Source), Failure> {
-        let options = self.cpu.into_iter().fold(Options::default(), Options::cpu);
+        let options = self.cpu.into_iter().fold(Options::default().floats(self.floats), Options::cpu);
         let options = self.memory.into_iter().fold(options, Options::memory);
         let is_text =
             self.file.extension().is_some_and(|it| TEXTS.iter().any(|text| it.eq_ignore_ascii_case(text)));

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::diagnostic::Text;
 use crate::guest::Guest;
 use crate::source::Imports;
-use crate::{Engine, Error, Module, Source, Target};
+use crate::{Engine, Error, Module, Options, Source, Target};
 
 pub enum Emulated {}
 pub enum Process {}
@@ -16,7 +16,7 @@ pub fn has_routine(_: Target, _: &str) -> bool {
 }
 
 impl Emulated {
-    pub fn new(target: Target, _: Option<u64>) -> Result<Emulated, Error> {
+    pub fn new(target: Target, _: &Options) -> Result<Emulated, Error> {
         Err(target.not_emulated())
     }
 

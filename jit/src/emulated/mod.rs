@@ -43,7 +43,7 @@ use crate::compile::Compilers;
 use crate::guest::{Guest, Loaded, Unit};
 pub use crate::machine::Image;
 use crate::machine::Machine;
-use crate::{Cpu, Engine, Error, Target, Trap, TrapKind};
+use crate::{Cpu, Engine, Error, Options, Target, Trap, TrapKind};
 
 const DEFAULT_BUDGET: u64 = 100_000_000;
 /// How deeply closures and the guest may call each other. Each level takes the host's own stack.
@@ -69,12 +69,12 @@ impl Engine {
 }
 
 impl Emulated {
-    pub fn new(target: Target, memory_size: Option<u64>) -> Result<Emulated, Error> {
-        let machine = target.machine(Cpu::Baseline).ok_or(Error::Unavailable(target))?;
+    pub fn new(target: Target, options: &Options) -> Result<Emulated, Error> {
+        let machine = target.machine(Cpu::Baseline, options.floats).ok_or(Error::Unavailable(target))?;
         Ok(Emulated {
             compilers: Compilers::new(machine, Environment::Emulated),
             target,
-            memory_size,
+            memory_size: options.memory,
             space: ReentrantMutex::default(),
         })
     }

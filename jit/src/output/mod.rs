@@ -60,8 +60,8 @@ impl Source {
     }
 
     pub(crate) fn output_compilers(&self) -> Result<Compilers, Error> {
-        let target = self.engine.target();
-        match target.machine(self.engine.0.options.cpu.unwrap_or(Cpu::Baseline)) {
+        let (target, options) = (self.engine.target(), &self.engine.0.options);
+        match target.machine(options.cpu.unwrap_or(Cpu::Baseline), options.floats) {
             Some(machine) => Ok(Compilers::new(machine, Environment::Object)),
             None if target.can_run() => {
                 Err(Error::invalid("the interpreter runs IR, and makes no machine code"))

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use sedge::{Cpu, Engine, Error, Module, Options, Source, Target, Type, Val};
+use sedge::{Cpu, Engine, Error, Floats, Module, Options, Source, Target, Type, Val};
 
 use super::directives::{Directives, Outcome, Run, Search};
 
@@ -54,7 +54,7 @@ pub fn cases(directives: &Directives, target: Target) -> Vec<Case> {
 
 impl Case {
     pub fn check(self, path: &Path, directives: &Directives) -> Vec<Complaint> {
-        let source = self.read(path);
+        let source = self.read(path, directives.floats);
         let complaints = match self.kind {
             Kind::Refusal => Ok(check_refusal(source.and_then(define), &directives.errors)),
             Kind::Runs => source.and_then(define).map(|module| {
@@ -73,9 +73,10 @@ impl Case {
         complaints.unwrap_or_else(|error| vec![(1, error.to_string())])
     }
 
-    fn read(self, path: &Path) -> Result<Source, Error> {
+    fn read(self, path: &Path, floats: Floats) -> Result<Source, Error> {
         let Setting(target, cpu) = self.setting;
-        Engine::with_options(target, cpu.into_iter().fold(Options::default(), Options::cpu))?.read(path)
+        let options = cpu.into_iter().fold(Options::default().floats(floats), Options::cpu);
+        Engine::with_options(target, options)?.read(path)
     }
 }
 

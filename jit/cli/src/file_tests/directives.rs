@@ -1,11 +1,12 @@
 //! Reads the comments that say what a file test checks.
 
-use sedge::{Target, TrapKind};
+use sedge::{Floats, Target, TrapKind};
 
 #[derive(Default)]
 pub struct Directives<'t> {
     /// `None` for all.
     pub targets: Option<Vec<Target>>,
+    pub floats: Floats,
     pub runs: Vec<Run<'t>>,
     pub searches: Vec<Search<'t>>,
     /// What the error must say, if the file is to be refused.
@@ -66,11 +67,12 @@ impl<'t> Directives<'t> {
         let (head, rest) = comment.split_once(':').map_or((comment, ""), |(head, rest)| (head, rest.trim()));
         let target = |name: &str| name.parse::<Target>().map_err(|error| error.to_string());
         match head.split_whitespace().collect::<Vec<_>>()[..] {
-            ["run" | "error" | "targets"] | ["expect" | "reject", _] if rest.is_empty() => {
+            ["run" | "error" | "targets" | "floats"] | ["expect" | "reject", _] if rest.is_empty() => {
                 return Err(format!("`{}` needs a colon, and something after it", head.trim()));
             }
             ["run"] => self.runs.push(Run::read(line, rest)?),
             ["error"] => self.errors.push((line, rest)),
+            ["floats"] => self.floats = rest.parse::<Floats>().map_err(|error| error.to_string())?,
             ["targets"] => {
                 // Another version of Sedge may have the others.
                 let known: Vec<_> = rest.split_whitespace().flat_map(target).collect();
