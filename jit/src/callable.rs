@@ -1,5 +1,6 @@
 //! What a function handle points to, whatever its Rust type.
 
+use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, OnceLock};
 
@@ -9,7 +10,6 @@ use sedge_runtime::{Slot, Stop};
 
 use crate::cells::{self, Cell};
 use crate::error::Failure;
-use crate::guest::Site;
 use crate::instance::Instance;
 use crate::native::{Adapter, Thunk};
 use crate::typed::sealed;
@@ -25,7 +25,7 @@ pub struct Callable {
     /// Every definition that it has had, since a call may still be running in an old one.
     pub bodies: Mutex<Vec<Arc<Instance>>>,
     adapter: OnceLock<Box<Adapter>>,
-    site: OnceLock<Box<Site>>,
+    site: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
 pub enum Kind {
@@ -70,8 +70,9 @@ impl Callable {
         self.slot.name()
     }
 
-    pub fn site(&self) -> &Site {
-        self.site.get_or_init(Box::default)
+    /// What its engine's guest keeps about it.
+    pub fn site<T: Any + Default + Send + Sync>(&self) -> &T {
+        self.site.get_or_init(|| Box::<T>::default()).downcast_ref().expect("an engine has one guest")
     }
 
     /// Where the host's code calls it. The address works for as long as the `Arc` lives.

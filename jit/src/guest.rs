@@ -1,10 +1,7 @@
 //! What the interpreter and the emulators have in common: their code cannot reach the host.
 
 use std::borrow::Cow;
-use std::sync::atomic::AtomicU32;
-use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
 use sedge_ir::{Align, Module, Symbol};
 
 use crate::callable::Callable;
@@ -13,8 +10,7 @@ use crate::diagnostic::Text;
 use crate::source::Import;
 use crate::{Engine, Error};
 
-/// Where an engine's code runs, if not on the host. One thread at a time is inside, and an imported closure
-/// may come in again.
+/// Where an engine's code runs, if not on the host. An imported closure may come in again.
 pub trait Guest: Send + Sync {
     fn load(&self, unit: Unit<'_>) -> Result<Loaded, Error>;
 
@@ -48,31 +44,9 @@ pub struct Unit<'a> {
 #[derive(Default)]
 pub struct Loaded {
     /// Of each symbol that the module defines.
-    pub addresses: Vec<u32>,
-    pub lease: Option<Lease>,
+    pub addresses: Vec<u64>,
+    pub hold: Option<Hold>,
 }
 
-/// Blocks of guest memory, which are freed after this is dropped.
-///
-/// The guest frees them when it is next entered, so a drop never waits for another thread's call.
-pub struct Lease {
-    pub blocks: Vec<u32>,
-    pub returned: Arc<Mutex<Vec<u32>>>,
-}
-
-impl Drop for Lease {
-    fn drop(&mut self) {
-        self.returned.lock().append(&mut self.blocks);
-    }
-}
-
-/// What an emulator keeps for one function. Each part is made when it is first needed.
-#[derive(Default)]
-pub struct Site {
-    /// The latest definition of a declared function, or zero.
-    pub body: AtomicU32,
-    /// Where the guest calls a declared function or a closure.
-    pub entry: OnceLock<(u32, Lease)>,
-    /// Where the host calls it, if its arguments are more than registers hold.
-    pub adapter: OnceLock<(u32, Lease)>,
-}
+/// Keeps a guest from freeing code and data, until it is dropped.
+pub type Hold = Box<dyn Send + Sync>;

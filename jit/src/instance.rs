@@ -8,7 +8,7 @@ use sedge_runtime::Image;
 
 use crate::Func;
 use crate::callable::Callable;
-use crate::guest::Lease;
+use crate::guest::Hold;
 
 /// A module, or one definition of a function.
 #[derive(Default)]
@@ -17,7 +17,7 @@ pub struct Instance {
     pub destructors: Vec<Func<fn()>>,
     /// The code and data on the host, or in an emulator. The interpreter keeps its own.
     pub _image: Option<Image>,
-    pub _lease: Option<Lease>,
+    pub _hold: Option<Hold>,
     pub callees: Vec<Arc<Callable>>,
     pub _globals: Vec<Arc<AtomicU64>>,
 }

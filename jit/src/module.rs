@@ -38,7 +38,9 @@ pub(crate) enum ExportKind {
     Function(Signature),
     /// A function of machine code, which has whatever signature its caller says.
     Untyped,
-    Data,
+    Data {
+        size: u64,
+    },
 }
 
 /// A module of IR in its target's memory, of which nothing has run.
@@ -104,7 +106,7 @@ impl Source {
         let addresses = match self.engine.guest() {
             Some(guest) => {
                 let loaded = self.as_unit(id, imports, |unit| guest.load(unit))?;
-                instance._lease = loaded.lease;
+                instance._hold = loaded.hold;
                 loaded.addresses.into_iter().map(|address| address as usize).collect()
             }
             None => {
@@ -119,15 +121,18 @@ impl Source {
 
     pub(crate) fn export(&self, symbol: Symbol, placed: &Placed) -> Export {
         let declared = &self.module.symbols[symbol];
-        let kind = match declared.kind {
-            SymbolKind::Alias { target, offset: 0 } => &self.module.symbols[target].kind,
-            _ => &declared.kind,
+        let (place, offset) = match declared.kind {
+            SymbolKind::Alias { target, offset } => (&self.module.symbols[target], offset),
+            _ => (declared, 0),
         };
-        let kind = match *kind {
-            SymbolKind::Function { signature, .. } => {
+        let kind = match place.kind {
+            SymbolKind::Function { signature, .. } if offset == 0 => {
                 ExportKind::Function(Signature(self.module.signature(signature).clone()))
             }
-            _ => ExportKind::Data,
+            SymbolKind::Data(Some(ref data)) if let Ok(skipped) = u64::try_from(offset) => {
+                ExportKind::Data { size: data.size(self.engine.target().layout()).saturating_sub(skipped) }
+            }
+            _ => ExportKind::Data { size: 0 },
         };
         let address = placed.addresses.get(symbol.as_u32() as usize).copied();
         Export { kind, address, id: placed.id, text_offset: Some(declared.text_offset) }
@@ -145,7 +150,7 @@ impl Export {
         let signature = match &self.kind {
             ExportKind::Function(signature) => signature,
             ExportKind::Untyped => assumed.ok_or("is machine code, which states no signature: use `func`")?,
-            ExportKind::Data => return Err("is not a function"),
+            ExportKind::Data { .. } => return Err("is not a function"),
         };
         let mut callable = Callable::new(engine, name, signature.clone(), Kind::Fixed(self.address));
         callable.id = self.id;

@@ -66,7 +66,7 @@ impl State {
                 let loaded =
                     guest.load(Unit { engine, module, text: None, id: function.id, import: &import })?;
                 guest.redirect(&function, &loaded)?;
-                instance._lease = loaded.lease;
+                instance._hold = loaded.hold;
             }
             None => {
                 let linked = Linked::new(engine, &module, None, |import| callee(import).address())?;

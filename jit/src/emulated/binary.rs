@@ -10,10 +10,10 @@ use sedge_emulators::{Image, link};
 use sedge_ir::text::symbol_name;
 use sedge_isa::object::{Binding, Definition, Object, SymbolKind};
 
+use super::leases::Lease;
 use super::loader::{Entry, Space};
 use crate::callable::Callable;
 use crate::diagnostic::Text;
-use crate::guest::Lease;
 use crate::instance::Instance;
 use crate::module::{Export, ExportKind};
 use crate::source::Import;
@@ -68,7 +68,7 @@ impl machine::Image {
         });
 
         let mut instance = Instance::default();
-        (instance._lease, instance.callees) = (Some(lease), callees);
+        (instance._hold, instance.callees) = (Some(Box::new(lease)), callees);
         Module::start(source, instance, exports.collect(), [constructors, destructors])
     }
 
@@ -109,5 +109,8 @@ impl machine::Image {
 /// A label that says nothing of itself is a function if it is in code.
 fn kind_of(image: &Image, symbol: &PlacedSymbol) -> ExportKind {
     let is_in_code = image.segments.iter().any(|it| it.permissions.execute && it.contains(symbol.address));
-    if is_in_code && symbol.kind != SymbolKind::Data { ExportKind::Untyped } else { ExportKind::Data }
+    match is_in_code && symbol.kind != SymbolKind::Data {
+        true => ExportKind::Untyped,
+        false => ExportKind::Data { size: symbol.size.into() },
+    }
 }

@@ -21,13 +21,14 @@ use sedge_isel::{Callee, Routine};
 use super::archive;
 use super::blocks::Purpose;
 use super::gates::Gate;
+use super::leases::{Lease, Resident, Site};
 use super::library::Function;
 use super::services::Services;
 use super::transfer::{CELL_ALIGN, fits_registers};
 use crate::bridge::{self, Bridged};
 use crate::callable::{Callable, Kind, get_or_try_init};
 use crate::diagnostic::{Text, explain};
-use crate::guest::{Lease, Loaded, Unit};
+use crate::guest::Unit;
 use crate::machine::Machine;
 use crate::output::object;
 use crate::source::Import;
@@ -96,7 +97,7 @@ impl Space {
 
 /// Code and data.
 impl Space {
-    pub fn load(&mut self, unit: Unit<'_>, entry: Entry) -> Result<(Loaded, Image), Error> {
+    pub fn load(&mut self, unit: Unit<'_>, entry: Entry) -> Result<(Resident, Image), Error> {
         let address = |space: &mut Space, symbol| space.import_address(&(unit.import)(symbol), entry);
         self.load_module(unit.engine, &unit.module, unit.text, address)
     }
@@ -116,7 +117,7 @@ impl Space {
         module: &Module,
         text: Option<&Text>,
         mut import: impl FnMut(&mut Space, Symbol) -> Result<Option<u32>, Error>,
-    ) -> Result<(Loaded, Image), Error> {
+    ) -> Result<(Resident, Image), Error> {
         let built = object::compile(engine, &engine.emulated()?.compilers, module);
         let object::Built { mut object, ids } = built.map_err(|fault| explain(fault, text))?;
         for (symbol, _) in module.symbols.iter().filter(|(_, declared)| declared.is_import()) {
@@ -130,7 +131,7 @@ impl Space {
         let address =
             |symbol| ids.get(&Callee::Symbol(symbol)).map_or(0, |id| linked.addresses[id.0 as usize]);
         let addresses = module.symbols.keys().map(address).collect();
-        Ok((Loaded { addresses, lease: Some(lease) }, linked.image))
+        Ok((Resident { addresses, lease }, linked.image))
     }
 
     /// What the object leaves undefined is looked for among the routines, and then in the C library.
@@ -164,8 +165,8 @@ impl Space {
 
     fn load_bridge(&mut self, engine: &Engine, bridged: &Bridged) -> Result<(u32, Lease), Error> {
         let import = |_: &mut Space, symbol| Ok(Some(bridged.address_of(symbol) as u32));
-        let (Loaded { addresses, lease }, _) = self.load_module(engine, &bridged.module, None, import)?;
-        Ok((addresses[0], lease.expect("what an emulator loads is leased")))
+        let (Resident { addresses, lease }, _) = self.load_module(engine, &bridged.module, None, import)?;
+        Ok((addresses[0], lease))
     }
 }
 
@@ -177,7 +178,7 @@ impl Space {
             Kind::Fixed(address) => Ok(address.expect("emulated code has an address") as u32),
             Kind::Declared => self.stub(callable),
             Kind::Closure(_) => {
-                Ok(get_or_try_init(&callable.site().entry, || self.open_closure(callable))?.0)
+                Ok(get_or_try_init(&Site::of(callable).entry, || self.open_closure(callable))?.0)
             }
         }
     }
@@ -187,7 +188,7 @@ impl Space {
         let (engine, name, signature) = (&callable.engine, callable.name(), &callable.signature.0);
         let body = match callable.kind {
             Kind::Fixed(Some(address)) => address as u32,
-            _ => match callable.site().body.load(Ordering::Relaxed) {
+            _ => match Site::of(callable).body.load(Ordering::Relaxed) {
                 0 => return Err(Error::Undefined(name.to_owned())),
                 body => body,
             },
@@ -199,14 +200,14 @@ impl Space {
             let callee = if let Kind::Declared = callable.kind { self.stub(callable)? } else { body };
             self.load_bridge(engine, &bridge::adapter(engine, name, signature, CELL_ALIGN, callee as usize)?)
         };
-        Ok(get_or_try_init(&callable.site().adapter, adapt)?.0)
+        Ok(get_or_try_init(&Site::of(callable).adapter, adapt)?.0)
     }
 
     /// A jump to a declared function's latest definition.
     fn stub(&mut self, callable: &Callable) -> Result<u32, Error> {
         let make = || {
             let mut lease = self.lease(Vec::new());
-            let mut target = callable.site().body.load(Ordering::Relaxed);
+            let mut target = Site::of(callable).body.load(Ordering::Relaxed);
             if target == 0 {
                 target = self.services.gates.open(Gate::Undefined(callable.name().into()))?;
                 lease.blocks.push(target);
@@ -216,7 +217,7 @@ impl Space {
             lease.blocks.push(stub);
             self.point_stub(stub, target).map(|()| (stub, lease))
         };
-        Ok(get_or_try_init(&callable.site().entry, make)?.0)
+        Ok(get_or_try_init(&Site::of(callable).entry, make)?.0)
     }
 
     pub fn point_stub(&mut self, stub: u32, target: u32) -> Result<(), Error> {
@@ -276,7 +277,7 @@ impl Space {
     fn load_shared_routine(&mut self, engine: &Engine, name: &str) -> Result<(u32, Option<Lease>), Error> {
         let module = Routine::named(name).expect("there is such a routine").module(engine.target().layout());
         let (loaded, image) = self.load_module(engine, &module, None, |_, _| Ok(None))?;
-        Ok((image.symbols.named(name).expect("a routine's module defines it").address, loaded.lease))
+        Ok((image.symbols.named(name).expect("a routine's module defines it").address, Some(loaded.lease)))
     }
 
     fn add_variable(&mut self, value: u64) -> Result<u32, LinkError> {

@@ -11,6 +11,7 @@ mod binary;
 mod blocks;
 mod executable;
 mod gates;
+mod leases;
 mod library;
 mod loader;
 mod process;
@@ -33,6 +34,7 @@ use sedge_isel::Environment;
 
 pub use self::archive::has_routine;
 use self::blocks::Purpose;
+use self::leases::Site;
 use self::loader::Space;
 pub use self::process::Process;
 use self::services::Event;
@@ -108,12 +110,12 @@ impl Emulated {
 
 impl Guest for Emulated {
     fn load(&self, unit: Unit<'_>) -> Result<Loaded, Error> {
-        self.with_space(|space| space.load(unit, Space::entry)).map(|(loaded, _)| loaded)
+        self.with_space(|space| space.load(unit, Space::entry)).map(|(resident, _)| resident.into())
     }
 
     fn redirect(&self, function: &Callable, definition: &Loaded) -> Result<(), Error> {
         self.with_space(|space| {
-            let (site, body) = (function.site(), definition.addresses[0]);
+            let (site, body) = (Site::of(function), definition.addresses[0] as u32);
             site.entry.get().map_or(Ok(()), |&(stub, _)| space.point_stub(stub, body))?;
             site.body.store(body, Ordering::Relaxed);
             Ok(())
