@@ -68,7 +68,8 @@ impl machine::Image {
         });
 
         let mut instance = Instance::default();
-        (instance._hold, instance.callees) = (Some(Box::new(lease)), callees);
+        instance._hold = Some(Box::new(lease));
+        instance.callees = callees;
         Module::start(source, instance, exports.collect(), [constructors, destructors])
     }
 
