@@ -16,7 +16,7 @@ impl Object {
     pub fn convert_old_hooks(&mut self) {
         let pointer_bytes = match self.architecture {
             Architecture::X86_64 => size_of::<u64>(),
-            Architecture::Hexagon | Architecture::XCore => size_of::<u32>(),
+            Architecture::Hexagon | Architecture::XCore | Architecture::Spu => size_of::<u32>(),
         };
         for section in &mut self.sections {
             if let Some((kind, name)) = successor(&section.name) {

@@ -6,5 +6,6 @@ pub mod assembler;
 pub mod hexagon;
 mod hooks;
 pub mod object;
+pub mod spu;
 pub mod x86_64;
 pub mod xcore;

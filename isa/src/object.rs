@@ -9,6 +9,7 @@ pub enum Architecture {
     X86_64,
     Hexagon,
     XCore,
+    Spu,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -184,6 +185,7 @@ impl fmt::Display for Architecture {
             Architecture::X86_64 => "x86-64",
             Architecture::Hexagon => "Hexagon",
             Architecture::XCore => "XCore",
+            Architecture::Spu => "SPU",
         })
     }
 }

@@ -93,6 +93,7 @@ impl Target {
             Architecture::X86_64 => Target::X86_64,
             Architecture::Hexagon => Target::Hexagon,
             Architecture::XCore => Target::XCore,
+            Architecture::Spu => Target::Spu,
         }
     }
 

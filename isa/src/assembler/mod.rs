@@ -54,7 +54,7 @@ pub fn assemble(architecture: Architecture, text: &str) -> Result<Object> {
     match architecture {
         Architecture::Hexagon => assemble_as::<hexagon::Assembly>(text),
         Architecture::XCore => assemble_as::<xcore::Assembly>(text),
-        Architecture::X86_64 => {
+        Architecture::X86_64 | Architecture::Spu => {
             Err(Span::default().error(format!("there is no assembler for {architecture}")))
         }
     }

@@ -28,6 +28,7 @@ impl Format {
             Architecture::Hexagon => (object::Architecture::Hexagon, Endianness::Little, EF_HEXAGON_MACH_V67),
             // The writer does not know XCore, whose files differ from these only in the machine's number.
             Architecture::XCore => (object::Architecture::Hexagon, Endianness::Little, 0),
+            Architecture::Spu => (object::Architecture::Hexagon, Endianness::Big, 0),
         };
         Format { architecture, endianness, flags }
     }
