@@ -65,6 +65,17 @@ impl<'t> Cursor<'t> {
         is_there
     }
 
+    /// Takes `@` and a name, in either case.
+    pub fn eat_suffix(&mut self, name: &str) -> bool {
+        let mut after = *self;
+        let is_there = after.eat("@") && after.peek_name().eq_ignore_ascii_case(name);
+        if is_there {
+            after.take(name.len());
+            *self = after;
+        }
+        is_there
+    }
+
     pub fn expect(&mut self, token: &str) -> Result<()> {
         if self.eat(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
     }

@@ -24,7 +24,8 @@ impl<D: Dialect> Parser<'_, D> {
             ".asciz" | ".asciiz" | ".string" => self.strings(&[0]),
             ".space" | ".skip" | ".zero" => self.space(),
             ".fill" => self.fill(),
-            ".balign" | ".align" => {
+            ".align" => self.data_directive(if D::ALIGNS_BY_POWERS { ".p2align" } else { ".balign" }, span),
+            ".balign" => {
                 let align = self.alignment()?;
                 self.padding(align, span)
             }

@@ -13,6 +13,12 @@ pub(crate) trait Dialect: Sized {
     const IGNORED_DIRECTIVES: &[&str];
     /// The sections of its own whose names say what they hold.
     const SECTIONS: &[(&str, SectionKind)] = &[];
+    /// Whether `.align` is `.p2align`, and not `.balign`.
+    const ALIGNS_BY_POWERS: bool = false;
+    /// Whether each section is padded to a multiple of its alignment.
+    const PADS_SECTIONS: bool = false;
+    /// The names after `@` that end an expression, for [`Dialect::parse`] to read.
+    const SUFFIXES: &[&str] = &[];
 
     /// What is encoded as one: an instruction, or a packet of them.
     type Code;

@@ -188,7 +188,8 @@ impl<D: Dialect> Parser<'_, D> {
     }
 
     fn modifier(&mut self) -> Result<()> {
-        if !self.cursor.eat("@") {
+        let mut ahead = self.cursor;
+        if D::SUFFIXES.iter().any(|suffix| ahead.eat_suffix(suffix)) || !self.cursor.eat("@") {
             return Ok(());
         }
         let span = self.cursor.here();

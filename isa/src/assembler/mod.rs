@@ -16,15 +16,17 @@ mod parser;
 mod sections;
 mod symbols;
 mod values;
+mod word;
 
 pub(crate) use cursor::Cursor;
 pub(crate) use dialect::{Dialect, Encoding};
 pub(crate) use expression::Expression;
 pub(crate) use parser::Parser;
 pub(crate) use values::{Site, Value};
+pub(crate) use word::{Half, word};
 
 use crate::object::{Architecture, Object};
-use crate::{hexagon, xcore};
+use crate::{hexagon, spu, xcore};
 use std::ops::Range;
 
 /// The longest text.
@@ -54,7 +56,8 @@ pub fn assemble(architecture: Architecture, text: &str) -> Result<Object> {
     match architecture {
         Architecture::Hexagon => assemble_as::<hexagon::Assembly>(text),
         Architecture::XCore => assemble_as::<xcore::Assembly>(text),
-        Architecture::X86_64 | Architecture::Spu => {
+        Architecture::Spu => assemble_as::<spu::Assembly>(text),
+        Architecture::X86_64 => {
             Err(Span::default().error(format!("there is no assembler for {architecture}")))
         }
     }

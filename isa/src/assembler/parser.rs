@@ -34,6 +34,9 @@ impl<'t, D: Dialect> Parser<'t, D> {
             self.statement()?;
             self.cursor.skip_empty_statements();
         }
+        if D::PADS_SECTIONS {
+            self.sections.all.iter_mut().try_for_each(|section| section.pad_end(self.cursor.here()))?;
+        }
         Ok(Program { sections: self.sections, symbols: self.symbols, terms: self.terms })
     }
 

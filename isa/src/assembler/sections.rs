@@ -128,6 +128,10 @@ impl<Code> Section<Code> {
         Ok(())
     }
 
+    pub fn pad_end(&mut self, span: Span) -> Result<()> {
+        self.add_piece(Content::Align { align: self.align, byte: None, most: self.align }, 0, span)
+    }
+
     fn admit(&mut self, is_zero: bool, span: Span) -> Result<()> {
         self.ends_in_code = false;
         if self.kind == Some(SectionKind::Zeroed) && !is_zero {

@@ -4,7 +4,7 @@ use super::expression::{Form, Operator, Term};
 use super::parser::Program;
 use super::symbols::{Definition, Symbols};
 use super::{Dialect, Expression, MAX_NESTING, Result};
-use crate::object::SymbolId;
+use crate::object::{Binding, SymbolId, SymbolKind};
 
 /// What an expression comes to, as seen from where it is used.
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +47,8 @@ struct Known {
     place: Option<Place>,
     sum: Result<Sum>,
     is_weak: bool,
+    is_global: bool,
+    is_function: bool,
 }
 
 /// The place where some code or data goes.
@@ -87,6 +89,14 @@ impl Site<'_> {
         self.reach(symbol).filter(|_| !self.values.known(symbol).is_weak)
     }
 
+    pub fn is_global(&self, symbol: SymbolId) -> bool {
+        self.values.known(symbol).is_global
+    }
+
+    pub fn is_function(&self, symbol: SymbolId) -> bool {
+        self.values.known(symbol).is_function
+    }
+
     fn reach(&self, symbol: SymbolId) -> Option<i64> {
         self.values.place(symbol)?.distance_from(self.place)
     }
@@ -109,7 +119,13 @@ impl Values {
                 }
                 _ => None,
             };
-            Known { place, sum: Ok(Sum::of(id)), is_weak: symbol.is_weak() }
+            Known {
+                place,
+                sum: Ok(Sum::of(id)),
+                is_weak: symbol.is_weak(),
+                is_global: symbol.binding == Some(Binding::Global),
+                is_function: symbol.kind == SymbolKind::Function,
+            }
         });
         let mut values = Values { symbols: known.collect() };
         for (id, expression) in equates {

@@ -21,10 +21,8 @@ static OPCODES_BY_PREFIX: [Option<Opcode>; 1 << PREFIX.width] = opcodes_by_prefi
 pub enum BadOperand {
     #[error("there is no register ${0}")]
     Register(u8),
-    #[error("{value} is not between {} and {}", kind.range().start(), kind.range().end())]
-    OutOfRange { kind: Immediate, value: i32 },
-    #[error("{value} is not a multiple of {}", kind.step())]
-    Misaligned { kind: Immediate, value: i32 },
+    #[error("{}", kind.objection(*value))]
+    Immediate { kind: Immediate, value: i32 },
 }
 
 /// Like the hardware, it ignores the bits that an instruction does not use.
@@ -84,12 +82,7 @@ fn register(is_used: bool, field: Field, number: u8) -> Result<u32, BadOperand> 
 
 #[inline]
 fn immediate(kind: Option<Immediate>, value: i32) -> Result<u32, BadOperand> {
-    match kind {
-        None => Ok(0),
-        Some(kind) if kind.holds(value) => Ok(kind.encode(value)),
-        Some(kind) if kind.range().contains(&value) => Err(BadOperand::Misaligned { kind, value }),
-        Some(kind) => Err(BadOperand::OutOfRange { kind, value }),
-    }
+    kind.map_or(Ok(0), |kind| kind.check(value).map(|()| kind.encode(value)))
 }
 
 /// Rows that overlap stop the build. A row with the flag takes its prefix from the row before it.

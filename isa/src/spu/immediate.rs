@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{INSTRUCTION_BYTES, LOCAL_STORE_BYTES, QUADWORD_BYTES};
+use super::{BadOperand, INSTRUCTION_BYTES, LOCAL_STORE_BYTES, QUADWORD_BYTES};
 
 /// The field of a conversion holds one of these less the scale.
 const TO_INTEGER_BIAS: i32 = 173;
@@ -13,8 +13,12 @@ const HINT_LOW_BITS: u32 = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Immediate {
+    /// The negated count of a short shift. Its field has seven bits, so a decoded one may be out of range.
+    Signed6,
     Signed7,
     Unsigned7,
+    /// Only its low bits matter, so any value will do. It is decoded as a signed number.
+    Modular7,
     Signed10,
     /// The displacement of `lqd` and `stqd`, in bytes.
     Displacement,
@@ -65,7 +69,9 @@ impl Immediate {
         use Immediate::*;
         const STORE: i32 = LOCAL_STORE_BYTES as i32;
         match self {
+            Signed6 => -32..=31,
             Signed7 => -64..=63,
+            Modular7 => i32::MIN..=i32::MAX,
             Unsigned7 | ScaleToInteger | ScaleFromInteger | ChannelNumber | SpecialRegister => 0..=127,
             Signed10 => -512..=511,
             Displacement => -8192..=8191,
@@ -93,6 +99,21 @@ impl Immediate {
     #[inline]
     pub fn holds(self, value: i32) -> bool {
         self.range().contains(&value) && value % self.step() == 0
+    }
+
+    #[inline]
+    pub(super) fn check(self, value: i32) -> Result<(), BadOperand> {
+        if self.holds(value) { Ok(()) } else { Err(BadOperand::Immediate { kind: self, value }) }
+    }
+
+    /// Says why it does not hold a value.
+    pub(super) fn objection(self, value: i32) -> String {
+        let what = if self.is_relative() { "the distance" } else { "the operand" };
+        let (least, greatest) = self.range().into_inner();
+        match self.range().contains(&value) {
+            true => format!("{what} must be a multiple of {}, not {value}", self.step()),
+            false => format!("{what} must be from {least} to {greatest}, not {value}"),
+        }
     }
 
     /// Whether it counts from the instruction's own address.
@@ -123,7 +144,8 @@ impl Immediate {
         let (low, high) = self.fields();
         let spare = u32::BITS - low.width - high.width;
         let bits = (high.get(word) << low.width | low.get(word)) as i32;
-        let is_signed = matches!(self, Signed7 | Signed10 | Signed16 | Displacement) || self.is_relative();
+        let is_signed = matches!(self, Signed6 | Signed7 | Modular7 | Signed10 | Signed16 | Displacement)
+            || self.is_relative();
         self.biased(if is_signed { bits << spare >> spare } else { bits }) * self.step()
     }
 
@@ -154,7 +176,7 @@ impl Immediate {
             (Field { shift: 0, width: HINT_LOW_BITS }, Field { shift, width: 2 })
         }
         match self {
-            Signed7 | Unsigned7 => whole(14, 7),
+            Signed6 | Signed7 | Unsigned7 | Modular7 => whole(14, 7),
             ScaleToInteger | ScaleFromInteger => whole(14, 8),
             Signed10 | Displacement => whole(14, 10),
             ChannelNumber | SpecialRegister => whole(7, 7),

@@ -69,16 +69,13 @@ impl Instruction {
         })
     }
 
-    /// Prints it as it is at an address, with addresses in place of distances.
+    /// Prints it as it is at an address, with addresses in place of distances, and `ori` never as `lr`.
     pub fn display_at(&self, address: u32) -> impl Display {
-        fmt::from_fn(move |f| match self.row().immediate {
-            Some(Immediate::Distance) | None => {
-                self.print(f, |f, _, distance| write!(f, "{:#x}", wrapped(address, distance)))
-            }
-            Some(_) if self.row().hinted.is_some() => self.print(f, |f, kind, value| {
-                write!(f, "{:#x}", wrapped(if kind.is_relative() { address } else { 0 }, value))
-            }),
-            Some(_) => self.fmt(f),
+        fmt::from_fn(move |f| {
+            self.print(f, |f, kind, value| match kind.is_relative() {
+                true => write!(f, "{:#x}", wrapped(address, value)),
+                false => print_value(f, kind, value),
+            })
         })
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Every instruction is one big-endian word, with its opcode in as many of the top bits as its operands leave free.
 
+mod assembly;
 mod channel;
 mod encoding;
 mod immediate;
@@ -10,6 +11,7 @@ mod relocation;
 mod row;
 mod table;
 
+pub(crate) use assembly::Assembly;
 pub use channel::Channel;
 pub use encoding::{BadOperand, decode};
 pub use immediate::Immediate;

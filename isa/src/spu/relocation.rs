@@ -1,6 +1,6 @@
 //! The ELF relocations: which one an instruction takes, and how each is applied.
 
-use super::{Immediate, Opcode};
+use super::{Immediate, LOCAL_STORE_BYTES, Opcode};
 use crate::object::RelocationError;
 
 /// Its value is the ELF type. The number in a name is the width of the field.
@@ -53,7 +53,7 @@ impl Relocation {
     pub(super) fn filling(kind: Immediate) -> Option<Relocation> {
         use Immediate::*;
         Some(match kind {
-            Signed7 | Unsigned7 => Relocation::Value7,
+            Signed6 | Signed7 | Unsigned7 | Modular7 => Relocation::Value7,
             Signed10 => Relocation::Value10,
             Displacement => Relocation::Displacement10,
             Signed16 | Bits16 => Relocation::Value16,
@@ -70,6 +70,8 @@ impl Relocation {
     pub fn apply(self, field: &mut [u8], value: u32, place: u32) -> Result<(), RelocationError> {
         let bytes = field.first_chunk_mut().ok_or(RelocationError::BadField)?;
         let distance = value.wrapping_sub(place);
+        // An address a little below zero wraps, as it does in GNU's linker.
+        let wrapped = value.checked_add(LOCAL_STORE_BYTES).map_or(value % LOCAL_STORE_BYTES, |_| value);
         let fill = |kind: Immediate, value: u32| match kind.range().contains(&(value as i32)) {
             true => Ok(u32::from_be_bytes(*bytes) & !kind.mask() | kind.encode(value as i32)),
             false => Err(RelocationError::OutOfRange),
@@ -78,13 +80,13 @@ impl Relocation {
             Relocation::Data32 => value,
             Relocation::RelativeData32 => distance,
             Relocation::Displacement10 => fill(Immediate::Displacement, value)?,
-            Relocation::Address16 => fill(Immediate::Address, value)?,
+            Relocation::Address16 => fill(Immediate::Address, wrapped)?,
             Relocation::High16 => fill(Immediate::Bits16, value >> u16::BITS)?,
-            Relocation::Low16 => fill(Immediate::Bits16, value & 0xffff)?,
-            Relocation::Value7 => fill(Immediate::Unsigned7, value & 0x7f)?,
+            Relocation::Low16 => fill(Immediate::Bits16, (value as u16).into())?,
+            Relocation::Value7 => fill(Immediate::Modular7, value)?,
             Relocation::Value10 => fill(Immediate::Signed10, value)?,
             Relocation::Value16 => fill(Immediate::Signed16, value)?,
-            Relocation::Value18 => fill(Immediate::Unsigned18, value)?,
+            Relocation::Value18 => fill(Immediate::Unsigned18, wrapped)?,
             Relocation::Relative16 => fill(Immediate::Distance, distance)?,
             Relocation::Hinted9 => fill(Immediate::Hinted, distance)?,
             Relocation::HintedIndirect9 => fill(Immediate::HintedIndirect, distance)?,

@@ -45,13 +45,13 @@ instructions! {
     Stqx       "stqx"       0x144  Memory    [In, Ra, Rb];
     Stqa       "stqa"       0x104  Memory    [In, Value(Address)];
     Stqr       "stqr"       0x11c  Memory    [In, Value(Distance)];
-    Cbd        "cbd"        0x1f4  Permute   [Out, Indexed(Signed7)];
+    Cbd        "cbd"        0x1f4  Permute   [Out, Indexed(Modular7)];
     Cbx        "cbx"        0x1d4  Permute   [Out, Ra, Rb];
-    Chd        "chd"        0x1f5  Permute   [Out, Indexed(Signed7)];
+    Chd        "chd"        0x1f5  Permute   [Out, Indexed(Modular7)];
     Chx        "chx"        0x1d5  Permute   [Out, Ra, Rb];
-    Cwd        "cwd"        0x1f6  Permute   [Out, Indexed(Signed7)];
+    Cwd        "cwd"        0x1f6  Permute   [Out, Indexed(Modular7)];
     Cwx        "cwx"        0x1d6  Permute   [Out, Ra, Rb];
-    Cdd        "cdd"        0x1f7  Permute   [Out, Indexed(Signed7)];
+    Cdd        "cdd"        0x1f7  Permute   [Out, Indexed(Modular7)];
     Cdx        "cdx"        0x1d7  Permute   [Out, Ra, Rb];
 
     // Constants.
@@ -131,33 +131,33 @@ instructions! {
     Shlh       "shlh"       0x05f  Shift     [Out, Ra, Rb];
     Shlhi      "shlhi"      0x07f  Shift     [Out, Ra, Value(Unsigned7)];
     Rot        "rot"        0x058  Shift     [Out, Ra, Rb];
-    Roti       "roti"       0x078  Shift     [Out, Ra, Value(Signed7)];
+    Roti       "roti"       0x078  Shift     [Out, Ra, Value(Modular7)];
     Roth       "roth"       0x05c  Shift     [Out, Ra, Rb];
-    Rothi      "rothi"      0x07c  Shift     [Out, Ra, Value(Signed7)];
+    Rothi      "rothi"      0x07c  Shift     [Out, Ra, Value(Modular7)];
     Rotm       "rotm"       0x059  Shift     [Out, Ra, Rb];
     Rotmi      "rotmi"      0x079  Shift     [Out, Ra, Value(Signed7)];
     Rothm      "rothm"      0x05d  Shift     [Out, Ra, Rb];
-    Rothmi     "rothmi"     0x07d  Shift     [Out, Ra, Value(Signed7)];
+    Rothmi     "rothmi"     0x07d  Shift     [Out, Ra, Value(Signed6)];
     Rotma      "rotma"      0x05a  Shift     [Out, Ra, Rb];
     Rotmai     "rotmai"     0x07a  Shift     [Out, Ra, Value(Signed7)];
     Rotmah     "rotmah"     0x05e  Shift     [Out, Ra, Rb];
-    Rotmahi    "rotmahi"    0x07e  Shift     [Out, Ra, Value(Signed7)];
+    Rotmahi    "rotmahi"    0x07e  Shift     [Out, Ra, Value(Signed6)];
 
     // The same for whole quadwords, by bits or by bytes.
     Shlqbi     "shlqbi"     0x1db  Permute   [Out, Ra, Rb];
-    Shlqbii    "shlqbii"    0x1fb  Permute   [Out, Ra, Value(Unsigned7)];
+    Shlqbii    "shlqbii"    0x1fb  Permute   [Out, Ra, Value(Modular7)];
     Shlqby     "shlqby"     0x1df  Permute   [Out, Ra, Rb];
     Shlqbyi    "shlqbyi"    0x1ff  Permute   [Out, Ra, Value(Unsigned7)];
     Shlqbybi   "shlqbybi"   0x1cf  Permute   [Out, Ra, Rb];
     Rotqbi     "rotqbi"     0x1d8  Permute   [Out, Ra, Rb];
-    Rotqbii    "rotqbii"    0x1f8  Permute   [Out, Ra, Value(Signed7)];
+    Rotqbii    "rotqbii"    0x1f8  Permute   [Out, Ra, Value(Modular7)];
     Rotqby     "rotqby"     0x1dc  Permute   [Out, Ra, Rb];
-    Rotqbyi    "rotqbyi"    0x1fc  Permute   [Out, Ra, Value(Signed7)];
+    Rotqbyi    "rotqbyi"    0x1fc  Permute   [Out, Ra, Value(Modular7)];
     Rotqbybi   "rotqbybi"   0x1cc  Permute   [Out, Ra, Rb];
     Rotqmbi    "rotqmbi"    0x1d9  Permute   [Out, Ra, Rb];
-    Rotqmbii   "rotqmbii"   0x1f9  Permute   [Out, Ra, Value(Signed7)];
+    Rotqmbii   "rotqmbii"   0x1f9  Permute   [Out, Ra, Value(Modular7)];
     Rotqmby    "rotqmby"    0x1dd  Permute   [Out, Ra, Rb];
-    Rotqmbyi   "rotqmbyi"   0x1fd  Permute   [Out, Ra, Value(Signed7)];
+    Rotqmbyi   "rotqmbyi"   0x1fd  Permute   [Out, Ra, Value(Signed6)];
     Rotqmbybi  "rotqmbybi"  0x1cd  Permute   [Out, Ra, Rb];
 
     // Comparisons and halts.
@@ -198,7 +198,7 @@ instructions! {
     Bi         "bi"         0x1a8  Branch    [Ra] with_suffixes;
     Bisl       "bisl"       0x1a9  Branch    [Out, Ra] with_suffixes;
     Bisled     "bisled"     0x1ab  Branch    [Out, Ra] with_suffixes;
-    Iret       "iret"       0x1aa  Branch    [] with_suffixes;
+    Iret       "iret"       0x1aa  Branch    [Ra] with_suffixes;
     Biz        "biz"        0x128  Branch    [In, Ra] with_suffixes;
     Binz       "binz"       0x129  Branch    [In, Ra] with_suffixes;
     Bihz       "bihz"       0x12a  Branch    [In, Ra] with_suffixes;

@@ -2,8 +2,8 @@
 
 use super::Bundle;
 use super::select::Statement;
-use super::shape::{Argument, Half};
-use crate::assembler::{Encoding, Result, Site, Span, Value};
+use super::shape::Argument;
+use crate::assembler::{Encoding, Half, Result, Site, Span, Value, word};
 use crate::hexagon::{Illegal, Instruction, Kind, Marks, Opcode, Packet, Relocation};
 use crate::object::{self, SymbolId};
 
@@ -92,17 +92,10 @@ fn can_hold_address(opcode: Opcode, kind: Kind) -> bool {
     kind.is_extendable() || is_target(kind) || has_own_relocation
 }
 
-/// A value of 32 bits, with a sign or without.
-fn word(value: i64, span: Span) -> Result<i32> {
-    let word = i32::try_from(value).or(u32::try_from(value).map(u32::cast_signed));
-    word.map_err(|_| span.error(format!("{value} does not fit 32 bits")))
-}
-
 fn operand_value(kind: Kind, argument: &Argument, value: i64) -> Result<i32> {
     let span = argument.value.span;
     let value = match (argument.half, word(value, span)?) {
-        (Some(Half::High), whole) => (whole.cast_unsigned() >> u16::BITS).cast_signed(),
-        (Some(Half::Low), whole) => (whole as u16).into(),
+        (Some(half), whole) => half.of(whole).into(),
         (None, whole) => whole,
     };
     let Kind::Immediate(immediate) = kind else {

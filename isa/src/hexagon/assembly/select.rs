@@ -1,7 +1,7 @@
 //! Finds the row for a shape, and gives the arguments to its operands.
 
-use super::shape::{Argument, Half, Shape};
-use crate::assembler::{Cursor, Result};
+use super::shape::{Argument, Shape};
+use crate::assembler::{Cursor, Half, Result};
 use crate::hexagon::table::Spelling;
 use crate::hexagon::{Extension, Kind, Opcode, Source};
 

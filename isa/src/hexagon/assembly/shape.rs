@@ -2,7 +2,7 @@
 
 use super::Assembly;
 use super::registers::{self, Named};
-use crate::assembler::{Expression, Parser, Result, Span};
+use crate::assembler::{Expression, Half, Parser, Result, Span};
 use crate::hexagon::control;
 
 /// Longer than the shape of any instruction.
@@ -27,12 +27,6 @@ pub struct Argument {
     pub is_extended: bool,
     /// It is written in `HI()` or `LO()`.
     pub half: Option<Half>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Half {
-    High,
-    Low,
 }
 
 impl Argument {

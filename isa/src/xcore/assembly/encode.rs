@@ -1,7 +1,7 @@
 //! Gives instructions their values, and lays out jump tables.
 
 use super::{Code, LONG_BYTES};
-use crate::assembler::{Encoding, Expression, Result, Site, Span, Value};
+use crate::assembler::{Encoding, Expression, Result, Site, Span, Value, word};
 use crate::object;
 use crate::xcore::{HALFWORD_BYTES, Instruction, Kind, Opcode, Relocation};
 
@@ -69,9 +69,7 @@ fn resolve(
         }
         // The linker may put a symbol anywhere, so it gets the widest field.
         Value::Address { symbol, addend } if let Some(kind) = Relocation::of(&instruction.prefixed()) => {
-            if i32::try_from(addend).is_err() {
-                return Err(span.error(format!("{addend} does not fit 32 bits with a sign")));
-            }
+            let addend = word(addend, span)?.into();
             let relocation = object::Relocation { offset: offset as u64, kind: kind as u32, symbol, addend };
             Ok((instruction.prefixed(), Some(relocation)))
         }
