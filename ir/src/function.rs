@@ -21,6 +21,7 @@ entities! {
     ShuffleMask = "mask",
     WideInt = "wide",
     Intrinsic = "intrinsic",
+    AssemblyText = "assembly",
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +51,7 @@ pub enum Constant {
     Vector(ValueList),
     /// Some value of its type.
     Unspecified,
-    /// A `ptr` to a function or to data.
+    /// A pointer to a function or to data, in the address space of the symbol.
     Symbol { symbol: Symbol, offset: i32 },
     /// A `ptr` to a stack slot of this activation.
     Slot(Slot),
@@ -113,6 +114,8 @@ pub struct Function {
     /// The low word comes first, and the bits past the type's width are zero.
     pub wide_ints: PrimaryMap<WideInt, Box<[u64]>>,
     pub intrinsics: PrimaryMap<Intrinsic, IntrinsicName>,
+    /// [`assembly_pieces`](crate::assembly_pieces) finds the operands in each.
+    pub assembly_texts: PrimaryMap<AssemblyText, Box<str>>,
     pub lists: ListPool<Value>,
     insts: PrimaryMap<Inst, InstRecord>,
     blocks: PrimaryMap<Block, BlockData>,
@@ -131,6 +134,7 @@ impl Function {
         self.masks.clear();
         self.wide_ints.clear();
         self.intrinsics.clear();
+        self.assembly_texts.clear();
         self.lists.clear();
         self.insts.clear();
         self.blocks.clear();

@@ -3,8 +3,8 @@
 use cranelift_entity::EntityList;
 
 use crate::{
-    Align, AtomicOp, BinaryOp, Block, BulkOp, ConvertOp, EdgeTable, FloatCond, IntCond, Intrinsic, Ordering,
-    OverflowOp, ShuffleMask, Sig, TernaryOp, TrapCode, UnaryOp, Value,
+    Align, AssemblyText, AtomicOp, BinaryOp, Block, BulkOp, ConvertOp, EdgeTable, FloatCond, IntCond,
+    Intrinsic, Ordering, OverflowOp, ShuffleMask, Sig, TernaryOp, TrapCode, UnaryOp, Value,
 };
 
 /// A list in its function's pool.
@@ -169,6 +169,11 @@ pub enum InstData {
         name: Intrinsic,
         args: ValueList,
     },
+    /// Inline assembly, which may read and write any memory. No result shares a register with an argument.
+    Assembly {
+        text: AssemblyText,
+        args: ValueList,
+    },
     TrapIf {
         cond: Value,
         code: TrapCode,
@@ -225,7 +230,7 @@ impl InstData {
         use InstData::*;
         match self {
             Fence { .. } | StackSave | Intrinsic { .. } | Jump { .. } | Return { .. } | Trap { .. } => {}
-            FrameAddress | ReturnAddress | EntryStack | SaveAllRegisters => {}
+            FrameAddress | ReturnAddress | EntryStack | SaveAllRegisters | Assembly { .. } => {}
             Unary { operand: a, .. }
             | Convert { operand: a, .. }
             | Splat { scalar: a }
@@ -261,11 +266,12 @@ impl InstData {
         }
     }
 
-    /// The arguments of a call or an intrinsic, or the values of a return.
+    /// The arguments of a call, an intrinsic or assembly, or the values of a return.
     pub(crate) fn operand_list(&self) -> Option<ValueList> {
         match *self {
             InstData::Call { args, .. }
             | InstData::TailCall { args, .. }
+            | InstData::Assembly { args, .. }
             | InstData::Intrinsic { args, .. } => Some(args),
             InstData::Return { values } => Some(values),
             _ => None,
@@ -294,11 +300,24 @@ pub struct Access {
     pub volatile: bool,
     /// Makes the access atomic. Its type is then a scalar of 8, 16, 32 or 64 bits, or a pointer.
     pub ordering: Option<Ordering>,
+    /// Only a plain load has one.
+    pub hint: LoadHint,
+}
+
+/// What the program promises of a load. A target may ignore it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum LoadHint {
+    #[default]
+    None,
+    /// The bytes are in global memory, and nothing writes them while the kernel runs.
+    ReadOnly,
+    /// As `ReadOnly`, and every thread of the warp loads from the same address.
+    Uniform,
 }
 
 impl Access {
     pub const fn plain(align: Align) -> Access {
-        Access { align, volatile: false, ordering: None }
+        Access { align, volatile: false, ordering: None, hint: LoadHint::None }
     }
 
     /// Whether the access may be merged, narrowed or dropped.

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod assembly;
 mod data;
 mod dominance;
 mod error;
@@ -17,9 +18,11 @@ pub mod builder;
 pub mod graph;
 pub mod interpreter;
 pub mod llvm;
+pub mod space;
 pub mod text;
 pub mod verify;
 
+pub use assembly::*;
 pub use data::*;
 pub use error::*;
 pub use function::*;

@@ -3,7 +3,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-use crate::{Data, Function, Signature, VaList};
+use crate::{Data, Function, Signature, Type, VaList};
 
 /// A function or data that has an address.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -33,6 +33,8 @@ pub struct SymbolData {
     pub name: Box<str>,
     pub linkage: Linkage,
     pub kind: SymbolKind,
+    /// The address space of its address as an operand, which is 0 for a function. In data, an address is generic.
+    pub space: u8,
     /// The byte offset of the declaration in the text that it was read from, for errors.
     pub text_offset: u32,
 }
@@ -57,6 +59,11 @@ pub enum SymbolKind {
 }
 
 impl SymbolData {
+    /// The type of its address as an operand.
+    pub fn address_type(&self) -> Type {
+        Type::pointer_in(self.space)
+    }
+
     pub fn is_import(&self) -> bool {
         matches!(self.kind, SymbolKind::Function { body: None, .. } | SymbolKind::Data(None))
     }

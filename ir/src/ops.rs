@@ -149,10 +149,18 @@ keywords! {
     TernaryOp {
         /// `a * b + c`, rounded once.
         Fma = "fma",
+        /// `a * b + c`, which the target may contract: rounded once, or after each step.
+        FMulAdd = "fmuladd",
         /// The high half of `a:b` shifted left by `c` modulo the width.
         FunnelShl = "fshl",
         /// The low half of `a:b` shifted right by `c` modulo the width.
         FunnelShr = "fshr",
+    }
+}
+
+impl TernaryOp {
+    pub const fn is_float(self) -> bool {
+        matches!(self, TernaryOp::Fma | TernaryOp::FMulAdd)
     }
 }
 
@@ -205,6 +213,8 @@ keywords! {
         PointerToInt = "ptrtoint",
         /// From an integer of any width, by truncation or zero extension.
         IntToPointer = "inttoptr",
+        /// To a pointer to the same place, from the generic address space to another or back.
+        CastSpace = "spacecast",
         /// Between types of one width that hold no pointers, as a store and a load would.
         Bitcast = "bitcast",
     }

@@ -29,6 +29,8 @@ pub enum Convention {
     C,
     /// As `C`, but the callee pops its stack arguments, so any tail call between two such functions works.
     Tail,
+    /// A GPU's entry point, which is launched and never called. It has no results.
+    Kernel,
 }
 
 /// A parameter or a result.
@@ -74,4 +76,8 @@ pub enum VaList {
     Pointer,
     /// A pointer to the next argument. Each takes whole words with no padding, and a struct is its address.
     XCore,
+    /// `{ ptr next, ptr skip }`, each in a quadword of its own. Each argument takes whole quadwords.
+    Spu,
+    /// A pointer to the next argument. Each takes at least 4 bytes, and is naturally aligned.
+    Ptx,
 }

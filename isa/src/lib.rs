@@ -7,5 +7,6 @@ pub mod hexagon;
 mod hooks;
 pub mod object;
 pub mod spu;
+pub mod ptx;
 pub mod x86_64;
 pub mod xcore;

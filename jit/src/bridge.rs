@@ -131,6 +131,7 @@ impl Bridge {
             name: name.into(),
             linkage: Linkage::Global,
             kind,
+            space: 0,
             text_offset: 0,
         })
     }

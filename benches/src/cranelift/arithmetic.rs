@@ -90,6 +90,10 @@ impl Translation<'_> {
         let width = u64::from(self.body.ty(a).bits());
         match op {
             TernaryOp::Fma => Ok(self.builder.ins().fma(x, y, z)),
+            TernaryOp::FMulAdd => {
+                let product = self.builder.ins().fmul(x, y);
+                Ok(self.builder.ins().fadd(product, z))
+            }
             TernaryOp::FunnelShl if a == b => Ok(self.builder.ins().rotl(x, z)),
             TernaryOp::FunnelShr if a == b => Ok(self.builder.ins().rotr(x, z)),
             TernaryOp::FunnelShl
@@ -172,7 +176,7 @@ impl Translation<'_> {
             _ if to == Type::I1 || (is_from_bit && op == SignedToFloat) => {
                 return Err(Refusal("arithmetic on i1"));
             }
-            Truncate | ZeroExtend | PointerToInt | IntToPointer => self.resize(x, ty, false),
+            Truncate | ZeroExtend | PointerToInt | IntToPointer | CastSpace => self.resize(x, ty, false),
             SignExtend => self.resize(x, ty, true),
             FloatExtend => self.builder.ins().fpromote(ty, x),
             FloatTruncate => self.builder.ins().fdemote(ty, x),

@@ -146,6 +146,12 @@ impl Builder {
         self.append(InstData::Intrinsic { name, args }, results)
     }
 
+    /// In the text, `$0` and so on stand for the results and then the arguments.
+    pub fn assembly(&mut self, text: &str, args: &[Value], results: &[Type]) -> Inst {
+        let (text, args) = (self.function.assembly_texts.push(text.into()), self.function.add_list(args));
+        self.append(InstData::Assembly { text, args }, results)
+    }
+
     /// An edge with arguments. Wherever an edge is wanted, a bare block stands for one with none.
     pub fn edge(&mut self, block: Block, args: &[Value]) -> Edge {
         Edge { block, args: self.function.add_list(args) }

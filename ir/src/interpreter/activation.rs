@@ -253,6 +253,7 @@ impl Activation<'_, '_> {
             | InstData::EntryStack
             | InstData::SaveAllRegisters
             | InstData::InitTrampoline { .. }
+            | InstData::Assembly { .. }
             | InstData::EhReturn { .. }) => fault!("the interpreter cannot run `{}`", data.mnemonic()),
             InstData::Intrinsic { name, args } => self.intrinsic(inst, name, args),
             ref data => {
@@ -294,6 +295,7 @@ impl Activation<'_, '_> {
             InstData::Binary { op, lhs, rhs } => self.binary(op, lhs, rhs),
             InstData::Ternary { op, operands } => self.lanewise(operands, |[a, b, c]| match op {
                 TernaryOp::Fma => float::fused_multiply_add([a, b, c]),
+                TernaryOp::FMulAdd => float::binary(BinaryOp::FAdd, &float::binary(BinaryOp::FMul, a, b), c),
                 TernaryOp::FunnelShl => integer::funnel_left(a, b, c),
                 TernaryOp::FunnelShr => integer::funnel_right(a, b, c),
             }),

@@ -98,7 +98,7 @@ pub(super) fn compare(cond: FloatCond, lhs: &Lane, rhs: &Lane) -> Lane {
 pub(super) fn convert(op: ConvertOp, operand: &Lane, width: u32) -> Lane {
     use ConvertOp::*;
     match op {
-        Truncate | ZeroExtend | PointerToInt | IntToPointer => operand.resize(width),
+        Truncate | ZeroExtend | PointerToInt | IntToPointer | CastSpace => operand.resize(width),
         SignExtend => operand.rearrange(|bits| bits.resize_signed(width)),
         FloatExtend | FloatTruncate => rounded(width, value(operand)).only_if(is_decided(operand)),
         SignedToFloat | UnsignedToFloat => {

@@ -28,7 +28,9 @@ impl VaList {
         let general_end = match self {
             VaList::X86_64SystemV => 6 * GENERAL_BYTES,
             VaList::AArch64 => 8 * GENERAL_BYTES,
-            VaList::HexagonMusl | VaList::Pointer | VaList::XCore => return (0, 0),
+            VaList::HexagonMusl | VaList::Pointer | VaList::XCore | VaList::Spu | VaList::Ptx => {
+                return (0, 0);
+            }
         };
         (general_end, general_end + VECTOR_REGISTERS * VECTOR_BYTES)
     }
@@ -83,12 +85,14 @@ impl VaList {
             }
             _ => (layout.size_of(param.ty), layout.natural_align(param.ty)),
         };
-        let word = if matches!(self, VaList::HexagonMusl | VaList::Pointer | VaList::XCore) {
-            layout.size_of(Type::PTR).into()
-        } else {
-            GENERAL_BYTES
+        let word = match self {
+            VaList::X86_64SystemV | VaList::AArch64 => GENERAL_BYTES,
+            VaList::HexagonMusl | VaList::Pointer | VaList::XCore => layout.size_of(Type::PTR).into(),
+            VaList::Spu => VECTOR_BYTES,
+            VaList::Ptx => Type::I32.bytes().into(),
         };
-        let align = if self == VaList::XCore { word } else { word.max(align.bytes().into()) };
+        let is_packed = matches!(self, VaList::XCore | VaList::Spu);
+        let align = if is_packed { word } else { word.max(align.bytes().into()) };
         let address = cursor.overflow.checked_next_multiple_of(align).unwrap_or(0);
         cursor.overflow = address.wrapping_add(u64::from(size).next_multiple_of(word));
         address
@@ -144,7 +148,7 @@ impl VaList {
             VaList::HexagonMusl => {
                 Cursor { overflow: field(8, Type::PTR)?, save_area: 0, general_offset: 0, vector_offset: 0 }
             }
-            VaList::Pointer | VaList::XCore => {
+            VaList::Pointer | VaList::XCore | VaList::Spu | VaList::Ptx => {
                 Cursor { overflow: field(0, Type::PTR)?, save_area: 0, general_offset: 0, vector_offset: 0 }
             }
         })
@@ -168,7 +172,9 @@ impl VaList {
                 (28, Type::I32, vector_offset.wrapping_sub(vector_end)),
             ],
             VaList::HexagonMusl => &[(0, Type::PTR, 0), (4, Type::PTR, 0), (8, Type::PTR, overflow)],
-            VaList::Pointer | VaList::XCore => &[(0, Type::PTR, overflow)],
+            VaList::Pointer | VaList::XCore | VaList::Ptx => &[(0, Type::PTR, overflow)],
+            // The arguments lie end to end, so there is no gap to skip.
+            VaList::Spu => &[(0, Type::PTR, overflow), (VECTOR_BYTES, Type::PTR, 0)],
         };
         fields.iter().try_for_each(|&(offset, ty, bits)| {
             let value = Datum::scalar(memory.layout().resolve(ty).bits(), bits.into());

@@ -126,13 +126,13 @@ impl Importer<'_> {
     fn access(&mut self, ty: Ty, atomic: bool, volatile: bool) -> Result<Access> {
         if atomic {
             let ordering = Some(self.ordering()?);
-            return Ok(Access { align: self.atomic_alignment(ty)?, volatile, ordering });
+            return Ok(Access { volatile, ordering, ..Access::plain(self.atomic_alignment(ty)?) });
         }
         let align = match self.access_alignment()? {
             Some(align) => align,
             None => Align::dividing(self.types.extent(ty, self.body.at)?.align),
         };
-        Ok(Access { align, volatile, ordering: None })
+        Ok(Access { volatile, ..Access::plain(align) })
     }
 
     pub(super) fn load(&mut self) -> Result<Operand> {

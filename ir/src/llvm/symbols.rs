@@ -79,7 +79,13 @@ impl<'t> Symbols<'t> {
     fn symbol_of(&mut self, module: &mut Module, name: Cow<'t, [u8]>, at: u32) -> Symbol {
         *self.global(name.clone()).symbol.get_or_insert_with(|| {
             let (name, kind) = (String::from_utf8_lossy(&name).into(), SymbolKind::Data(None));
-            module.symbols.push(SymbolData { name, linkage: Linkage::Global, kind, text_offset: at })
+            module.symbols.push(SymbolData {
+                name,
+                linkage: Linkage::Global,
+                kind,
+                space: 0,
+                text_offset: at,
+            })
         })
     }
 

@@ -7,7 +7,7 @@ use crate::{InstData, TrapCode, Type};
 
 /// The type of a literal index or size that does not state one.
 pub(super) const INDEX_TYPE: Type = Type::I64;
-/// The type of a constant argument of an intrinsic that states none.
+/// The type of a constant argument of an intrinsic or of assembly that states none.
 pub(super) const INTRINSIC_TYPE: Type = Type::I32;
 
 /// The embedder's own trap codes are written as numbers.
@@ -81,6 +81,7 @@ impl InstData {
             InstData::InitTrampoline { .. } => "trampoline.init",
             InstData::Call { .. } => "call",
             InstData::Intrinsic { .. } => "intrinsic",
+            InstData::Assembly { .. } => "asm",
             InstData::TrapIf { .. } => "trap.if",
             InstData::Jump { .. } => "jump",
             InstData::Branch { .. } => "branch",

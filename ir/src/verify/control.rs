@@ -5,7 +5,8 @@ use super::operations::Kind;
 use super::symbols::checked_signature;
 use super::{Check, fail, require};
 use crate::{
-    Constant, Edge, EdgeTableData, InstData, Sig, Signature, Type, Value, ValueDef, ValueList, WideInt,
+    Constant, Convention, Edge, EdgeTableData, InstData, Sig, Signature, Type, Value, ValueDef, ValueList,
+    WideInt,
 };
 
 /// Room to sort a table's keys or targets, which brings equal ones together.
@@ -58,6 +59,7 @@ impl Body<'_> {
     pub(super) fn check_call(&self, callee: Value, sig: Sig, args: ValueList) -> Check<&Signature> {
         self.of_type(callee, Type::PTR)?;
         let signature = checked_signature(self.module, self.layout, sig)?;
+        require!(signature.convention != Convention::Kernel, "calls a kernel, which can only be launched");
         self.check_list(args, signature.params.iter().map(|param| param.ty))?;
         Ok(signature)
     }

@@ -3,8 +3,8 @@
 use super::body::Body;
 use super::control::KeySet;
 use super::{Check, MAX_INTRINSIC_VALUES, fail, require};
-use crate::{Access, AtomicOp, BulkOp, ConvertOp, Inst, InstData, Ordering, ShuffleMask, TernaryOp, Type};
-use crate::{UnaryOp, Value};
+use crate::{Access, AtomicOp, BulkOp, ConvertOp, Inst, InstData, LoadHint, Ordering, ShuffleMask, Type};
+use crate::{AssemblyPiece, AssemblyText, UnaryOp, Value, ValueList, assembly_pieces};
 
 /// A family of types that an operand may have.
 #[derive(Clone, Copy)]
@@ -64,7 +64,7 @@ impl Body<'_> {
             }
             InstData::Binary { op, lhs, rhs } => self.pair(lhs, rhs, Kind::numbers(op.is_float()))?,
             InstData::Ternary { op, operands: [a, b, c] } => {
-                self.of_type(c, self.pair(a, b, Kind::numbers(op == TernaryOp::Fma))?)?
+                self.of_type(c, self.pair(a, b, Kind::numbers(op.is_float()))?)?
             }
             InstData::Overflow { lhs, rhs, .. } => {
                 let ty = self.pair(lhs, rhs, Kind::Ints)?;
@@ -111,6 +111,10 @@ impl Body<'_> {
             }
 
             InstData::Load { address, access } => {
+                require!(
+                    access.hint == LoadHint::None || access.is_plain(),
+                    "is volatile or atomic, so it takes no hint"
+                );
                 return self.check_access(self.chosen_result(inst)?, address, access, Ordering::Release);
             }
             InstData::AtomicUpdate { op, address, value, .. } => {
@@ -141,12 +145,10 @@ impl Body<'_> {
             }
             InstData::Intrinsic { name, args } => {
                 require!(self.function.intrinsics.is_valid(name), "uses another function's {name}");
-                let count = self.function.list(args).len() + self.function.results(inst).len();
-                require!(
-                    count <= MAX_INTRINSIC_VALUES,
-                    "has more than {MAX_INTRINSIC_VALUES} operands and results"
-                );
-                return Ok(());
+                return self.count_values(inst, args).map(drop);
+            }
+            InstData::Assembly { text, args } => {
+                return self.check_assembly(text, self.count_values(inst, args)?);
             }
             ref data => {
                 self.check_effect(data, keys)?;
@@ -156,9 +158,37 @@ impl Body<'_> {
         self.gives(inst, [result])
     }
 
+    /// The number of operands and results of an intrinsic or of assembly.
+    fn count_values(&self, inst: Inst, args: ValueList) -> Check<usize> {
+        let count = self.function.list(args).len() + self.function.results(inst).len();
+        require!(count <= MAX_INTRINSIC_VALUES, "has more than {MAX_INTRINSIC_VALUES} operands and results");
+        Ok(count)
+    }
+
+    fn check_assembly(&self, text: AssemblyText, count: usize) -> Check {
+        let Some(text) = self.function.assembly_texts.get(text) else {
+            fail!("uses another function's {text}")
+        };
+        for piece in assembly_pieces(text) {
+            match piece {
+                AssemblyPiece::Text(_) => {}
+                AssemblyPiece::Operand(index) => {
+                    require!(index < count, "names ${index}, but has {count} results and operands")
+                }
+                AssemblyPiece::Stray => fail!("has a `$` that names no operand: a dollar is written `$$`"),
+            }
+        }
+        Ok(())
+    }
+
     /// Checks an instruction that has no results.
     fn check_effect(&self, data: &InstData, keys: &mut KeySet) -> Check {
         match *data {
+            InstData::Store { access, .. } | InstData::Bulk { access, .. }
+                if access.hint != LoadHint::None =>
+            {
+                fail!("has a hint that only a load may have")
+            }
             InstData::Store { address, value, access } => {
                 self.check_access(self.function.ty(value), address, access, Ordering::Acquire)?;
             }
@@ -276,6 +306,10 @@ fn check_conversion(op: ConvertOp, from: Type, to: Type) -> Check {
         }
         PointerToInt => from.is_pointer() && to.is_int(),
         IntToPointer => from.is_int() && to.is_pointer(),
+        CastSpace => {
+            let is_generic = |ty: Type| ty.element() == Type::PTR;
+            from.is_pointer() && to.is_pointer() && is_generic(from) != is_generic(to)
+        }
         Bitcast => {
             check_packing(from)?;
             check_packing(to)?;

@@ -30,6 +30,7 @@ pub fn unsafe_reason(module: &Module, function: &Function, inst: Inst) -> Option
         VaStart { .. } | VaCopy { .. } | VaArg { .. } => Some("uses a list of variadic arguments"),
         IndirectJump { .. } | EhReturn { .. } => Some("jumps to a raw address"),
         FrameAddress | ReturnAddress | EntryStack | SaveAllRegisters => Some("exposes the function's frame"),
+        Assembly { .. } => Some("is inline assembly"),
         InitTrampoline { .. } => Some("writes code"),
         Call { hints, .. } if hints.returns_twice => Some("may return twice"),
         Call { callee, signature, .. } | TailCall { callee, signature, .. } => {

@@ -7,7 +7,7 @@ use super::{Check, MAX_DATA_BYTES, MAX_SIGNATURE_BYTES, fail, require};
 use crate::text::symbol_name;
 use crate::{
     Address, Convention, DataItem, DataLayout, Error, Function, Linkage, Module, Param, Passing, Sig,
-    Signature, Symbol, SymbolData, SymbolKind, Type,
+    Signature, Symbol, SymbolData, SymbolKind, Type, space,
 };
 
 /// Checks all of a module but the bodies of its functions.
@@ -51,6 +51,11 @@ fn check_symbol(module: &Module, layout: DataLayout, symbol: &SymbolData, data_b
     match &symbol.kind {
         SymbolKind::Function { signature, .. } => {
             let signature = checked_signature(module, layout, *signature)?;
+            require!(
+                symbol.space == space::GENERIC,
+                "is a function, so it cannot be in space {}",
+                symbol.space
+            );
             let all_named =
                 signature.variadic_after.is_none_or(|named| named as usize == signature.params.len());
             require!(all_named, "lists parameters after `...`, which only a call may do");
@@ -69,6 +74,11 @@ fn check_symbol(module: &Module, layout: DataLayout, symbol: &SymbolData, data_b
                 is_definition,
                 "is an alias of {}, which is an import or an alias",
                 symbol_name(&target.name)
+            );
+            require!(
+                symbol.space == target.space,
+                "is an alias of a symbol in space {}, and must be too",
+                target.space
             );
         }
     }
@@ -129,6 +139,12 @@ pub(super) fn checked_signature(module: &Module, layout: DataLayout, sig: Sig) -
         "has more than one `static_chain` parameter"
     );
     require!(count(&signature.results, Passing::StaticChain) == 0, "has a `static_chain` result");
+    if signature.convention == Convention::Kernel {
+        let has_results =
+            !signature.results.is_empty() || count(&signature.params, Passing::StructReturn) > 0;
+        require!(!has_results, "is a kernel, so it cannot have results");
+        require!(signature.variadic_after.is_none(), "is a kernel, so it cannot be variadic");
+    }
     if let Some(named) = signature.variadic_after {
         require!(named as usize <= signature.params.len(), "names more parameters than it has");
         let extra = &signature.params[named as usize..];

@@ -62,8 +62,8 @@ impl Body<'_> {
                 check_bits(self.layout, ty, self.layout.size_of(measured).into())?;
             }
             Constant::Symbol { symbol, .. } => {
-                require!(ty == Type::PTR, "uses a symbol's address as {ty}");
-                find_symbol(self.module, symbol)?;
+                let wanted = find_symbol(self.module, symbol)?.address_type();
+                require!(ty == wanted, "uses a symbol's address as {ty}, but it is a {wanted}");
             }
             Constant::Slot(slot) => {
                 require!(ty == Type::PTR, "uses a slot's address as {ty}");

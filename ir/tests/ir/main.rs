@@ -26,7 +26,13 @@ fn load(source: &str) -> Result<Module, Error> {
 fn module_of(signature: &Signature, body: Function) -> Module {
     let mut module = Module::default();
     let kind = SymbolKind::Function { signature: module.intern(signature), body: Some(Box::new(body)) };
-    module.symbols.push(SymbolData { name: "f".into(), linkage: Linkage::Global, kind, text_offset: 0 });
+    module.symbols.push(SymbolData {
+        name: "f".into(),
+        linkage: Linkage::Global,
+        kind,
+        space: 0,
+        text_offset: 0,
+    });
     module
 }
 

@@ -1,7 +1,7 @@
 //! Builds the nodes for the instructions inside a block.
 
 use cranelift_entity::EntityRef;
-use sedge_ir::{BinaryOp, BulkOp, ConvertOp, Inst, InstData, IntCond, TrapCode, Type, Value};
+use sedge_ir::{BinaryOp, BulkOp, ConvertOp, Inst, InstData, IntCond, TernaryOp, TrapCode, Type, Value};
 
 use super::Builder;
 use crate::dag::{Node, NodeId};
@@ -16,6 +16,12 @@ impl Builder<'_> {
             InstData::Convert { op: ConvertOp::PointerToInt | ConvertOp::IntToPointer, operand } => {
                 let operand = self.value(operand);
                 self.resize(operand, ty.element(), ConvertOp::ZeroExtend)
+            }
+            InstData::Convert { op: ConvertOp::CastSpace, operand } => self.value(operand),
+            InstData::Ternary { op: TernaryOp::FMulAdd, operands } => {
+                let [a, b, c] = operands.map(|operand| self.value(operand));
+                let product = self.binary(BinaryOp::FMul, a, b);
+                self.binary(BinaryOp::FAdd, product, c)
             }
             InstData::Overflow { op, lhs, rhs } => {
                 let (lhs, rhs) = (self.value(lhs), self.value(rhs));

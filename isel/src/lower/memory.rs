@@ -135,7 +135,7 @@ impl Lowerer<'_> {
         align: Align,
         volatile: bool,
     ) -> Val {
-        let access = Access { align, volatile, ordering: None };
+        let access = Access { volatile, ..Access::plain(align) };
         let is_constant_fill = op == BulkOp::Fill && self.constant(source).is_some();
         let may_use_vectors = op != BulkOp::Fill || is_constant_fill;
         let Some(pieces) =

@@ -261,6 +261,12 @@ fn one_function(name: &str, signature: &Signature, builder: Builder) -> Module {
     let body = builder.finish().expect("the routine is well formed");
     let mut module = Module::default();
     let kind = SymbolKind::Function { signature: module.intern(signature), body: Some(Box::new(body)) };
-    module.symbols.push(SymbolData { name: name.into(), linkage: Linkage::Global, kind, text_offset: 0 });
+    module.symbols.push(SymbolData {
+        name: name.into(),
+        linkage: Linkage::Global,
+        kind,
+        space: 0,
+        text_offset: 0,
+    });
     module
 }

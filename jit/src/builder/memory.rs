@@ -216,7 +216,12 @@ impl State {
             Some(bytes) => self.align(bytes),
             None => self.function.engine.target().layout().natural_align(ty.element()),
         };
-        ir::Access { align, volatile: access.volatile, ordering: access.ordering.map(ir_ordering) }
+        ir::Access {
+            align,
+            volatile: access.volatile,
+            ordering: access.ordering.map(ir_ordering),
+            hint: ir::LoadHint::None,
+        }
     }
 
     fn offset(&mut self, address: Value, offset: i32) -> ir::Value {

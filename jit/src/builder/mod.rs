@@ -138,6 +138,7 @@ fn declare(module: &mut ir::Module, function: &Callable) -> Symbol {
         name: function.name().into(),
         linkage: Linkage::Global,
         kind,
+        space: 0,
         text_offset: 0,
     })
 }

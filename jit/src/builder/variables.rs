@@ -77,6 +77,7 @@ const GLOBAL_ACCESS: ir::Access = ir::Access {
     align: ir::Align::dividing(size_of::<u64>() as u64),
     volatile: false,
     ordering: Some(ir::Ordering::Sequential),
+    hint: ir::LoadHint::None,
 };
 
 impl<T: Scalar> sealed::Variable for &Global<T> {

@@ -9,8 +9,8 @@ use crate::text::lexer::Kind;
 use crate::text::names::{INDEX_TYPE, TRAP_NAMES};
 use crate::{
     Access, Align, AtomicOp, BinaryOp, BulkOp, CallHints, ConvertOp, EdgeTableData, Error, FloatCond,
-    InstData, IntCond, Ordering, OverflowOp, Param, Sig, Signature, SymbolKind, TernaryOp, TrapCode, Type,
-    UnaryOp, Value, ValueList,
+    InstData, IntCond, LoadHint, Ordering, OverflowOp, Param, Sig, Signature, SymbolKind, TernaryOp,
+    TrapCode, Type, UnaryOp, Value, ValueList,
 };
 
 /// An instruction with the types of its results.
@@ -181,9 +181,15 @@ impl<'t> BodyParser<'_, 't> {
                 access.align = cursor.align()?;
             } else if cursor.eat("volatile") {
                 access.volatile = true;
+            } else if cursor.eat("readonly") {
+                access.hint = LoadHint::ReadOnly;
+            } else if cursor.eat("uniform") {
+                access.hint = LoadHint::Uniform;
             } else {
-                access.ordering =
-                    Some(cursor.keyword("`align`, `volatile` or an ordering", Ordering::from_name)?);
+                access.ordering = Some(cursor.keyword(
+                    "`align`, `volatile`, `readonly`, `uniform` or an ordering",
+                    Ordering::from_name,
+                )?);
             }
         }
         Ok(access)
@@ -230,6 +236,7 @@ impl<'t> BodyParser<'_, 't> {
                 InstData::TailCall { callee, signature, args }
             }
             "intrinsic" => return self.intrinsic(cursor).map(Some),
+            "asm" => return self.assembly(cursor).map(Some),
             "jump" => InstData::Jump { edge: self.edge(cursor)? },
             "branch" => self.branch(cursor)?,
             "switch" => self.switch(cursor)?,

@@ -16,7 +16,9 @@ use rustc_hash::FxHashMap;
 use super::cursor::{Cursor, Parsed};
 use super::lexer::Kind;
 use super::{VERSION, symbol_name};
-use crate::{Block, DataLayout, Error, Function, Linkage, Module, Sig, Symbol, SymbolData, SymbolKind};
+use crate::{
+    Block, DataLayout, Error, Function, Linkage, Module, Sig, Symbol, SymbolData, SymbolKind, space,
+};
 use body::Outline;
 
 /// Reads a `.sir` file. The layout gives pointers their range and default alignment.
@@ -130,7 +132,9 @@ impl<'t> Parser<'t> {
                 self.module.symbols[first].text_offset,
             ));
         }
-        Ok(self.module.symbols.push(SymbolData { name, linkage, kind: SymbolKind::Data(None), text_offset }))
+        let space = if cursor.eat("space") { cursor.unsigned("an address space")? } else { space::GENERIC };
+        let kind = SymbolKind::Data(None);
+        Ok(self.module.symbols.push(SymbolData { name, linkage, kind, space, text_offset }))
     }
 
     fn set_function(&mut self, symbol: Symbol, signature: Sig, body: Option<Function>) {

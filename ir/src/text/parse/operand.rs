@@ -24,7 +24,10 @@ impl<'t> BodyParser<'_, 't> {
 
     /// An operand whose type the instruction leaves open. A constant that states none has the usual one.
     pub(super) fn open_operand(&mut self, cursor: &mut Cursor<'t>, usual: Type) -> Parsed<Value> {
-        let stated = cursor.stated_type()?;
+        let mut stated = cursor.stated_type()?;
+        if stated.is_none() && cursor.token.kind == Kind::Symbol {
+            stated = Some(self.parser.module.symbols[self.parser.symbol(&mut { *cursor })?].address_type());
+        }
         self.value(cursor, stated, stated.unwrap_or(usual))
     }
 
@@ -81,7 +84,7 @@ impl<'t> BodyParser<'_, 't> {
                 let slot = self.body.names.get(cursor.token.text).map(|&(address, _)| address);
                 return cursor.keyword("a slot of this function", |_| slot);
             }
-            Kind::Symbol if ty == Type::PTR => {
+            Kind::Symbol if ty.is_pointer() => {
                 Constant::Symbol { symbol: self.parser.symbol(cursor)?, offset: cursor.symbol_offset()? }
             }
             _ if cursor.eat("unspecified") => Constant::Unspecified,

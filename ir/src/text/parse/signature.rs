@@ -22,6 +22,8 @@ impl<'t> Cursor<'t> {
         }
         if self.eat("tail") {
             signature.convention = Convention::Tail;
+        } else if self.eat("kernel") {
+            signature.convention = Convention::Kernel;
         }
         Ok((signature, names))
     }

@@ -4,12 +4,12 @@ use std::fmt::{self, Display, Formatter};
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Printer, commas, signature, table};
-use crate::text::names::{INDEX_TYPE, INTRINSIC_TYPE, TRAP_NAMES};
+use super::{Printer, commas, optional, signature, table};
+use crate::text::names::{INDEX_TYPE, INTRINSIC_TYPE, TRAP_NAMES, quoted};
 use crate::text::number::write_scalar;
 use crate::{
     Access, Block, BulkOp, CallHints, Constant, Definition, Edge, EdgeTableData, Function, Inst, InstData,
-    Intrinsic,
+    LoadHint,
 };
 use crate::{Sig, SlotData, SymbolKind, TrapCode, Type, Value, ValueList};
 
@@ -163,7 +163,14 @@ impl BodyPrinter<'_> {
             InstData::TailCall { callee, signature, args } => {
                 self.write_call(f, CallHints::default(), callee, signature, args)
             }
-            InstData::Intrinsic { name, args } => self.write_intrinsic(f, inst, name, args),
+            InstData::Intrinsic { name, args } => {
+                write!(f, " {}", self.function.intrinsics[name])?;
+                self.write_arguments_and_results(f, inst, args)
+            }
+            InstData::Assembly { text, args } => {
+                write!(f, " {}", quoted(self.function.assembly_texts[text].as_bytes()))?;
+                self.write_arguments_and_results(f, inst, args)
+            }
             InstData::TrapIf { cond, code } => write!(f, " {}, {}", value(cond), trap_code(code)),
             InstData::Trap { code } => write!(f, " {}", trap_code(code)),
             InstData::Jump { edge } => write!(f, " {}", self.edge(edge)),
@@ -201,15 +208,9 @@ impl BodyPrinter<'_> {
         write!(f, "{stated} {}({})", self.value(callee), self.values(self.function.list(args)))
     }
 
-    fn write_intrinsic(
-        &self,
-        f: &mut Formatter<'_>,
-        inst: Inst,
-        name: Intrinsic,
-        args: ValueList,
-    ) -> fmt::Result {
+    fn write_arguments_and_results(&self, f: &mut Formatter<'_>, inst: Inst, args: ValueList) -> fmt::Result {
         let args = self.function.list(args).iter().map(|&arg| self.open(arg, INTRINSIC_TYPE));
-        write!(f, " {}({})", self.function.intrinsics[name], commas(args))?;
+        write!(f, "({})", commas(args))?;
         let results: Vec<Type> = self.function.results(inst).map(|result| self.function.ty(result)).collect();
         match results[..] {
             [] => Ok(()),
@@ -265,14 +266,14 @@ impl BodyPrinter<'_> {
     }
 }
 
-/// Nothing, or the item after a separator.
-fn optional(separator: &str, item: Option<impl Display>) -> impl Display {
-    fmt::from_fn(move |f| item.as_ref().map_or(Ok(()), |item| write!(f, "{separator}{item}")))
-}
-
-fn options(Access { align, volatile, ordering }: Access) -> impl Display {
+fn options(Access { align, volatile, ordering, hint }: Access) -> impl Display {
+    let hint = match hint {
+        LoadHint::None => "",
+        LoadHint::ReadOnly => ", readonly",
+        LoadHint::Uniform => ", uniform",
+    };
     let (volatile, ordering) = (optional(", ", volatile.then_some("volatile")), optional(", ", ordering));
-    fmt::from_fn(move |f| write!(f, ", align {}{volatile}{ordering}", align.bytes()))
+    fmt::from_fn(move |f| write!(f, ", align {}{volatile}{ordering}{hint}", align.bytes()))
 }
 
 fn trap_code(code: TrapCode) -> impl Display {

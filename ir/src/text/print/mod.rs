@@ -11,7 +11,7 @@ use super::names::quoted;
 use super::number::write_scalar;
 use super::{VERSION, symbol_name};
 use crate::{Address, Convention, Data, DataItem, Definition, Linkage, Module, Param, Passing, Signature};
-use crate::{Symbol, SymbolKind};
+use crate::{Symbol, SymbolKind, space};
 
 /// The text of a verified module. Where symbols share a name, the later ones get a suffix.
 pub fn print(module: &Module) -> String {
@@ -61,7 +61,9 @@ impl Printer<'_> {
     }
 
     fn write_symbol(&self, f: &mut Formatter<'_>, symbol: Symbol) -> fmt::Result {
-        let (data, name) = (&self.module.symbols[symbol], self.symbol(symbol, 0));
+        let data = &self.module.symbols[symbol];
+        let space = optional(" space ", (data.space != space::GENERIC).then_some(data.space));
+        let name = format_args!("{}{space}", self.symbol(symbol, 0));
         f.write_str(match data.linkage {
             Linkage::Local => "local ",
             Linkage::Global => "",
@@ -140,6 +142,7 @@ fn signature(signature: &Signature, with_names: bool) -> impl Display {
         f.write_str(match signature.convention {
             Convention::C => "",
             Convention::Tail => " tail",
+            Convention::Kernel => " kernel",
         })
     })
 }
@@ -153,6 +156,11 @@ fn param(Param { ty, passing }: Param) -> impl Display {
         Passing::StructReturn => write!(f, "{ty} sret"),
         Passing::StaticChain => write!(f, "{ty} static_chain"),
     })
+}
+
+/// Nothing, or the item after a separator.
+fn optional(separator: &str, item: Option<impl Display>) -> impl Display {
+    fmt::from_fn(move |f| item.as_ref().map_or(Ok(()), |item| write!(f, "{separator}{item}")))
 }
 
 fn commas(items: impl Iterator<Item: Display> + Clone) -> impl Display {

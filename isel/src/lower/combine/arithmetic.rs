@@ -150,7 +150,7 @@ impl Lowerer<'_> {
         let (unshifted, rotate) = match op {
             TernaryOp::FunnelShl => (high, RotateLeft),
             TernaryOp::FunnelShr => (low, RotateRight),
-            TernaryOp::Fma => return None,
+            TernaryOp::Fma | TernaryOp::FMulAdd => return None,
         };
         match self.constant(count) {
             Some(count) if count.is_multiple_of(high.ty.bits().into()) => Some(unshifted),

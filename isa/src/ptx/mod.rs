@@ -1,0 +1,5 @@
+//! NVIDIA's PTX.
+
+mod intrinsics;
+
+pub use intrinsics::{Intrinsic, IntrinsicType, intrinsic, intrinsic_names};
