@@ -6,7 +6,7 @@ pub mod assembler;
 pub mod hexagon;
 mod hooks;
 pub mod object;
-pub mod spu;
 pub mod ptx;
+pub mod spu;
 pub mod x86_64;
 pub mod xcore;

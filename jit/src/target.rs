@@ -107,9 +107,9 @@ impl Target {
             Target::Interpreter if cfg!(target_arch = "aarch64") => VaList::AArch64,
             Target::Interpreter | Target::X86_64 => VaList::X86_64SystemV,
             Target::Hexagon => VaList::Pointer,
+            Target::Spu => VaList::Spu,
+            Target::Ptx => VaList::Ptx,
             Target::XCore => VaList::XCore,
-            Target::Spu => VaList::Pointer,
-            Target::Ptx => VaList::Pointer,
         }
     }
 
