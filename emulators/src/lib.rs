@@ -15,6 +15,8 @@ pub mod memory;
 pub mod operations;
 pub mod platform;
 pub mod processor;
+mod rounding;
+pub mod spu;
 pub mod xcore;
 pub mod xmos;
 

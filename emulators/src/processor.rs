@@ -13,7 +13,7 @@ use crate::memory::{Fault, Memory};
 
 /// A new processor must be cheap to make: its registers are zero, and it has decoded nothing.
 /// One with several hardware threads shows the registers of the thread that runs next.
-pub trait Processor: Send {
+pub trait Processor: Any + Send {
     fn description(&self) -> &'static Description;
 
     /// Runs whole packets until it has executed `budget` instructions or more, or something ends the run.
@@ -137,6 +137,10 @@ pub enum Exception {
     Unsupported(&'static str),
     /// No thread can ever run again.
     Deadlock,
+    /// The condition of a halt instruction holds.
+    Halt,
+    /// The instruction waits on the channel with this name. It is tried again by the next run.
+    Blocked(&'static str),
 }
 
 impl From<Fault> for Exception {
@@ -155,6 +159,8 @@ impl fmt::Display for Exception {
             Exception::Other { cause, data, .. } => write!(f, "{cause} {data:#x}"),
             Exception::Unsupported(part) => write!(f, "the emulator does not support {part}"),
             Exception::Deadlock => write!(f, "deadlock"),
+            Exception::Halt => write!(f, "halt instruction"),
+            Exception::Blocked(channel) => write!(f, "blocked on channel {channel}"),
         }
     }
 }

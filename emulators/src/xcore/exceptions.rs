@@ -41,7 +41,9 @@ impl Kind {
             Exception::Arithmetic => (Kind::Arithmetic, 0),
             Exception::Trap(_) => (Kind::Ecall, 0),
             Exception::Other { number, data, .. } => (named(number)?.0, data),
-            Exception::Unsupported(_) | Exception::Deadlock => return None,
+            Exception::Unsupported(_) | Exception::Deadlock | Exception::Halt | Exception::Blocked(_) => {
+                return None;
+            }
         })
     }
 

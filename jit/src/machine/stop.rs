@@ -81,11 +81,11 @@ impl Fault {
                 memory::FaultKind::Misaligned => (FaultKind::Misaligned, fault.address),
             },
             Exception::Illegal(_) => (FaultKind::Illegal, guest.pc()),
-            Exception::Trap(_) => (FaultKind::Trap, guest.pc()),
+            Exception::Trap(_) | Exception::Halt => (FaultKind::Trap, guest.pc()),
             Exception::Arithmetic => (FaultKind::Arithmetic, guest.pc()),
             Exception::Other { number, .. } => (FaultKind::Exception(number), guest.pc()),
             Exception::Unsupported(_) => (FaultKind::Unsupported, guest.pc()),
-            Exception::Deadlock => (FaultKind::Deadlock, guest.pc()),
+            Exception::Deadlock | Exception::Blocked(_) => (FaultKind::Deadlock, guest.pc()),
         };
         let is_overflow = matches!(exception, Exception::Memory(fault) if guest.is_stack_overflow(fault));
         let note = if is_overflow { " (a stack overflow)" } else { "" };

@@ -5,6 +5,7 @@ use rustc_apfloat::{Float, Round, Status, StatusAnd};
 
 use super::{Flagged, Format, flag, mode, quickly, round, scale, slowly};
 use crate::hexagon::registers::usr;
+use crate::rounding::{two_sum, wide_sum};
 
 const FRACTION_BITS: i32 = f64::MANTISSA_DIGITS as i32 - 1;
 const BIAS: i32 = f64::MAX_EXP - 1;
@@ -12,7 +13,7 @@ const BIAS: i32 = f64::MAX_EXP - 1;
 pub fn add<F: Format>(status: i64, lhs: i64, rhs: i64, _: i64) -> Flagged {
     let mode = mode(status);
     add_quickly::<F>(F::to_host(lhs), F::to_host(rhs), mode).unwrap_or_else(|| {
-        slowly(move || round::<F>(sum(F::widen(lhs), F::widen(rhs), mode), mode, &[lhs, rhs]))
+        slowly(move || round::<F>(wide_sum(F::widen(lhs), F::widen(rhs), mode), mode, &[lhs, rhs]))
     })
 }
 
@@ -103,27 +104,16 @@ fn fused(lhs: i64, rhs: i64, addend: i64, power: i32, mode: Round) -> Flagged {
     let quick = add_quickly::<Single>(host_product(lhs, rhs), Single::to_host(addend), mode);
     quick.filter(|_| power == 0).unwrap_or_else(|| {
         let product = product::<Single>(lhs, rhs);
-        let sum = sum(product.value, Single::widen(addend), mode);
+        let sum = wide_sum(product.value, Single::widen(addend), mode);
         round::<Single>((product.status | sum.status).and(sum.value.scalbn(power)), mode, &[lhs, rhs, addend])
     })
 }
 
 fn add_quickly<F: Format>(lhs: f64, rhs: f64, mode: Round) -> Option<Flagged> {
-    // Knuth's two-sum finds exactly what the rounding lost.
-    let sum = lhs + rhs;
-    let from_rhs = sum - lhs;
-    quickly::<F>(mode, sum, (lhs - (sum - from_rhs)) + (rhs - from_rhs))
+    let (sum, error) = two_sum(lhs, rhs);
+    quickly::<F>(mode, sum, error)
 }
 
 fn product<F: Format>(lhs: i64, rhs: i64) -> StatusAnd<Quad> {
     F::widen(lhs) * F::widen(rhs)
-}
-
-/// The mode matters here only to the sign of a zero.
-fn sum(lhs: Quad, rhs: Quad, mode: Round) -> StatusAnd<Quad> {
-    let chopped = lhs.add_r(rhs, Round::TowardZero);
-    match chopped.status.contains(Status::INEXACT) {
-        true => Status::OK.and(Quad::from_bits(chopped.value.to_bits() | 1)),
-        false => lhs.add_r(rhs, mode),
-    }
 }

@@ -1,8 +1,4 @@
 //! The floating-point routines. Each takes usr and the bits of its operands, and gives bits and sticky flags.
-//!
-//! The host's arithmetic serves when rounding is to nearest and the result is far from the ends of the range.
-//! Otherwise the result is worked out in quadruple precision and then rounded. If even that cannot hold it,
-//! its last bit is set, which makes the second rounding come out as a single one would.
 
 pub mod arithmetic;
 pub mod compare;
@@ -13,6 +9,7 @@ use rustc_apfloat::ieee::{Double, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert, Round, Status, StatusAnd};
 
 use super::registers::usr;
+use crate::rounding;
 
 /// The bits of a result, and the flags that it sets.
 type Flagged = (i64, i64);
@@ -55,7 +52,7 @@ impl Format for Single {
     }
 
     fn narrow(value: Quad, mode: Round) -> StatusAnd<Single> {
-        value.convert_r(mode, &mut false)
+        rounding::narrow(value, mode)
     }
 }
 
@@ -70,7 +67,7 @@ impl Format for Double {
     }
 
     fn narrow(value: Quad, mode: Round) -> StatusAnd<Double> {
-        value.convert_r(mode, &mut false)
+        rounding::narrow(value, mode)
     }
 }
 
@@ -103,19 +100,17 @@ fn slowly(compute: impl FnOnce() -> Flagged) -> Flagged {
     compute()
 }
 
-/// Rounds what was computed from some operands. A result is tiny if it is before it is rounded.
+/// Rounds what was computed from some operands.
 fn round<F: Format>(exact: StatusAnd<Quad>, mode: Round, operands: &[i64]) -> Flagged {
     let StatusAnd { status, value } = exact;
     if value.is_nan() {
         return (NAN, signals::<F>(operands) | flag(status.contains(Status::INVALID_OP), usr::INVALID));
     }
     let rounded = F::narrow(value, mode);
-    let mut flags = 0;
-    if rounded.status.contains(Status::INEXACT) {
-        let overflows = rounded.value.is_infinite() || value.ilogb() > F::MAX_EXP;
-        flags =
-            usr::INEXACT | flag(overflows, usr::OVERFLOW) | flag(value.ilogb() < F::MIN_EXP, usr::UNDERFLOW);
-    }
+    let has = |status| rounded.status.contains(status);
+    let flags = flag(has(Status::INEXACT), usr::INEXACT)
+        | flag(has(Status::OVERFLOW), usr::OVERFLOW)
+        | flag(has(Status::UNDERFLOW), usr::UNDERFLOW);
     (rounded.value.to_bits() as i64, flags)
 }
 

@@ -1,0 +1,138 @@
+//! Computes vectors with the host's SIMD instructions.
+//!
+//! A vector has the bytes of a `u128` as the host stores it. So each lane is a number to the host, although on
+//! a little-endian one the lanes are in reverse order.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, f64x4, u8x16, u16x8, u32x4};
+use sedge_isa::spu::QUADWORD_BYTES;
+
+use crate::rounding::two_sum;
+use crate::spu::float::DROPPED_BITS;
+use crate::spu::meanings::{Binary, Unary, Vectors, Words};
+
+const IS_REVERSED: bool = cfg!(target_endian = "little");
+const WORD_0: usize = if IS_REVERSED { 3 } else { 0 };
+
+#[derive(Clone, Copy)]
+pub struct Host<S>(pub S);
+
+/// Evaluates an expression in which a type is that of vectors with lanes of some width.
+macro_rules! with_lanes {
+    ($lanes:ident, $bits:expr => $body:expr) => {
+        match $bits {
+            8 => {
+                type $lanes<S> = u8x16<S>;
+                $body
+            }
+            16 => {
+                type $lanes<S> = u16x8<S>;
+                $body
+            }
+            _ => {
+                type $lanes<S> = u32x4<S>;
+                $body
+            }
+        }
+    };
+}
+
+// Without optimisation nothing would drop the arms that a caller does not take, so then these stay out of line.
+impl<S: Simd> Vectors for Host<S> {
+    type Quadword = u8x16<S>;
+
+    #[inline(always)]
+    fn constant(self, value: u128) -> u8x16<S> {
+        value.to_ne_bytes().simd_into(self.0)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn splat<const LANE: u32>(self, value: i32) -> u8x16<S> {
+        with_lanes!(Lanes, LANE => Lanes::splat(self.0, value as _).to_bytes())
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn unary<const LANE: u32>(self, operation: Unary, value: u8x16<S>) -> u8x16<S> {
+        with_lanes!(Lanes, LANE => {
+            let lanes: Lanes<S> = value.bitcast();
+            match operation {
+                Unary::CountOnes => lanes.count_ones().to_bytes(),
+                Unary::LeadingZeros => Lanes::from_fn(self.0, |lane| lanes[lane].leading_zeros() as _).to_bytes(),
+                Unary::Gather => {
+                    let lanes = if IS_REVERSED { lanes } else { lanes.reverse() };
+                    self.scalar((lanes & 1).simd_eq(1).to_bitmask() as u32)
+                }
+            }
+        })
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn binary<const LANE: u32>(self, operation: Binary, lhs: u8x16<S>, rhs: u8x16<S>) -> u8x16<S> {
+        with_lanes!(Lanes, LANE => {
+            let (lhs, rhs): (Lanes<S>, Lanes<S>) = (lhs.bitcast(), rhs.bitcast());
+            match operation {
+                Binary::Add => (lhs + rhs).to_bytes(),
+                Binary::Subtract => (lhs - rhs).to_bytes(),
+                Binary::Multiply => (lhs * rhs).to_bytes(),
+                Binary::And => (lhs & rhs).to_bytes(),
+                Binary::Or => (lhs | rhs).to_bytes(),
+                Binary::Xor => (lhs ^ rhs).to_bytes(),
+                Binary::ShiftLeft => (lhs << rhs).to_bytes(),
+                Binary::ShiftRight => (lhs >> rhs).to_bytes(),
+                Binary::ShiftRightSigned => (lhs.cast_signed() >> rhs.cast_signed()).to_bytes(),
+                Binary::Equal => lhs.simd_eq(rhs).to_vector().to_bytes(),
+                Binary::Greater => lhs.cast_signed().simd_gt(rhs.cast_signed()).to_vector().to_bytes(),
+                Binary::Above => lhs.simd_gt(rhs).to_vector().to_bytes(),
+            }
+        })
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn pick(self, table: u8x16<S>, indices: u8x16<S>) -> u8x16<S> {
+        table.swizzle_dyn_precise(if IS_REVERSED { indices ^ (QUADWORD_BYTES as u8 - 1) } else { indices })
+    }
+}
+
+impl<S: Simd> Words<Host<S>> {
+    /// Word 0.
+    #[inline(always)]
+    pub fn number(self) -> u32 {
+        self.quadword.bitcast::<u32x4<S>>()[WORD_0]
+    }
+}
+
+impl<S: Simd> Host<S> {
+    /// A word, with zeros after it.
+    #[inline(always)]
+    pub fn scalar(self, word: u32) -> u8x16<S> {
+        let mut words = u32x4::splat(self.0, 0);
+        words[WORD_0] = word;
+        words.to_bytes()
+    }
+
+    /// Changes bytes from the order in memory to that in a vector, or back.
+    #[inline(always)]
+    pub fn reorder(self, bytes: u8x16<S>) -> u8x16<S> {
+        if IS_REVERSED { bytes.reverse() } else { bytes }
+    }
+
+    /// The single-precision `a * b + c`, if every operand and result is zero or one of IEEE's normal numbers.
+    /// It then sets no flag.
+    #[inline(always)]
+    pub fn multiply_add(self, [a, b, c]: [u8x16<S>; 3]) -> Option<u8x16<S>> {
+        let (a, b, c): (f32x4<S>, f32x4<S>, f32x4<S>) = (a.bitcast(), b.bitcast(), c.bitcast());
+        let ((a_low, a_high), (b_low, b_high), (c_low, c_high)) = (a.widen(), b.widen(), c.widen());
+        let (sum, error) = two_sum(a_low.combine(a_high) * b_low.combine(b_high), c_low.combine(c_high));
+        // Adding the mask steps back from a sum that was rounded away from zero.
+        let overshoots = (error * sum).simd_lt(0.0).to_vector().cast_unsigned();
+        let (low, high) = f64x4::from_bits((sum.to_bits() + overshoots) & (!0 << DROPPED_BITS)).split();
+
+        // An operand with the highest exponent makes the sum infinite or not a number.
+        let is_normal =
+            sum.abs().simd_gt(f64::from(f32::MIN_POSITIVE)) & sum.abs().simd_le(f64::from(f32::MAX));
+        let is_ordinary = (is_normal | sum.simd_eq(0.0)).all_true()
+            && !(a.is_subnormal() | b.is_subnormal() | c.is_subnormal()).any_true();
+        // Adding zero takes the sign from a zero.
+        is_ordinary.then_some((low.narrow(high) + 0.0).to_bytes())
+    }
+}
