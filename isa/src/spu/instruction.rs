@@ -137,7 +137,7 @@ fn print_value(f: &mut fmt::Formatter<'_>, kind: Immediate, value: i32) -> fmt::
         },
         Immediate::SpecialRegister => write!(f, "$sp{value}"),
         Immediate::Bits16 | Immediate::Address | Immediate::StopCode if value > 0 => write!(f, "{value:#x}"),
-        _ if kind.is_relative() => write!(f, ".{value:+}"),
+        _ if kind.is_relative() => write!(f, "{value:+}"),
         _ => write!(f, "{value}"),
     }
 }

@@ -16,7 +16,7 @@ pub fn read(parser: &mut Parser<'_, Assembly>) -> Result<Code> {
     parser.cursor.take(mnemonic.len());
     let start = parser.cursor;
     read_as(parser, instruction, operands).or_else(|error| {
-        let Some(operands) = other_form(instruction.opcode) else { return Err(error) };
+        let Some(operands) = short_form(instruction.opcode) else { return Err(error) };
         parser.cursor = start;
         // The form that got further is the one that was meant.
         read_as(parser, instruction, operands)
@@ -24,10 +24,12 @@ pub fn read(parser: &mut Parser<'_, Assembly>) -> Result<Code> {
     })
 }
 
-/// The instruction, and the operands that are usually written. Any others are zero.
+/// The instruction, and the operands that may be written. Any others are zero.
 fn named(mnemonic: &str) -> Option<(Instruction, &'static [Operand])> {
-    if mnemonic == "lr" {
-        return Some((Instruction::new(Opcode::Ori), &[Operand::Out, Operand::Ra]));
+    match mnemonic {
+        "lr" => return Some((Instruction::new(Opcode::Ori), &[Operand::Out, Operand::Ra])),
+        "nop" => return Some((Instruction::new(Opcode::Nop), &[Operand::Ignored])),
+        _ => {}
     }
     [Interrupts::Unchanged, Interrupts::Disable, Interrupts::Enable].into_iter().find_map(|interrupts| {
         let stem = mnemonic.strip_suffix(interrupts.suffix())?;
@@ -38,10 +40,9 @@ fn named(mnemonic: &str) -> Option<(Instruction, &'static [Operand])> {
     })
 }
 
-fn other_form(opcode: Opcode) -> Option<&'static [Operand]> {
+fn short_form(opcode: Opcode) -> Option<&'static [Operand]> {
     match (opcode, opcode.row().operands) {
-        (Opcode::Nop, _) => Some(&[Operand::Ignored]),
-        (Opcode::Stop | Opcode::Iret, _) => Some(&[]),
+        (Opcode::Nop | Opcode::Stop | Opcode::Iret, _) => Some(&[]),
         (_, [Operand::Ignored, others @ ..]) => Some(others),
         _ => None,
     }
