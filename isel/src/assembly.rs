@@ -33,13 +33,30 @@ pub fn block_label(function: &str, offset: u32) -> String {
     symbol(&format!(".L{function}.{offset:x}"))
 }
 
+/// What a listing needs to know of its target.
+#[derive(Clone, Copy)]
+pub(crate) struct Syntax {
+    /// How an operand names a symbol.
+    pub reference: fn(&str) -> String,
+    /// Reads a word of data.
+    pub word: fn([u8; 4]) -> i32,
+}
+
+impl Syntax {
+    pub const PLAIN: Syntax = Syntax { reference: symbol, word: i32::from_le_bytes };
+
+    fn table_targets(self, code: &Code, start: u32, end: u32) -> impl Iterator<Item = u32> {
+        let (entries, _) = code.bytes[start as usize..end as usize].as_chunks();
+        entries.iter().map(move |&entry| start.wrapping_add_signed((self.word)(entry)))
+    }
+}
+
 /// One function's lines.
 pub(crate) struct Listing<'a> {
     pub lines: Vec<String>,
     code: &'a Code,
     name: &'a str,
-    /// How an operand names a symbol.
-    reference: fn(&str) -> String,
+    syntax: Syntax,
     /// The offsets that have a label.
     labels: BTreeSet<u32>,
 }
@@ -49,18 +66,18 @@ impl<'a> Listing<'a> {
     pub fn new(
         code: &'a Code,
         name: &'a str,
-        reference: fn(&str) -> String,
+        syntax: Syntax,
         targets: impl Iterator<Item = u32>,
         is_start: impl Fn(u32) -> bool,
     ) -> Listing<'a> {
         let tables = || code.jump_tables.iter().filter(|table| table.start >= code.text_size);
-        let entries = tables().flat_map(|table| table_targets(code, table.start, table.end));
+        let entries = tables().flat_map(|table| syntax.table_targets(code, table.start, table.end));
         let blocks = code.block_addresses.iter().map(|&(_, offset)| offset);
         let data = code.text_size..code.bytes.len() as u32;
         let targets =
             targets.chain(entries).chain(blocks).filter(|&offset| data.contains(&offset) || is_start(offset));
         let labels = targets.chain(tables().map(|table| table.start)).collect();
-        Listing { lines: Vec::new(), code, name, reference, labels }
+        Listing { lines: Vec::new(), code, name, syntax, labels }
     }
 
     pub fn begin_function(&mut self) {
@@ -78,7 +95,7 @@ impl<'a> Listing<'a> {
         if self.labels.contains(&offset) {
             (block_label(self.name, offset), 0)
         } else {
-            ((self.reference)(self.name), offset as i32)
+            ((self.syntax.reference)(self.name), offset as i32)
         }
     }
 
@@ -101,9 +118,9 @@ impl<'a> Listing<'a> {
             self.lines.push(format!(".balign {}", code.align.at_offset(start.into()).bytes()));
             let line = if code.jump_tables.binary_search_by_key(&start, |table| table.start).is_ok() {
                 let entry = |target| format!(".long {}-{}", self.label(target), self.label(start));
-                table_targets(code, start, end).map(entry).collect::<Vec<_>>().join("\n    ")
+                self.syntax.table_targets(code, start, end).map(entry).collect::<Vec<_>>().join("\n    ")
             } else if let Some(address) = addresses.get(&start) {
-                format!(".long {}", plus((self.reference)(&callee_name(address.target)), address.addend))
+                format!(".long {}", plus((self.syntax.reference)(&callee_name(address.target)), address.addend))
             } else {
                 let bytes: Vec<_> =
                     code.bytes[start as usize..end as usize].iter().map(u8::to_string).collect();
@@ -113,9 +130,4 @@ impl<'a> Listing<'a> {
         }
         self.lines.join("\n") + "\n"
     }
-}
-
-fn table_targets(code: &Code, start: u32, end: u32) -> impl Iterator<Item = u32> {
-    let (entries, _) = code.bytes[start as usize..end as usize].as_chunks();
-    entries.iter().map(move |&entry| start.wrapping_add_signed(i32::from_le_bytes(entry)))
 }

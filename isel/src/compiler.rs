@@ -40,7 +40,7 @@ pub trait Backend: Target + Select<Inst: Send> + Send {
 
     fn registers(frame: &FrameNeeds) -> &'static RegisterFile;
 
-    fn register_name(reg: PReg) -> &'static str;
+    fn register_name(reg: PReg) -> String;
 
     fn emit(
         &self,
@@ -63,25 +63,22 @@ pub trait Pipeline: Send {
     ) -> Result<String, Unsupported>;
 }
 
-pub struct Passes<B: Backend> {
-    backend: B,
-    environment: Environment,
+/// The passes that every target has, from the IR to instructions over virtual registers.
+pub struct Selection<T: Select> {
+    target: T,
     builder: BuildContext,
     outline: Outline,
     built: Dag,
     lowerer: LowerContext,
     lowered: Dag,
     selector: SelectContext,
-    function: MachineFunction<B::Inst>,
-    allocator: Allocator,
-    emitter: B::Emitter,
+    pub function: MachineFunction<T::Inst>,
 }
 
-impl<B: Backend> Passes<B> {
-    pub fn new(backend: B, environment: Environment) -> Passes<B> {
-        Passes {
-            backend,
-            environment,
+impl<T: Target + Select> Selection<T> {
+    pub fn new(target: T) -> Selection<T> {
+        Selection {
+            target,
             builder: BuildContext::default(),
             outline: Outline::default(),
             built: Dag::default(),
@@ -89,9 +86,29 @@ impl<B: Backend> Passes<B> {
             lowered: Dag::default(),
             selector: SelectContext::default(),
             function: MachineFunction::default(),
-            allocator: Allocator::default(),
-            emitter: B::Emitter::default(),
         }
+    }
+
+    /// Leaves its result in `function`.
+    pub fn select(&mut self, module: &Module, definition: Definition<'_>) -> Result<(), Unsupported> {
+        self.build_and_lower(module, definition)?;
+        let (outline, dag, known) = (&self.outline, &self.lowered, &self.lowerer.known[..]);
+        let lowered = Lowered { module, function: definition.body, outline, dag, known };
+        self.selector.select(&self.target, lowered, &mut self.function);
+        Ok(())
+    }
+
+    pub fn dag(
+        &mut self,
+        module: &Module,
+        definition: Definition<'_>,
+        format: DagFormat,
+        register_name: fn(PReg) -> String,
+    ) -> Result<String, Unsupported> {
+        self.build_and_lower(module, definition)?;
+        let stages = [("built", &self.built), ("lowered", &self.lowered)];
+        let (function, cfg) = (definition.name, &self.outline.cfg);
+        Ok(DagPrinter { format, module, function, cfg, stages, register_name }.to_string())
     }
 
     fn build_and_lower(&mut self, module: &Module, definition: Definition<'_>) -> Result<(), Unsupported> {
@@ -99,30 +116,40 @@ impl<B: Backend> Passes<B> {
         let mut slots = std::mem::take(&mut frame.slots);
         slots.clear();
         *frame = FrameNeeds { slots, ..FrameNeeds::default() };
-        declare_slots(definition.body, self.backend.shape().layout, frame)?;
-        self.builder.build(&self.backend, module, definition, &mut self.built, &mut self.outline);
+        declare_slots(definition.body, self.target.shape(), frame)?;
+        self.builder.build(&self.target, module, definition, &mut self.built, &mut self.outline);
         let source = Source { module, definition, outline: &self.outline, built: &self.built };
-        self.lowerer.lower(&self.backend, source, &mut self.lowered, frame)
+        self.lowerer.lower(&self.target, source, &mut self.lowered, frame)
+    }
+}
+
+/// Selection, then register allocation and emission.
+pub struct Passes<B: Backend> {
+    selection: Selection<B>,
+    environment: Environment,
+    allocator: Allocator,
+    emitter: B::Emitter,
+}
+
+impl<B: Backend> Passes<B> {
+    pub fn new(backend: B, environment: Environment) -> Passes<B> {
+        let (allocator, emitter) = Default::default();
+        Passes { selection: Selection::new(backend), environment, allocator, emitter }
     }
 }
 
 impl<B: Backend> Pipeline for Passes<B> {
     fn compile(&mut self, module: &Module, definition: Definition<'_>) -> Result<Code, Unsupported> {
-        self.build_and_lower(module, definition)?;
-        let (outline, dag, known) = (&self.outline, &self.lowered, &self.lowerer.known[..]);
-        self.selector.select(
-            &self.backend,
-            Lowered { module, function: definition.body, outline, dag, known },
-            &mut self.function,
-        );
-        let registers = B::registers(&self.function.frame);
-        let allocation = self.allocator.allocate(&self.function.body, registers);
+        self.selection.select(module, definition)?;
+        let Selection { target, function, .. } = &self.selection;
+        let registers = B::registers(&function.frame);
+        let allocation = self.allocator.allocate(&function.body, registers);
         if cfg!(debug_assertions)
-            && let Err(fault) = regalloc::check(&self.function.body, registers, allocation)
+            && let Err(fault) = regalloc::check(&function.body, registers, allocation)
         {
             panic!("register allocation is wrong: {fault}");
         }
-        let mut code = self.backend.emit(&mut self.emitter, &self.function, allocation, self.environment)?;
+        let mut code = target.emit(&mut self.emitter, function, allocation, self.environment)?;
         code.align = code.align.max(definition.body.align.unwrap_or(Align::BYTE));
         Ok(code)
     }
@@ -133,9 +160,6 @@ impl<B: Backend> Pipeline for Passes<B> {
         definition: Definition<'_>,
         format: DagFormat,
     ) -> Result<String, Unsupported> {
-        self.build_and_lower(module, definition)?;
-        let stages = [("built", &self.built), ("lowered", &self.lowered)];
-        let (function, cfg) = (definition.name, &self.outline.cfg);
-        Ok(DagPrinter { format, module, function, cfg, stages, register_name: B::register_name }.to_string())
+        self.selection.dag(module, definition, format, B::register_name)
     }
 }

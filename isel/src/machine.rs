@@ -32,7 +32,7 @@ impl Machine {
             Machine::X86_64(_) => x86_64::SHAPE.layout,
             Machine::Hexagon => hexagon::SHAPE.layout,
             Machine::XCore => xcore::SHAPE.layout,
-            Machine::Spu(_) => spu::LAYOUT,
+            Machine::Spu(_) => spu::SHAPE.layout,
             Machine::Ptx => DataLayout::LITTLE_64,
         }
     }
@@ -42,7 +42,8 @@ impl Machine {
             Machine::X86_64(features) => Box::new(Passes::new(x86_64::X86 { features }, environment)),
             Machine::Hexagon => Box::new(Passes::new(hexagon::Hexagon, environment)),
             Machine::XCore => Box::new(Passes::new(xcore::XCore, environment)),
-            Machine::Spu(_) | Machine::Ptx => Box::new(Absent),
+            Machine::Spu(floats) => Box::new(Passes::new(spu::Spu { floats }, environment)),
+            Machine::Ptx => Box::new(Absent),
         }
     }
 }
@@ -53,7 +54,8 @@ pub fn listing(machine: Machine, code: &Code, name: &str, callee_name: &dyn Fn(C
         Machine::X86_64(_) => x86_64::listing::listing(code, name, callee_name),
         Machine::Hexagon => hexagon::listing(code, name, callee_name),
         Machine::XCore => xcore::listing(code, name, callee_name),
-        Machine::Spu(_) | Machine::Ptx => String::new(),
+        Machine::Spu(_) => spu::listing(code, name, callee_name),
+        Machine::Ptx => String::new(),
     }
 }
 
@@ -63,12 +65,24 @@ pub enum TargetNode {
     X86(x86_64::X86Node),
     Hexagon(hexagon::HexagonNode),
     XCore(xcore::XCoreNode),
+    Spu(spu::SpuNode),
 }
 
 impl TargetNode {
     pub fn effect(&self) -> Effect {
         match self {
             TargetNode::X86(_) | TargetNode::Hexagon(_) | TargetNode::XCore(_) => Effect::None,
+            TargetNode::Spu(node) => node.effect(),
+        }
+    }
+
+    /// Whether two nodes differ only in which list holds their operands.
+    pub fn is_twin_of(&self, other: &TargetNode, dag: &Dag) -> bool {
+        match (self, other) {
+            (TargetNode::Spu(a), TargetNode::Spu(b)) => {
+                a.operation == b.operation && dag.list(a.operands) == dag.list(b.operands)
+            }
+            _ => false,
         }
     }
 
@@ -77,6 +91,7 @@ impl TargetNode {
             TargetNode::X86(node) => node.visit_operands(dag, visit),
             TargetNode::Hexagon(node) => dag.list(node.operands).iter().copied().for_each(visit),
             TargetNode::XCore(node) => node.visit_operands(dag, visit),
+            TargetNode::Spu(node) => dag.list(node.operands).iter().copied().for_each(visit),
         }
     }
 }
@@ -87,6 +102,7 @@ impl fmt::Display for TargetNode {
             TargetNode::X86(node) => write!(f, "x86.{node}"),
             TargetNode::Hexagon(node) => write!(f, "hexagon.{:?}", node.opcode),
             TargetNode::XCore(node) => write!(f, "xcore.{node}"),
+            TargetNode::Spu(node) => write!(f, "spu.{node}"),
         }
     }
 }

@@ -4,7 +4,7 @@ use sedge_ir::{Align, DataLayout, IntrinsicName, Passing, Signature, Type};
 
 use crate::Routine;
 use crate::dag::Node;
-use crate::lower::{Lowerer, Val, Vals};
+use crate::lower::{Lowerer, Prototype, Val, Vals};
 use crate::mir::PReg;
 
 /// Which types fit a register.
@@ -25,8 +25,9 @@ pub struct Shape {
     pub stepping: Stepping,
     /// How deeply the processor's own counted loops can nest.
     pub loop_levels: u8,
-    /// Whether a struct is passed by value as its address, and the callee makes the copy.
-    pub callee_copies: bool,
+    pub structs: Structs,
+    /// The least alignment of a stack slot.
+    pub slot_align: Align,
     /// Whether a call's stack arguments lie between [`Node::CallStart`] and [`Node::CallEnd`].
     pub marks_calls: bool,
     /// Whether a misaligned load that only feeds a misaligned store had better be a `memmove`.
@@ -46,7 +47,8 @@ impl Shape {
         soft_float: false,
         stepping: Stepping::Never,
         loop_levels: 0,
-        callee_copies: false,
+        structs: Structs::OnStack,
+        slot_align: Align::BYTE,
         marks_calls: false,
         moves_misaligned: false,
         exposes_frames: false,
@@ -60,6 +62,16 @@ pub enum Stepping {
     /// Unless the counter counts elements, which an access can scale for nothing.
     OverElements,
     Always,
+}
+
+/// How a struct is passed by value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Structs {
+    OnStack,
+    /// As its address, and the callee makes the copy.
+    ByAddress,
+    /// As values of this type, which may be read past its end. One that needs more of them is on the stack.
+    InParts { part: Type, most: u32 },
 }
 
 /// How an operation on a type is carried out.
@@ -113,6 +125,35 @@ impl Placement {
     }
 }
 
+/// How a target passes arguments and results.
+#[derive(Clone, Copy)]
+pub enum Calls<'t> {
+    Placed(&'t dyn Placing),
+    Own(&'t dyn OwnCalls),
+}
+
+/// A convention that puts each part in a register or on the stack.
+pub trait Placing {
+    fn place_arguments(&self, parts: &[Part]) -> Placement;
+
+    /// `None` if the results go through a hidden first argument.
+    fn place_results(&self, parts: &[Part]) -> Option<Placement>;
+
+    /// Whether a call with this signature surely has no stack argument, so a tail call costs nothing.
+    fn passes_in_registers(&self, signature: &Signature) -> bool;
+}
+
+/// A convention that has neither registers nor a stack, and so no tail call.
+pub trait OwnCalls {
+    /// Gives the function's arguments.
+    fn enter(&self, lowerer: &mut Lowerer<'_>) -> Vals;
+
+    /// Hands over the results, before a return.
+    fn leave(&self, lowerer: &mut Lowerer<'_>, results: &[Val]);
+
+    fn call(&self, lowerer: &mut Lowerer<'_>, callee: Val, prototype: Prototype<'_>, args: &[Val]) -> Vals;
+}
+
 /// A target's say in lowering. Selection is in [`crate::select::Select`].
 pub trait Target {
     fn shape(&self) -> Shape;
@@ -141,18 +182,12 @@ pub trait Target {
         None
     }
 
-    /// Whether the convention passes a vector as the integer with its bits.
-    fn packs_into_integer(&self, _vector: Type) -> bool {
-        false
+    fn calls(&self) -> Calls<'_>;
+
+    /// The type, with the same bits, that a value is passed as.
+    fn passed_as(&self, ty: Type) -> Type {
+        ty
     }
-
-    fn place_arguments(&self, parts: &[Part]) -> Placement;
-
-    /// `None` if the results go through a hidden first argument.
-    fn place_results(&self, parts: &[Part]) -> Option<Placement>;
-
-    /// Whether a call with this signature surely has no stack argument, so a tail call costs nothing.
-    fn passes_in_registers(&self, signature: &Signature) -> bool;
 
     /// The register in which a function hands back the address that it wrote its results to.
     fn struct_return_register(&self) -> Option<PReg> {

@@ -8,6 +8,7 @@ use sedge_ir::{
 use super::Builder;
 use super::edges::Edge;
 use crate::dag::{Node, NodeId, NodeList};
+use crate::target::Calls;
 
 /// The weight of an edge that the front end calls likely, against 1 for the other.
 const EXPECTED: f32 = 1000.0;
@@ -138,7 +139,7 @@ impl Builder<'_> {
             && (ours.results.is_empty() || ours.results == theirs.results)
             && [ours, theirs].iter().all(|signature| signature.convention == Convention::C)
             && ours.params.iter().all(|param| param.passing != Passing::StructReturn)
-            && self.target.passes_in_registers(theirs);
+            && matches!(self.target.calls(), Calls::Placed(placing) if placing.passes_in_registers(theirs));
         if possible {
             self.hints().cold |= hints.cold;
             self.tail_call(callee, signature, args);

@@ -21,7 +21,7 @@ use crate::Unsupported;
 use crate::cfg::{BlockHints, Cfg};
 use crate::dag::{Base, Dag, Node, NodeId, NodeList, low_mask};
 use crate::mir::{BlockId, CodeAddress, FrameNeeds, FrameSlot, JumpTable};
-use crate::target::Target;
+use crate::target::{Shape, Target};
 use edges::Edges;
 
 /// What the first pass learns about a function, apart from its nodes.
@@ -136,14 +136,14 @@ impl BuildContext {
 /// Gives each slot of the IR the frame slot of the same number.
 pub fn declare_slots(
     function: &Function,
-    layout: DataLayout,
+    shape: Shape,
     frame: &mut FrameNeeds,
 ) -> Result<(), Unsupported> {
     for slot in function.slots.values() {
-        let size = layout.size_of(slot.element).checked_mul(slot.count);
+        let size = shape.layout.size_of(slot.element).checked_mul(slot.count);
         let size =
             size.ok_or_else(|| Unsupported { origin: None, cause: "a stack slot exceeds 4 GiB".into() })?;
-        frame.slots.push((size, slot.align));
+        frame.slots.push((size, slot.align.max(shape.slot_align)));
     }
     Ok(())
 }

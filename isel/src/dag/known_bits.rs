@@ -49,6 +49,14 @@ impl KnownBits {
         self
     }
 
+    /// What holds for a value of which both are true.
+    pub fn both(self, other: KnownBits) -> KnownBits {
+        KnownBits {
+            possible: self.possible & other.possible,
+            signed_width: self.signed_width.min(other.signed_width),
+        }
+    }
+
     /// What holds for a value that is one of two.
     fn either(self, other: KnownBits) -> KnownBits {
         KnownBits {

@@ -21,7 +21,7 @@ pub struct DagPrinter<'a> {
     pub function: &'a str,
     pub cfg: &'a Cfg,
     pub stages: [(&'static str, &'a Dag); 2],
-    pub register_name: fn(PReg) -> &'static str,
+    pub register_name: fn(PReg) -> String,
 }
 
 impl fmt::Display for DagPrinter<'_> {

@@ -5,8 +5,8 @@
 //! do not reach. Jumps never shrink, so this ends, and nearly always within three passes. If it goes
 //! on, one pass takes every gap at its largest, after which all jumps reach.
 
-use sedge_ir::Align;
 use sedge_ir::graph::refill;
+use sedge_ir::{Align, ByteOrder};
 
 use crate::mir::{BlockId, JumpTable, Literal, MachineFunction};
 use crate::{Code, FrameShape, Relocation};
@@ -19,6 +19,7 @@ pub trait Encoding {
     type Field: Copy;
 
     const FUNCTION_ALIGN: Align;
+    const BYTE_ORDER: ByteOrder = ByteOrder::Little;
     /// The 32-bit field of a jump table, which holds the distance from the table's start. A target
     /// with none writes its tables by [`Buffer::jump_table`].
     const TABLE_ENTRY: Option<Self::Field>;
@@ -233,7 +234,11 @@ impl<E: Encoding> Buffer<E> {
         for (literal, &(value, size)) in &function.literals {
             self.align(size);
             self.bind(self.literal_label(literal));
+            let start = self.bytes.len();
             self.bytes.extend_from_slice(&value.to_le_bytes()[..size.bytes() as usize]);
+            if E::BYTE_ORDER == ByteOrder::Big {
+                self.bytes[start..].reverse();
+            }
         }
     }
 

@@ -1,12 +1,11 @@
 //! Which operations Hexagon has, and the custom lowering of those that it nearly has.
 
-use sedge_ir::{Access, BinaryOp, FloatCond, TernaryOp, Type, UnaryOp};
+use sedge_ir::{Access, BinaryOp, FloatCond, TernaryOp, Type};
 use sedge_isa::hexagon::Opcode::*;
 
 use super::intrinsics::{instruction, result_of};
-use crate::Routine;
 use crate::dag::Node;
-use crate::lower::{Lowerer, Val};
+use crate::lower::{Lowerer, Val, routine_for};
 use crate::target::Action;
 
 #[inline]
@@ -14,14 +13,16 @@ pub fn action(node: &Node<Val>, ty: Type) -> Action {
     let legal_if = |is_legal| if is_legal { Action::Legal } else { Action::Expand };
     let is_aligned =
         |narrow: Option<u8>, access: Access| access.align.bytes() >= narrow.map_or(ty.bytes(), u32::from);
+    let by_routine = || routine_for(node, ty).map_or(Action::Expand, Action::LibCall);
     match *node {
         _ if ty.is_vector() || ty.bits() > u64::BITS => Action::Expand,
         Node::Load { narrow, access, .. } | Node::Store { narrow, access, .. } => {
             legal_if(is_aligned(narrow, access))
         }
+        Node::Binary { op, .. } if op.can_trap() || op == BinaryOp::FDiv && ty == Type::F64 => by_routine(),
         Node::Binary { op, .. } => binary(op, ty),
-        Node::Unary { op, .. } => unary(op, ty),
-        Node::Ternary { op: TernaryOp::Fma, .. } if ty == Type::F64 => Action::LibCall(Routine::Fma),
+        Node::Unary { op, .. } if op.is_float() => by_routine(),
+        Node::Ternary { op: TernaryOp::Fma, .. } if ty == Type::F64 => by_routine(),
         Node::Ternary { .. } if ty == Type::I64 => Action::Expand,
         Node::Ternary { .. } => Action::Custom,
         Node::FloatCompare { cond, .. } => legal_if(!matches!(cond, FloatCond::ONe | FloatCond::UEq)),
@@ -32,35 +33,13 @@ pub fn action(node: &Node<Val>, ty: Type) -> Action {
     }
 }
 
-fn library(ty: Type, word: Routine, pair: Routine) -> Action {
-    Action::LibCall(if ty.bits() == u64::BITS { pair } else { word })
-}
-
 fn binary(op: BinaryOp, ty: Type) -> Action {
     use BinaryOp::*;
     match op {
-        SDiv => library(ty, Routine::SDiv32, Routine::SDiv64),
-        UDiv => library(ty, Routine::UDiv32, Routine::UDiv64),
-        SRem => library(ty, Routine::SRem32, Routine::SRem64),
-        URem => library(ty, Routine::URem32, Routine::URem64),
-        FDiv if ty == Type::F64 => Action::LibCall(Routine::FDiv),
         SMulHigh | UMulHigh | SSubSat if ty == Type::I64 => Action::Expand,
         UAddSat | USubSat | FMin | FMax | CopySign => Action::Expand,
         RotateLeft | RotateRight | FDiv => Action::Custom,
         FMul if ty == Type::F64 => Action::Custom,
-        _ => Action::Legal,
-    }
-}
-
-fn unary(op: UnaryOp, ty: Type) -> Action {
-    use Routine::*;
-    match op {
-        UnaryOp::FNeg | UnaryOp::FAbs => Action::Expand,
-        UnaryOp::Sqrt => library(ty, SqrtF, Sqrt),
-        UnaryOp::Floor => library(ty, FloorF, Floor),
-        UnaryOp::Ceil => library(ty, CeilF, Ceil),
-        UnaryOp::RoundToZero => library(ty, TruncF, Trunc),
-        UnaryOp::RoundToEven => library(ty, RintF, Rint),
         _ => Action::Legal,
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use sedge_isa::hexagon::{Instruction, Opcode, Packet, WORD_BYTES};
 
-use crate::assembly::{Listing, plus, symbol};
+use crate::assembly::{Listing, Syntax, plus, symbol};
 use crate::{Callee, Code, Relocation};
 
 /// What the extendable operand of an instruction stands for.
@@ -29,7 +29,7 @@ pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) 
         _ => None,
     });
     let is_start = |offset| lines.binary_search_by_key(&offset, |line| line.offset).is_ok();
-    let mut listing = Listing::new(code, name, symbol, targets, is_start);
+    let mut listing = Listing::new(code, name, Syntax::PLAIN, targets, is_start);
     listing.begin_function();
     for Line { offset, packet, references } in &lines {
         let operand_name = |index: usize, operand| {

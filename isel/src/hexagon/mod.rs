@@ -20,7 +20,7 @@ use crate::compiler::Backend;
 use crate::dag::{Node, NodeList};
 use crate::lower::{Lowerer, Val, Vals};
 use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile};
-use crate::target::{Action, Part, Placement, Shape, Stepping, Target};
+use crate::target::{Action, Calls, Part, Placement, Placing, Shape, Stepping, Target};
 use crate::{Code, Environment, Unsupported};
 pub use listing::listing;
 
@@ -66,11 +66,18 @@ impl Target for Hexagon {
         (name.target() == "hexagon").then(|| intrinsics::lower(lowerer, name.operation(), args, results))
     }
 
-    fn packs_into_integer(&self, vector: Type) -> bool {
-        matches!(vector.element(), Type::I8 | Type::I16 | Type::I32)
-            && matches!(vector.bits(), u32::BITS | u64::BITS)
+    fn passed_as(&self, ty: Type) -> Type {
+        let is_packed = matches!(ty.element(), Type::I8 | Type::I16 | Type::I32)
+            && matches!(ty.bits(), u32::BITS | u64::BITS);
+        if is_packed { Type::int(ty.bits()) } else { ty }
     }
 
+    fn calls(&self) -> Calls<'_> {
+        Calls::Placed(self)
+    }
+}
+
+impl Placing for Hexagon {
     fn place_arguments(&self, parts: &[Part]) -> Placement {
         abi::place_arguments(parts)
     }
@@ -91,8 +98,8 @@ impl Backend for Hexagon {
         registers::register_file(frame)
     }
 
-    fn register_name(reg: PReg) -> &'static str {
-        registers::ARGUMENT_NAMES[usize::from(reg.0)]
+    fn register_name(reg: PReg) -> String {
+        registers::ARGUMENT_NAMES[usize::from(reg.0)].into()
     }
 
     fn emit(

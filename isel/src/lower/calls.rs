@@ -10,7 +10,7 @@ use super::convention::{Plan, Prototype, RESULT_STRIDE};
 use super::{Lowerer, Val, Vals};
 use crate::Routine;
 use crate::dag::{Base, Node, NodeId, NodeList};
-use crate::target::Part;
+use crate::target::{Calls, Part, Structs};
 
 impl Lowerer<'_> {
     pub(super) fn invoke(&mut self, id: NodeId, operands: NodeList, signature: Sig) {
@@ -42,15 +42,17 @@ impl Lowerer<'_> {
     pub(super) fn tail_invoke(&mut self, operands: NodeList, signature: Sig) {
         let operands = self.images(operands);
         let prototype = Prototype::from(self.module.signature(signature));
-        let plan = self.plan(prototype);
+        let Calls::Placed(placing) = self.target.calls() else {
+            return self.call_and_return(prototype, &operands);
+        };
+        let plan = self.plan(placing, prototype);
         if self.needs_its_frame(prototype, &plan) {
             if prototype.callee_pops {
                 self.refuse("a tail call under the `tail` convention cannot pass a static chain");
             }
-            let results = self.call(operands[0], prototype, &operands[1..]);
-            return self.leave_function(&results);
+            return self.call_and_return(prototype, &operands);
         }
-        let hidden = self.result_address.filter(|_| plan.placed_results.is_none());
+        let hidden = self.results.address.filter(|_| plan.placed_results.is_none());
         self.pass_to_call(prototype, &plan, hidden, &operands[1..]);
         let stack_bytes = plan.placed_arguments.stack_bytes as u32;
         if !prototype.callee_pops && stack_bytes > self.frame.incoming_bytes {
@@ -72,10 +74,15 @@ impl Lowerer<'_> {
         self.add(Node::TailCall { callee: operands[0], stack_bytes }, Type::UNIT);
     }
 
+    fn call_and_return(&mut self, prototype: Prototype<'_>, operands: &[Val]) {
+        let results = self.call(operands[0], prototype, &operands[1..]);
+        self.leave_function(&results);
+    }
+
     /// Whether the convention leaves something of a call with the caller, so that it can be no tail call.
     fn needs_its_frame(&self, prototype: Prototype<'_>, plan: &Plan) -> bool {
         let is_by_value = |param: &Param| matches!(param.passing, Passing::ByValue { .. });
-        self.shape.callee_copies && !prototype.callee_pops && prototype.params.iter().any(is_by_value)
+        self.shape.structs == Structs::ByAddress && !prototype.callee_pops && prototype.params.iter().any(is_by_value)
             || plan.has_results_on_stack() && plan.placed_arguments.stack_bytes != self.incoming.stack_bytes
             || plan.placed_arguments.reserved_bytes > 0
     }
@@ -111,13 +118,16 @@ impl Lowerer<'_> {
     }
 
     fn call(&mut self, callee: Val, prototype: Prototype<'_>, args: &[Val]) -> Vals {
-        let plan = self.plan(prototype);
+        self.context.callers.push(self.dag.current);
+        let plan = match self.target.calls() {
+            Calls::Placed(placing) => self.plan(placing, prototype),
+            Calls::Own(calls) => return calls.call(self, callee, prototype, args),
+        };
         let buffer_size = plan.results.len() as u32 * RESULT_STRIDE;
         let buffer =
             plan.placed_results.is_none().then(|| self.temporary(buffer_size, self.shape.stack_align));
         self.pass_to_call(prototype, &plan, buffer, args);
         self.frame.makes_calls = true;
-        self.context.callers.push(self.dag.current);
         // Such a callee leaves the stack pointer where its last tail call put it, so a trap needs the frame pointer.
         self.frame.is_dynamic |= prototype.callee_pops;
         let popped_bytes = if prototype.callee_pops { plan.stack_bytes() } else { 0 };
@@ -136,12 +146,8 @@ impl Lowerer<'_> {
         if self.shape.marks_calls && plan.stack_bytes() > 0 {
             self.add(Node::CallEnd { bytes: plan.stack_bytes() }, Type::UNIT);
         }
-        let (layout, mut values) = (self.shape.layout, values.into_iter());
-        prototype
-            .results
-            .iter()
-            .map(|result| self.assemble_from(layout.resolve(result.ty), &mut values))
-            .collect()
+        let mut values = values.into_iter();
+        prototype.results.iter().map(|&result| self.assemble_from(result, &mut values)).collect()
     }
 
     fn pass_to_call(&mut self, prototype: Prototype<'_>, plan: &Plan, hidden: Option<Val>, args: &[Val]) {

@@ -1,11 +1,11 @@
 //! How the values of a call become parts, and where the target puts those.
 
-use sedge_ir::{Access, Align, Convention, Param, Passing, Signature, Type};
+use sedge_ir::{Access, Convention, Param, Passing, Signature, Type};
 use smallvec::SmallVec;
 
 use super::{Lowerer, Val, Vals};
 use crate::dag::{Base, Node};
-use crate::target::{Part, Place, Placement};
+use crate::target::{Part, Place, Placement, Placing};
 
 /// Offsets in the frame must fit a machine's displacements.
 const MOST_STACK_BYTES: u64 = 1 << 28;
@@ -56,13 +56,13 @@ impl Plan {
 }
 
 impl Lowerer<'_> {
-    pub(super) fn plan(&mut self, prototype: Prototype<'_>) -> Plan {
+    pub(super) fn plan(&mut self, placing: &dyn Placing, prototype: Prototype<'_>) -> Plan {
         let mut results = Parts::new();
         prototype.results.iter().for_each(|&result| self.add_parts(&mut results, result, false));
         // The end of the arguments is no place for results if the callee cannot know it, or pops it.
         let has_fixed_end = prototype.variadic_after.is_none() && !prototype.callee_pops;
         let mut placed_results =
-            self.target.place_results(&results).filter(|it| it.stack_bytes == 0 || has_fixed_end);
+            placing.place_results(&results).filter(|it| it.stack_bytes == 0 || has_fixed_end);
 
         let mut arguments = Parts::new();
         if placed_results.is_none() {
@@ -76,7 +76,7 @@ impl Lowerer<'_> {
                 prototype.variadic_after.is_some_and(|named| index >= named),
             );
         }
-        let placed_arguments = self.target.place_arguments(&arguments);
+        let placed_arguments = placing.place_arguments(&arguments);
         if placed_arguments.stack_bytes > MOST_STACK_BYTES {
             self.refuse(format!("the arguments take more than {MOST_STACK_BYTES} bytes of stack"));
         }
@@ -93,19 +93,18 @@ impl Lowerer<'_> {
             Passing::StaticChain if !self.shape.exposes_frames => {
                 self.refuse("this target has no static chain")
             }
-            // The original may be in a frame that a tail call frees.
-            Passing::ByValue { size, .. } if self.shape.callee_copies && prototype.callee_pops => {
-                return Passing::ByValue { size, align: Align::BYTE };
-            }
-            Passing::ByValue { .. } if self.shape.callee_copies => return Passing::Plain,
+            Passing::ByValue { size, align } => return self.struct_passing(size, align, prototype),
             _ => {}
         }
         declared
     }
 
-    fn add_parts(&self, parts: &mut Parts, Param { ty: whole, passing }: Param, is_extra: bool) {
-        let (ty, count) = self.part_types(self.passed_as(self.shape.layout.resolve(whole)));
-        let group = |index| if index == 0 && !whole.is_vector() { count } else { 1 };
+    fn add_parts(&self, parts: &mut Parts, param: Param, is_extra: bool) {
+        let ((ty, count), passing) = match param.passing {
+            Passing::ByValue { size, .. } if let Some(parts) = self.struct_parts(size) => (parts, Passing::Plain),
+            passing => (self.part_types(self.passed_as(param)), passing),
+        };
+        let group = |index| if index == 0 && !param.ty.is_vector() { count } else { 1 };
         parts.extend((0..count).map(|index| Part { ty, passing, group: group(index), is_extra }));
     }
 
@@ -115,13 +114,13 @@ impl Lowerer<'_> {
 
     pub(super) fn outgoing_parts(&mut self, params: &[Param], values: &[Val]) -> Vals {
         let mut parts = Vals::new();
-        for (param, &value) in params.iter().zip(values) {
-            let value = match param.passing {
-                Passing::SignExtended => self.sign_extended(value),
-                Passing::ZeroExtended => self.zero_extended(value),
-                _ => self.bitcast(value, self.passed_as(value.ty)),
-            };
-            self.take_apart(value, &mut parts);
+        for (&param, &value) in params.iter().zip(values) {
+            if let Passing::ByValue { size, align } = param.passing {
+                self.send_struct(value, size, align, &mut parts);
+            } else {
+                let value = self.as_passed(param, value);
+                self.take_apart(value, &mut parts);
+            }
         }
         parts.iter_mut().for_each(|part| *part = self.whole(*part));
         parts
@@ -174,13 +173,29 @@ impl Lowerer<'_> {
         parts.iter().zip(copies).map(finish).collect()
     }
 
-    pub(super) fn assemble_from(&mut self, ty: Type, parts: &mut impl Iterator<Item = Val>) -> Val {
-        let mut part = |_: &mut Self, ty| parts.next().expect("a value for each part").retyped(ty);
-        let passed = self.assemble(self.passed_as(ty), &mut part);
-        self.bitcast(passed, ty)
+    /// A value as the convention passes it.
+    pub fn as_passed(&mut self, param: Param, value: Val) -> Val {
+        let passed = self.passed_as(param);
+        match param.passing {
+            Passing::SignExtended => self.resize_signed(value, self.register_type(passed)),
+            Passing::ZeroExtended => self.resize(value, self.register_type(passed)),
+            _ => self.bitcast(value, passed),
+        }
     }
 
-    fn passed_as(&self, ty: Type) -> Type {
-        if ty.is_vector() && self.target.packs_into_integer(ty) { Type::int(ty.bits()) } else { ty }
+    pub(super) fn assemble_from(&mut self, param: Param, parts: &mut impl Iterator<Item = Val>) -> Val {
+        let mut part = |_: &mut Self, ty| parts.next().expect("a value for each part").retyped(ty);
+        let (passed, ty) = (self.assemble(self.passed_as(param), &mut part), self.shape.layout.resolve(param.ty));
+        if passed.ty.bits() > ty.bits() { self.resize(passed, ty) } else { self.bitcast(passed, ty) }
+    }
+
+    /// C extends a narrow integer to a whole `int`, also where a narrower register would hold it.
+    fn passed_as(&self, param: Param) -> Type {
+        let ty = self.shape.layout.resolve(param.ty);
+        match param.passing {
+            Passing::SignExtended | Passing::ZeroExtended if self.register_type(ty).bits() < u32::BITS => Type::I32,
+            Passing::SignExtended | Passing::ZeroExtended => ty,
+            _ => self.target.passed_as(ty),
+        }
     }
 }

@@ -15,9 +15,11 @@ mod convention;
 mod entry;
 mod expand;
 mod induction;
+mod library;
 mod memory;
 mod moves;
 mod sharing;
+mod structs;
 mod types;
 
 use cranelift_entity::EntityRef;
@@ -32,6 +34,8 @@ use crate::build::Outline;
 use crate::dag::{Base, Dag, KnownBits, Node, NodeId, NodeList};
 use crate::mir::{BlockId, CodeAddress, FrameNeeds, Literal};
 use crate::target::{Action, Placement, Shape, Target};
+pub use convention::Prototype;
+pub use library::routine_for;
 use sharing::NodeTable;
 pub use types::Form;
 
@@ -76,12 +80,11 @@ pub struct Lowerer<'a> {
     pub incoming: Placement,
     target: &'a dyn Target,
     pub module: &'a Module,
-    definition: Definition<'a>,
+    pub definition: Definition<'a>,
     outline: &'a Outline,
     built: &'a Dag,
     context: &'a mut LowerContext,
-    /// The address that the caller gave for results.
-    result_address: Option<Val>,
+    results: entry::Results,
     error: Option<Unsupported>,
 }
 
@@ -119,7 +122,7 @@ impl LowerContext {
             outline,
             built,
             context: self,
-            result_address: None,
+            results: entry::Results::default(),
             error: None,
         };
         outline.cfg.blocks().for_each(|block| lowerer.block(block));
@@ -273,7 +276,9 @@ impl Lowerer<'_> {
         let value = match self.target.action(&node, subject) {
             Action::Legal => self.legal(node, ty),
             Action::Promote(wide) => self.promote_to(node, wide, ty),
-            Action::Custom if let Some(value) = self.target.lower(self, node, ty) => value,
+            Action::Custom if let Some(value) = self.target.lower(self, node, ty) => {
+                self.inherit_known_bits(value, node, ty)
+            }
             Action::Custom | Action::Expand => self.expand_operation(node, ty),
             Action::LibCall(routine) => self.call_routine_for(routine, node, ty),
         };

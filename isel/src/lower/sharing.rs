@@ -68,7 +68,7 @@ impl NodeTable {
         };
         std::iter::successors(last.expand(), |id| self.previous[id.index()].expand())
             .take(MOST_CANDIDATES)
-            .find(|&id| dag.ty(id) == ty && dag[id] == *node)
+            .find(|&id| dag.ty(id) == ty && is_same(dag, &dag[id], node))
     }
 
     #[inline]
@@ -83,6 +83,11 @@ impl NodeTable {
         };
         self.previous[id.index()] = std::mem::replace(last, id.into());
     }
+}
+
+#[inline]
+fn is_same(dag: &Dag, a: &Node, b: &Node) -> bool {
+    a == b || matches!((a, b), (Node::Target(a), Node::Target(b)) if a.is_twin_of(b, dag))
 }
 
 impl Lowerer<'_> {
@@ -125,6 +130,25 @@ impl Lowerer<'_> {
             KnownBits::of(self.dag, &self.dag[id], self.dag.ty(id), self.frame, |id| known[id.index()]);
         // Token factors and forms have no bits, so what fills their places is never read.
         known.resize(id.index() + 1, bits);
+    }
+
+    /// Says what is known of a target's node, whose bits the shared rules cannot work out.
+    pub fn assume(&mut self, value: Val, bits: KnownBits) {
+        let known = &mut self.context.known[value.node.index()];
+        *known = known.both(bits);
+    }
+
+    /// Keeps what is known of an operation's result once a target's node stands for it.
+    pub(super) fn inherit_known_bits(&mut self, value: Val, node: Node<Val>, ty: Type) -> Val {
+        let register = self.register_type(ty);
+        // Others may leave undefined what the shared rules take for zero, such as the bits above a loaded byte.
+        let is_exact = matches!(node, Node::Binary { .. } | Node::Unary { .. } | Node::Select { .. });
+        if is_exact && matches!(self.dag[value.node], Node::Target(_)) && self.dag.ty(value.node) == register {
+            let node = node.map(|operand| operand.node);
+            let bits = KnownBits::of(self.dag, &node, register, self.frame, |id| self.context.known[id.index()]);
+            self.assume(value, bits);
+        }
+        value
     }
 
     fn serves(&self, id: NodeId, block: BlockId) -> bool {

@@ -48,8 +48,8 @@ pub enum Region {
 }
 
 #[derive(Clone, Debug)]
-pub struct Call {
-    pub target: CallTarget,
+pub struct Call<T = CallTarget> {
+    pub target: T,
     pub args: PinnedList,
     pub results: PinnedList,
     /// For a call, the bytes of arguments that the callee pops. For a tail call, all that are on the stack.

@@ -1,22 +1,26 @@
 //! Makes constants where they are used, or before the loop that uses them.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sedge_ir::graph::refill;
 use sedge_ir::{Align, Type};
 use smallvec::SmallVec;
 
 use super::{Select, Selector};
 use crate::dag::NodeId;
-use crate::mir::{Literal, VReg, VRegData};
+use crate::mir::{Literal, MachineInst, Role, VReg, VRegData};
 
 /// More than this would only be made again inside the loop, for want of registers.
 const MOST_HOISTED: usize = 8;
+/// The same on a target with spare registers, where it also limits those that a block shares.
+const MOST_KEPT: usize = 32;
 
 #[derive(Default)]
 pub struct Constants {
     /// For each block, one more than the index of its list in `hoisted`, or zero.
     lists: Vec<u32>,
     hoisted: Vec<SmallVec<[(NodeId, VReg); MOST_HOISTED]>>,
+    /// What the block has asked for since its last call. Each request emits a definition, and the first stays.
+    shared: Vec<(NodeId, VReg)>,
     literals: FxHashMap<(u128, Align), Literal>,
 }
 
@@ -25,6 +29,10 @@ impl Constants {
         refill(&mut self.lists, block_count, 0);
         self.hoisted.clear();
         self.literals.clear();
+    }
+
+    pub fn stop_sharing(&mut self) {
+        self.shared.clear();
     }
 }
 
@@ -37,7 +45,7 @@ impl<T: Select> Selector<'_, T> {
     pub(super) fn leaf_reg(&mut self, leaf: NodeId) -> VReg {
         let point = self.source.outline.cfg.hoisting_point(self.block);
         let Some((before, _)) = point.filter(|_| T::is_costly(self.dag, leaf)) else {
-            return self.make_constant(leaf);
+            return self.constant_in_block(leaf);
         };
         let Constants { lists, hoisted, .. } = &mut self.context.constants;
         if lists[before as usize] == 0 {
@@ -48,12 +56,45 @@ impl<T: Select> Selector<'_, T> {
         if let Some(&(_, vreg)) = hoisted[list].iter().find(|&&(known, _)| known == leaf) {
             return vreg;
         }
-        if hoisted[list].len() == MOST_HOISTED {
-            return self.make_constant(leaf);
+        if hoisted[list].len() == if T::HAS_SPARE_REGISTERS { MOST_KEPT } else { MOST_HOISTED } {
+            return self.constant_in_block(leaf);
         }
         let vreg = self.constant_reg(self.dag.ty(leaf));
         self.context.constants.hoisted[list].push((leaf, vreg));
         vreg
+    }
+
+    fn constant_in_block(&mut self, leaf: NodeId) -> VReg {
+        if !T::HAS_SPARE_REGISTERS {
+            return self.make_constant(leaf);
+        }
+        let shared = &mut self.context.constants.shared;
+        if let Some(&(_, vreg)) = shared.iter().find(|&&(known, _)| known == leaf) {
+            let inst = T::constant(self, leaf, vreg);
+            self.emit(inst);
+            return vreg;
+        }
+        if shared.len() == MOST_KEPT {
+            shared.clear();
+        }
+        let vreg = self.make_constant(leaf);
+        self.context.constants.shared.push((leaf, vreg));
+        vreg
+    }
+
+    /// The block's instructions start at `start`, and are still last to first.
+    pub(super) fn drop_repeated_constants(&mut self, start: usize) {
+        self.context.constants.stop_sharing();
+        let (mut insts, mut defined) = (self.out.insts.split_off(start), FxHashSet::default());
+        insts.reverse();
+        insts.retain_mut(|inst| {
+            let mut is_first = true;
+            inst.visit_operands(&mut |&mut vreg, role, _| {
+                is_first &= role != Role::Def || !self.out.body.vregs[vreg].is_constant || defined.insert(vreg);
+            });
+            is_first
+        });
+        self.out.insts.extend(insts.into_iter().rev());
     }
 
     pub(super) fn make_hoisted_constants(&mut self) {

@@ -7,6 +7,7 @@
 mod conditions;
 mod constants;
 mod patterns;
+mod table;
 
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
@@ -22,6 +23,7 @@ use crate::mir::{
     RegClass, VReg, VRegData,
 };
 use constants::Constants;
+pub use table::Tabled;
 
 /// A target's selection rules.
 pub trait Select: Sized {
@@ -29,6 +31,9 @@ pub trait Select: Sized {
 
     /// The class of the registers that hold conditions, if there is one. Truth values cross edges in them.
     const CONDITIONS: Option<RegClass> = None;
+
+    /// Whether registers are so plentiful that a block makes each constant once, and a loop keeps many.
+    const HAS_SPARE_REGISTERS: bool = false;
 
     fn class(ty: Type) -> RegClass;
 
@@ -163,6 +168,10 @@ impl<T: Select> Selector<'_, T> {
             self.out.body.edge_regs.push(vreg);
         }
 
+        if T::HAS_SPARE_REGISTERS {
+            self.drop_repeated_constants(first_inst as usize);
+        }
+
         let info = self.source.outline.cfg.info(block);
         self.out.body.blocks.push(MachineBlock {
             insts: first_inst..self.out.insts.len() as u32,
@@ -177,6 +186,9 @@ impl<T: Select> Selector<'_, T> {
     fn select_node(&mut self, id: NodeId) {
         if self.memory == Some(id) {
             self.memory = self.dag.write_before(id);
+        }
+        if T::HAS_SPARE_REGISTERS && matches!(self.dag[id], Node::Call { .. }) {
+            self.context.constants.stop_sharing();
         }
         self.in_order(|selector| T::select(selector, id));
     }

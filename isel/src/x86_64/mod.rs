@@ -20,7 +20,7 @@ use crate::compiler::Backend;
 use crate::dag::Node;
 use crate::lower::{Lowerer, Val};
 use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile};
-use crate::target::{Action, Part, Placement, Shape, Target};
+use crate::target::{Action, Calls, Part, Placement, Placing, Shape, Target};
 use crate::{Code, Environment, Unsupported};
 pub use features::Features;
 pub(crate) use node::X86Node;
@@ -55,16 +55,8 @@ impl Target for X86 {
         actions::lower(self.features, lowerer, node, ty)
     }
 
-    fn place_arguments(&self, parts: &[Part]) -> Placement {
-        abi::place_arguments(parts)
-    }
-
-    fn place_results(&self, parts: &[Part]) -> Option<Placement> {
-        abi::place_results(parts)
-    }
-
-    fn passes_in_registers(&self, signature: &Signature) -> bool {
-        abi::passes_in_registers(signature)
+    fn calls(&self) -> Calls<'_> {
+        Calls::Placed(self)
     }
 
     fn struct_return_register(&self) -> Option<PReg> {
@@ -80,6 +72,20 @@ impl Target for X86 {
     }
 }
 
+impl Placing for X86 {
+    fn place_arguments(&self, parts: &[Part]) -> Placement {
+        abi::place_arguments(parts)
+    }
+
+    fn place_results(&self, parts: &[Part]) -> Option<Placement> {
+        abi::place_results(parts)
+    }
+
+    fn passes_in_registers(&self, signature: &Signature) -> bool {
+        abi::passes_in_registers(signature)
+    }
+}
+
 impl Backend for X86 {
     type Emitter = emit::Emitter;
 
@@ -87,8 +93,8 @@ impl Backend for X86 {
         registers::register_file(frame)
     }
 
-    fn register_name(reg: PReg) -> &'static str {
-        registers::NAMES[usize::from(reg.0)]
+    fn register_name(reg: PReg) -> String {
+        registers::NAMES[usize::from(reg.0)].into()
     }
 
     fn emit(

@@ -21,7 +21,7 @@ use crate::compiler::Backend;
 use crate::dag::Node;
 use crate::lower::{Lowerer, Val, Vals};
 use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile};
-use crate::target::{Action, Part, Placement, Shape, Stepping, Target};
+use crate::target::{Action, Calls, Part, Placement, Placing, Shape, Stepping, Structs, Target};
 use crate::{Code, Environment, Unsupported};
 pub use data::{DataPlace, data_place};
 pub(crate) use listing::listing;
@@ -30,7 +30,7 @@ pub(crate) use node::XCoreNode;
 pub(crate) const SHAPE: Shape = Shape {
     soft_float: true,
     stepping: Stepping::OverElements,
-    callee_copies: true,
+    structs: Structs::ByAddress,
     marks_calls: true,
     moves_misaligned: true,
     exposes_frames: true,
@@ -64,6 +64,16 @@ impl Target for XCore {
         (name.target() == "xcore").then(|| node::intrinsic(lowerer, name.operation(), args, results))
     }
 
+    fn calls(&self) -> Calls<'_> {
+        Calls::Placed(self)
+    }
+
+    fn save_variadic_arguments(&self, lowerer: &mut Lowerer<'_>) {
+        abi::spill_unnamed_registers(lowerer);
+    }
+}
+
+impl Placing for XCore {
     fn place_arguments(&self, parts: &[Part]) -> Placement {
         abi::place(parts)
     }
@@ -75,10 +85,6 @@ impl Target for XCore {
     fn passes_in_registers(&self, signature: &Signature) -> bool {
         abi::passes_in_registers(signature)
     }
-
-    fn save_variadic_arguments(&self, lowerer: &mut Lowerer<'_>) {
-        abi::spill_unnamed_registers(lowerer);
-    }
 }
 
 impl Backend for XCore {
@@ -88,8 +94,8 @@ impl Backend for XCore {
         registers::register_file(frame)
     }
 
-    fn register_name(reg: PReg) -> &'static str {
-        REGISTER_NAMES[usize::from(reg.0)]
+    fn register_name(reg: PReg) -> String {
+        REGISTER_NAMES[usize::from(reg.0)].into()
     }
 
     fn emit(

@@ -24,7 +24,7 @@ use crate::dag::{Base, Dag, Node, NodeId};
 use crate::machine::TargetNode;
 use crate::mir::op::Arg::{self, *};
 use crate::mir::{BlockId, RegClass, VReg};
-use crate::select::Select;
+use crate::select::{Select, Tabled};
 
 type Selector<'a> = crate::select::Selector<'a, Hexagon>;
 
@@ -100,18 +100,24 @@ fn is_pair(ty: Type) -> bool {
     ty.bits() == u64::BITS
 }
 
+impl Tabled for Hexagon {
+    type Opcode = Opcode;
+
+    fn inst(op: Op) -> Inst {
+        Inst::Op(op)
+    }
+
+    fn result_of(s: &mut Selector<'_>, opcode: Opcode) -> VReg {
+        s.register_for(opcode.row().operands()[0].kind)
+    }
+
+    fn operand(s: &mut Selector<'_>, id: NodeId) -> Arg {
+        s.any(id)
+    }
+}
+
 impl Selector<'_> {
-    fn op(&mut self, opcode: Opcode, args: impl IntoIterator<Item = Arg>) {
-        self.emit(Inst::Op(Op::new(opcode, args)));
-    }
-
-    /// Has an instruction give a node's value as its first operand.
-    fn define(&mut self, id: NodeId, opcode: Opcode, inputs: impl IntoIterator<Item = Arg>) {
-        let dst = self.def(id);
-        self.op(opcode, [Def(dst)].into_iter().chain(inputs));
-    }
-
-    /// The same, for an instruction that works on `accumulator` in place.
+    /// Has an instruction give a node's value by working on `accumulator` in place.
     fn update(
         &mut self,
         id: NodeId,
@@ -121,13 +127,6 @@ impl Selector<'_> {
     ) {
         let (dst, src) = (self.def(id), self.local_reg(accumulator));
         self.op(opcode, [Update { dst, src }].into_iter().chain(inputs));
-    }
-
-    /// An instruction whose result is a step on the way to a node's value.
-    fn step(&mut self, opcode: Opcode, inputs: impl IntoIterator<Item = Arg>) -> VReg {
-        let dst = self.register_for(opcode.row().operands()[0].kind);
-        self.op(opcode, [Def(dst)].into_iter().chain(inputs));
-        dst
     }
 
     fn register_for(&mut self, kind: Kind) -> VReg {

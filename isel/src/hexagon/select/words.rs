@@ -25,17 +25,6 @@ impl Selector<'_> {
         }
     }
 
-    /// An instruction whose operands are all registers.
-    pub(super) fn plain<const COUNT: usize>(
-        &mut self,
-        id: NodeId,
-        opcode: Opcode,
-        operands: [NodeId; COUNT],
-    ) {
-        let inputs = operands.map(|operand| self.any(operand));
-        self.define(id, opcode, inputs);
-    }
-
     /// An instruction with a register and then constants.
     pub(super) fn with_constants<const COUNT: usize>(
         &mut self,

@@ -2,6 +2,7 @@
 //!
 //! These rules name no width, so each serves legal, promoted and expanded integers, and vectors.
 
+mod atomics;
 mod bits;
 mod conversions;
 mod floats;
@@ -39,6 +40,12 @@ impl Lowerer<'_> {
             Node::Load { address, narrow, access } => Some(self.load_by_halves(ty, address, narrow, access)),
             Node::Store { address, value, narrow, access } => {
                 Some(self.store_by_halves(address, value, narrow, access))
+            }
+            Node::AtomicUpdate { op, address, value, bytes, .. } => {
+                Some(self.update_plainly(op, address, value, bytes))
+            }
+            Node::CompareExchange { address, expected, replacement, bytes, .. } => {
+                Some(self.exchange_plainly([address, expected, replacement], bytes))
             }
             Node::VaStart { list } => Some(self.start_on_stack(list)),
             Node::VaCopy { destination, source } => Some(self.copy_cursor(destination, source)),

@@ -16,9 +16,9 @@ use super::{XCore, XCoreNode};
 use crate::Callee;
 use crate::dag::{Base, Dag, Node, NodeId};
 use crate::machine::TargetNode;
-use crate::mir::op::Arg::{self, Def, Frame, Imm, Symbol, Update, Use};
+use crate::mir::op::Arg::{Def, Frame, Imm, Symbol, Update, Use};
 use crate::mir::{BlockId, RegClass, VReg};
-use crate::select::Select;
+use crate::select::{Select, Tabled};
 
 pub use arithmetic::{addition_of, fits, mask_width};
 
@@ -85,33 +85,18 @@ impl Select for XCore {
     }
 }
 
-impl Selector<'_> {
-    fn op(&mut self, opcode: Opcode, args: impl IntoIterator<Item = Arg>) {
-        self.emit(Inst::Op(Op::new(opcode, args)));
-    }
+impl Tabled for XCore {
+    type Opcode = Opcode;
 
+    fn inst(op: Op) -> Inst {
+        Inst::Op(op)
+    }
+}
+
+impl Selector<'_> {
     fn make(&mut self, id: NodeId, value: Value) {
         let dst = self.def(id);
         self.emit(Inst::Make { dst, value });
-    }
-
-    /// Has an instruction give a node's value as its first operand.
-    fn define(&mut self, id: NodeId, opcode: Opcode, inputs: impl IntoIterator<Item = Arg>) {
-        let dst = self.def(id);
-        self.op(opcode, [Def(dst)].into_iter().chain(inputs));
-    }
-
-    /// The same, with all of its other operands in registers.
-    fn plain<const COUNT: usize>(&mut self, id: NodeId, opcode: Opcode, operands: [NodeId; COUNT]) {
-        let inputs = operands.map(|operand| Use(self.reg(operand)));
-        self.define(id, opcode, inputs);
-    }
-
-    /// An instruction whose result is a step on the way to a node's value.
-    fn step(&mut self, opcode: Opcode, inputs: impl IntoIterator<Item = Arg>) -> VReg {
-        let dst = self.temp(Type::I32);
-        self.op(opcode, [Def(dst)].into_iter().chain(inputs));
-        dst
     }
 
     /// A register with a number that is no node's.
