@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod cell;
 pub mod elf;
 pub mod emulator;
 pub mod hexagon;

@@ -13,7 +13,7 @@ use crate::{Argument, Engine, Error, Mut, Plain, Ptr, Ref};
 ///
 /// `&mut Buffer<T>` is an argument for a `Ptr<T>` or a `Mut<[T; N]>`, and `&Buffer<T>` for a `Ref<[T; N]>`.
 /// In an emulator or the interpreter, an access just outside it is a [fault](crate::TrapKind::Fault). On the
-/// host only a store is, within 64 bytes, when the call that was given the buffer returns.
+/// host and the SPU only a store is, within 64 bytes, when the call that was given the buffer returns.
 pub struct Buffer<T> {
     storage: Arc<Storage>,
     len: usize,

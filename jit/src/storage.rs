@@ -11,9 +11,9 @@ use crate::{Engine, Error, Plain, Trap};
 
 /// Suits the numbers and the vectors of every target.
 const LEAST_ALIGN: usize = 16;
-/// The host has no faults to go by, so there this many bytes on each side hold a pattern.
-const GUARD_SIZE: usize = 64;
-const GUARD_BYTE: u8 = 0xa5;
+/// Where there are no faults to go by, this many bytes on each side hold a pattern.
+pub const GUARD_SIZE: usize = 64;
+pub const GUARD_BYTE: u8 = 0xa5;
 
 /// What must be known of plain data in order to copy it to a target.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -116,12 +116,7 @@ impl Storage {
         let mend = |guard: &[AtomicU8]| {
             guard.iter().filter(|byte| byte.swap(GUARD_BYTE, Ordering::Relaxed) != GUARD_BYTE).count()
         };
-        let side = match (mend(before), mend(after)) {
-            (0, 0) => return Ok(()),
-            (_, 0) => "before the start",
-            _ => "past the end",
-        };
-        Err(Error::Trap(Trap::fault(format!("a store went {side} of a buffer of {} bytes", self.size), 0)))
+        overrun([mend(before) > 0, mend(after) > 0], self.size)
     }
 
     /// The guard before the contents, those, and the guard after them.
@@ -139,6 +134,16 @@ impl Drop for Storage {
             guest.free(self.address);
         }
     }
+}
+
+/// Fails if the guard before a buffer has changed, or the one after it.
+pub fn overrun(has_changed: [bool; 2], size: usize) -> Result<(), Error> {
+    let side = match has_changed {
+        [false, false] => return Ok(()),
+        [true, false] => "before the start",
+        [_, true] => "past the end",
+    };
+    Err(Error::Trap(Trap::fault(format!("a store went {side} of a buffer of {size} bytes"), 0)))
 }
 
 fn reverse_runs(bytes: &mut [u8], run: usize) {

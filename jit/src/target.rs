@@ -72,9 +72,10 @@ impl Target {
     #[cfg(feature = "emulators")]
     pub(crate) fn platform(self) -> Option<&'static Platform> {
         let architecture = match self {
-            Target::X86_64 | Target::Interpreter | Target::Spu | Target::Ptx => return None,
+            Target::X86_64 | Target::Interpreter | Target::Ptx => return None,
             Target::Hexagon => Architecture::Hexagon,
             Target::XCore => Architecture::XCore,
+            Target::Spu => Architecture::Spu,
         };
         Platform::of(architecture).filter(|_| self.can_run())
     }

@@ -1,5 +1,6 @@
 //! Runs criterion on the thread's CPU time, and keeps each median for the tables at the end.
 
+use std::array;
 use std::fmt::Display;
 use std::hint::black_box;
 use std::time::Duration;
@@ -66,23 +67,42 @@ impl Harness {
         latest
     }
 
-    /// Measures two things, which `routine` tells apart by their index. A shared machine's speed drifts, so
-    /// the figures come from rounds that alternate between the two, after criterion's own runs.
+    /// The time of an iteration of each thing, which `routine` tells apart by their index, in each round. A shared
+    /// machine's speed drifts, so the figures come from rounds that alternate, after criterion's own runs.
+    fn measure_rounds<const N: usize>(
+        &mut self,
+        group: &str,
+        names: [impl Display; N],
+        mut routine: impl FnMut(usize, u64) -> Duration,
+    ) -> Option<[[f64; N]; ROUNDS]> {
+        let times: [_; N] = array::from_fn(|side| {
+            self.measure(group, &names[side].to_string(), |count| routine(side, count))
+        });
+        let count = |time: Option<Duration>| Some(ROUND.div_duration_f64(time?).ceil());
+        let counts: Vec<_> = times.into_iter().map(count).collect::<Option<_>>()?;
+        let round =
+            |_| array::from_fn(|side| routine(side, counts[side] as u64).as_secs_f64() / counts[side]);
+        Some(array::from_fn(round))
+    }
+
+    /// Gives the median time of each.
+    pub fn measure_each<const N: usize>(
+        &mut self,
+        group: &str,
+        names: [impl Display; N],
+        routine: impl FnMut(usize, u64) -> Duration,
+    ) -> Option<[Duration; N]> {
+        self.measure_rounds(group, names, routine).map(medians)
+    }
+
     pub fn measure_pair(
         &mut self,
         group: &str,
         names: [impl Display; 2],
-        mut routine: impl FnMut(usize, u64) -> Duration,
+        routine: impl FnMut(usize, u64) -> Duration,
     ) -> Option<Pair> {
-        let [first, second] =
-            [0, 1].map(|side| self.measure(group, &names[side].to_string(), |count| routine(side, count)));
-        let counts = [first?, second?].map(|time| ROUND.div_duration_f64(time).ceil());
-        let round = |_| [0, 1].map(|side| routine(side, counts[side] as u64).as_secs_f64() / counts[side]);
-        let rounds: [_; ROUNDS] = std::array::from_fn(round);
-        Some(Pair {
-            medians: [0, 1].map(|side| Duration::from_secs_f64(median(rounds.map(|round| round[side])))),
-            ratio: median(rounds.map(|[first, second]| first / second)),
-        })
+        let rounds = self.measure_rounds(group, names, routine)?;
+        Some(Pair { medians: medians(rounds), ratio: median(rounds.map(|[first, second]| first / second)) })
     }
 
     /// Measures both engines, and adds their row to the table of times.
@@ -119,6 +139,10 @@ impl Harness {
             }
         }
     }
+}
+
+fn medians<const N: usize>(rounds: [[f64; N]; ROUNDS]) -> [Duration; N] {
+    array::from_fn(|side| Duration::from_secs_f64(median(rounds.map(|round| round[side]))))
 }
 
 fn median(mut values: [f64; ROUNDS]) -> f64 {

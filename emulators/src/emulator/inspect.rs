@@ -3,8 +3,11 @@
 use std::iter;
 
 use super::{Emulator, WORD_SIZE};
+use crate::cell::{QUADWORD_SIZE, STACK_OVERFLOW};
 use crate::image::PlacedSymbol;
 use crate::memory::{Access, Fault, FaultKind};
+use crate::platform::{Frames, System};
+use crate::processor::Exception;
 
 /// Endless recursion leaves a great many.
 const MOST_CALLERS_SHOWN: usize = 16;
@@ -76,17 +79,18 @@ impl Emulator {
         }
     }
 
-    /// Return addresses, innermost first, as far as frame pointers show them.
-    ///
-    /// Each frame starts with its caller's frame pointer and its return address. A function with no frame has
-    /// the latter in a register.
+    /// Return addresses, innermost first, as far as the chain of frames shows them. A function with no frame has
+    /// its own in a register.
     pub fn callers(&self) -> impl Iterator<Item = u32> {
         let word = |address: u32| self.read_int(address, WORD_SIZE).ok().map(|word| word as u32);
-        let innermost = self.processor.word(self.description().frame_pointer);
-        let frames = iter::successors(self.platform.chains_frames.then_some(innermost), move |&frame| {
-            word(frame).filter(|&next| next > frame)
-        });
-        let mut saved = frames.map_while(move |frame| word(frame.wrapping_add(WORD_SIZE))).peekable();
+        let outer = move |&frame: &u32| word(frame).filter(|&next| next > frame);
+        let (innermost, offset) = match self.platform.frames {
+            Frames::Unchained => (None, 0),
+            Frames::FramePointer => (Some(self.processor.word(self.description().frame_pointer)), WORD_SIZE),
+            Frames::BackChain => (outer(&self.stack_pointer()), QUADWORD_SIZE),
+        };
+        let frames = iter::successors(innermost, outer);
+        let mut saved = frames.map_while(move |frame| word(frame.wrapping_add(offset))).peekable();
 
         let held = self.return_address();
         let function = |address| self.symbol_around(address).map(|symbol| symbol.address);
@@ -94,10 +98,14 @@ impl Emulator {
         is_frameless.then_some(held).into_iter().chain(saved)
     }
 
-    pub fn is_stack_overflow(&self, fault: Fault) -> bool {
-        fault.kind == FaultKind::Unmapped
-            && fault.access != Access::Fetch
-            && self.platform.areas.stack.contains(&fault.address)
+    pub fn is_stack_overflow(&self, exception: Exception) -> bool {
+        match exception {
+            Exception::Trap(code) => self.platform.system == System::Cell && code == STACK_OVERFLOW,
+            Exception::Memory(Fault { kind: FaultKind::Unmapped, access, address }) => {
+                access != Access::Fetch && self.platform.areas.stack.contains(&address)
+            }
+            _ => false,
+        }
     }
 
     pub fn registers_of(&self, thread: usize) -> impl Iterator<Item = u128> {

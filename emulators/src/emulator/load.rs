@@ -6,6 +6,7 @@ use sedge_isa::object::{Binding, Definition, Object};
 
 use super::Emulator;
 use crate::Image;
+use crate::cell;
 use crate::link::{self, LinkError, Linked, Request};
 use crate::memory::{MapError, PAGE_SIZE, Permissions};
 use crate::platform::System;
@@ -18,8 +19,9 @@ pub fn stack_size(memory_size: u64) -> u32 {
 }
 
 impl Emulator {
-    /// Sets the most bytes that may be mapped at once.
+    /// Sets the most bytes that may be mapped at once. A local store has only one size.
     pub fn set_memory_size(&mut self, bytes: u64) {
+        let bytes = if self.platform.has_local_store() { self.platform.memory_size } else { bytes };
         self.memory_size = bytes;
         self.memory.set_limit(bytes.saturating_add(self.board.ram.len() as u64));
     }
@@ -31,7 +33,9 @@ impl Emulator {
     /// Maps the stack, and points to its top.
     pub fn add_stack(&mut self) -> Result<(), MapError> {
         let (top, size) = (self.platform.areas.stack.end, stack_size(self.memory_size));
-        self.memory.map(top - size, size, self.platform.permit(Permissions::READ_WRITE))?;
+        if !self.platform.has_local_store() {
+            self.memory.map(top - size, size, self.platform.permit(Permissions::READ_WRITE))?;
+        }
         self.set_stack_top(top);
         Ok(())
     }
@@ -41,6 +45,7 @@ impl Emulator {
         match self.platform.system {
             System::Linux => self.load_process(image),
             System::Xmos => self.load_on_board(image).map(|ram| vec![ram]),
+            System::Cell => self.load_in_store(image),
         }
     }
 
@@ -74,20 +79,25 @@ impl Emulator {
             }
             symbol.definition = Definition::Absolute(loaded.address.into());
         }
-        let mut mapped = Vec::new();
+        let (mut mapped, room) = (Vec::new(), self.room_in_store());
+        let grain = if self.platform.has_local_store() { 1 } else { PAGE_SIZE };
         let linked = link::link(self.platform, &object, |request| {
-            let size = request.size.next_multiple_of(PAGE_SIZE);
+            let size = request.size.next_multiple_of(grain);
             self.allocate(Request { size, ..request }).inspect(|&address| mapped.push((address, size)))
         });
         match &linked {
             Ok(linked) => self.write_image(&linked.image),
-            Err(_) => mapped.into_iter().for_each(|(address, size)| self.memory.unmap(address, size)),
+            Err(_) => mapped.into_iter().for_each(|(address, size)| self.free(address, size)),
         }
-        linked
+        linked.map_err(|error| error.with_sizes(&object, room))
     }
 
     /// Maps zeros at the start of a free page, in the area for code or for data, or in a window.
+    /// A local store has no pages, and gives its lowest free quadwords.
     pub fn allocate(&mut self, request: Request) -> Result<u32, MapError> {
+        if self.platform.has_local_store() {
+            return self.allocate_in_store(request.size, request.align);
+        }
         let areas = &self.platform.areas;
         let usual = if request.permissions.execute { &areas.code } else { &areas.data };
         let area = request.window.map_or(usual, |window| &window.area);
@@ -117,12 +127,39 @@ impl Emulator {
         }
     }
 
-    /// Also forgets the names of an image that starts there.
+    /// Maps zeros. In a local store that only keeps other uses away.
+    pub fn map(&mut self, address: u32, size: u32, permissions: Permissions) -> Result<(), MapError> {
+        match self.platform.has_local_store() {
+            true => self.reserve_in_store(address, size),
+            false => self.memory.map(address, size, permissions),
+        }
+    }
+
+    /// Also forgets the names of an image that starts there. A local store stays mapped, and is only freed.
     pub fn unmap(&mut self, address: u32, size: u32) {
-        self.memory.unmap(address, size);
         self.symbols.remove(&address);
+        if self.platform.has_local_store() {
+            return self.release_in_store(address, size);
+        }
+        self.memory.unmap(address, size);
         if address == self.board.ram.start {
             self.set_ram(0..0);
+        }
+    }
+
+    /// Takes what [`Emulator::allocate`] gave, with the size that was asked for.
+    pub fn free(&mut self, address: u32, size: u32) {
+        self.unmap(address, if self.platform.has_local_store() { cell::whole_quadwords(size) } else { size });
+    }
+
+    /// Takes what [`Emulator::load_executable`] gave.
+    pub fn unload(&mut self, part: Range<u32>) {
+        self.unmap(part.start, part.len() as u32);
+        if self.platform.has_local_store() {
+            self.forget_segment_in_store();
+        } else {
+            let start = part.start - part.start % PAGE_SIZE;
+            self.memory.unmap(start, (part.end - start).next_multiple_of(PAGE_SIZE));
         }
     }
 }

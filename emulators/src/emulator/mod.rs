@@ -1,21 +1,26 @@
 //! A processor with its memory, its system calls, the names of what is loaded, and whatever observes it.
 
+mod calls;
 mod inspect;
 mod load;
 mod probes;
 mod run;
 mod trace;
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use self::calls::Caller;
 pub use self::load::stack_size;
 pub use self::probes::{HookId, PacketHook, Probes, TransferHook};
 pub use self::run::Stop;
+use crate::cell::LocalStore;
 use crate::image::Symbols;
 use crate::linux::{self, Linux};
 use crate::memory::{self, Fault, Memory};
 use crate::processor::{Counts, Description, State};
+use crate::spu::Spu;
 use crate::xmos::Board;
 use crate::{Platform, Processor};
 
@@ -29,6 +34,7 @@ pub struct Emulator {
     pub probes: Probes,
     pub counts: Counts,
     pub(crate) board: Board,
+    pub(crate) store: LocalStore,
     memory_size: u64,
     /// Those of each image, by the address of its first segment.
     symbols: BTreeMap<u32, Symbols>,
@@ -44,15 +50,16 @@ pub struct Snapshot {
     memory: memory::Snapshot,
     heap: linux::Heap,
     board: Board,
+    store: LocalStore,
     counts: Counts,
     symbols: BTreeMap<u32, Symbols>,
     ending: Option<Stop>,
 }
 
 impl Emulator {
-    /// Nothing is mapped, standard input is empty, and output is captured.
+    /// Nothing but a local store is mapped, standard input is empty, and output is captured.
     pub fn new(platform: &'static Platform) -> Emulator {
-        let (memory, probes, counts, board, memory_size, symbols, ending) = Default::default();
+        let (memory, probes, counts, board, store, memory_size, symbols, ending) = Default::default();
         let (processor, linux) = ((platform.new_processor)(), Linux::new(platform.areas.heap.clone()));
         let mut emulator = Emulator {
             platform,
@@ -62,11 +69,15 @@ impl Emulator {
             probes,
             counts,
             board,
+            store,
             memory_size,
             symbols,
             ending,
         };
         emulator.set_memory_size(platform.memory_size);
+        if platform.has_local_store() {
+            emulator.map_local_store();
+        }
         emulator.point_to_windows_of(platform.areas.code.start);
         emulator
     }
@@ -100,37 +111,9 @@ impl Emulator {
         self.probes.forget_position();
     }
 
-    /// Stands at the start of a function, as if it had been called.
-    pub fn enter(&mut self, function: u32, return_address: u32) {
-        self.processor.set_word(self.description().return_address, return_address);
-        self.point_to_windows_of(function);
-        self.jump(function);
-    }
-
-    pub fn argument(&self, index: usize) -> u32 {
-        self.processor.word(self.description().arguments[index])
-    }
-
-    /// The first also takes a result.
-    pub fn set_argument(&mut self, index: usize, value: u32) {
-        self.processor.set_word(self.description().arguments[index], value);
-    }
-
-    pub fn stack_pointer(&self) -> u32 {
-        self.processor.word(self.description().stack_pointer)
-    }
-
-    pub fn set_stack_pointer(&mut self, address: u32) {
-        self.processor.set_word(self.description().stack_pointer, address);
-    }
-
-    /// Makes ready for a call that changes nothing from an address up.
-    pub fn set_stack_top(&mut self, address: u32) {
-        self.set_stack_pointer(address.wrapping_sub(self.platform.callee_stack));
-    }
-
-    pub fn return_address(&self) -> u32 {
-        self.processor.word(self.description().return_address)
+    /// The processor, if it is an SPU.
+    pub fn spu(&mut self) -> Option<&mut Spu> {
+        (&mut *self.processor as &mut dyn Any).downcast_mut()
     }
 
     /// Changes a number's bytes from little-endian to the guest's order, or back.
@@ -160,6 +143,7 @@ impl Emulator {
             memory: self.memory.snapshot(),
             heap: self.linux.heap.clone(),
             board: self.board.clone(),
+            store: self.store.clone(),
             counts: self.counts,
             symbols: self.symbols.clone(),
             ending: self.ending,
@@ -172,6 +156,7 @@ impl Emulator {
         self.memory.restore(&snapshot.memory);
         self.linux.heap = snapshot.heap.clone();
         self.board.clone_from(&snapshot.board);
+        self.store.clone_from(&snapshot.store);
         self.set_memory_size(self.memory_size);
         self.counts = snapshot.counts;
         self.symbols.clone_from(&snapshot.symbols);

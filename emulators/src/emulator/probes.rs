@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::trace::Trace;
 use super::{Emulator, Stop};
-use crate::memory::{Access, Span, Transfer, span};
+use crate::memory::{Span, Transfer, span};
 use crate::processor::Exit;
 
 /// Runs before each packet. To break stops the run there, and the packet is not shown again.
@@ -106,7 +106,7 @@ impl Emulator {
             self.probes.flush_trace();
         }
         let (stop, transfers) = (self.attend(exit, budget), self.memory.take_transfers());
-        if let Exit::Exception(_) = exit {
+        if matches!(exit, Exit::Exception(_)) || matches!(stop, Some(Stop::Exception(_))) {
             return stop;
         }
         self.probes.forget_position();
@@ -128,7 +128,7 @@ impl Emulator {
         let (pc, mut flow) = (self.pc(), ControlFlow::Continue(()));
         // Where there is no code, as at a gate to the host, there is no packet to show.
         if self.probes.packet_hooks.is_empty()
-            || self.memory.check(Access::Fetch, pc, 1).is_err()
+            || !self.can_run(pc)
             || self.probes.passed_hooks.replace(pc) == Some(pc)
         {
             return flow;

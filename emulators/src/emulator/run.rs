@@ -16,6 +16,8 @@ pub enum Stop {
     Exited(i32),
     /// The program sent itself this signal, as `abort` does.
     Signalled(u32),
+    /// The program has stopped with a code of its own, and can go on.
+    Paused(u16),
     Exception(Exception),
 }
 
@@ -64,6 +66,7 @@ impl Emulator {
                 self.serve_simulator_call(exception, budget)
             }
             Exit::Exception(exception) => Some(Stop::Exception(exception)),
+            Exit::SystemCall if self.platform.system == System::Cell => self.serve_stop(budget),
             Exit::SystemCall => self.system_call(budget),
         }
     }

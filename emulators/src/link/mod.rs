@@ -37,6 +37,22 @@ pub enum LinkError {
     OutsideMemory { address: u32, size: u32, ram: Range<u32> },
     #[error("there is no room for the code and data: {0}")]
     Memory(#[from] MapError),
+    #[error(
+        "{code} bytes of code and {data} of data do not fit the local store, which has {room} bytes free"
+    )]
+    TooLarge { code: u64, data: u64, room: u32 },
+}
+
+impl LinkError {
+    /// Says more if the object has found too little room in a local store, which had so much.
+    pub fn with_sizes(self, object: &Object, room: Option<u32>) -> LinkError {
+        let (LinkError::Memory(_), Some(room)) = (&self, room) else { return self };
+        let size = |is_code: bool| {
+            let sections = object.sections.iter().filter(|it| (it.kind == SectionKind::Code) == is_code);
+            sections.map(Section::size).fold(0, u64::saturating_add)
+        };
+        LinkError::TooLarge { code: size(true), data: size(false), room }
+    }
 }
 
 /// The undefined symbols that something refers to, each once. Those that the linker defines are left out.

@@ -30,6 +30,15 @@ impl Errno {
     pub const NOSYS: Errno = Errno(38);
     pub const NOTEMPTY: Errno = Errno(39);
 
+    pub fn number(self) -> u32 {
+        self.0
+    }
+
+    /// The error that a system call's result stands for, if it is one.
+    pub(super) fn check(result: u32) -> Outcome {
+        if (result as i32) < 0 { Err(Errno(result.wrapping_neg())) } else { Ok(result) }
+    }
+
     /// As a system call returns it.
     pub fn negated(self) -> u32 {
         self.0.wrapping_neg()

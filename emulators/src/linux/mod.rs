@@ -16,7 +16,8 @@ use std::time::{Instant, SystemTime};
 use std::{io, mem};
 
 pub use self::console::{Console, Sink};
-use self::errno::{Errno, Outcome};
+pub(crate) use self::errno::Errno;
+use self::errno::Outcome;
 use self::files::Files;
 pub use self::heap::Heap;
 pub use self::start::{Arguments, push_arguments};
@@ -144,9 +145,24 @@ impl Linux {
         Served::Returned { result: outcome.unwrap_or_else(Errno::negated), cost: mem::take(&mut self.cost) }
     }
 
-    /// Gives the new position.
-    pub(crate) fn seek(&mut self, descriptor: u32, offset: i64, from: u32) -> Option<u64> {
-        self.files.seek(descriptor, offset, from).ok()
+    /// Serves a call on files for a guest that has other numbers for them, and takes its cost off the budget.
+    pub(crate) fn serve_for_other_system(
+        &mut self,
+        memory: &mut Memory,
+        call: u32,
+        arguments: [u32; 5],
+        budget: &mut u64,
+    ) -> Outcome {
+        let Served::Returned { result, cost } = self.serve(memory, call, arguments) else {
+            unreachable!("no call on files ends a program")
+        };
+        *budget = budget.saturating_sub(cost);
+        Errno::check(result)
+    }
+
+    /// Gives the new position, for a guest whose offsets have 32 bits.
+    pub(crate) fn seek(&mut self, descriptor: u32, offset: i32, from: u32) -> Outcome {
+        self.files.seek(descriptor, offset.into(), from)?.try_into().map_err(|_| Errno::INVAL)
     }
 
     /// All the clocks but the calendar's start when one is first read.

@@ -4,7 +4,7 @@ use object::elf;
 use sedge_isa::hexagon::{Instruction, Marks, Opcode, Packet, Relocation};
 use sedge_isa::object::Architecture;
 
-use super::{Areas, Platform, System};
+use super::{Areas, Arguments, Frames, Platform, System};
 use crate::Memory;
 
 pub static PLATFORM: Platform = Platform {
@@ -18,9 +18,9 @@ pub static PLATFORM: Platform = Platform {
     far_jump,
     windows: &[],
     section_grain: 1,
-    pair_alignment: 2,
+    arguments: Arguments::Words { pair_alignment: 2 },
     callee_stack: 0,
-    chains_frames: true,
+    frames: Frames::FramePointer,
     executes_data: false,
     has_threads: false,
     memory_size: Memory::DEFAULT_LIMIT,

@@ -1,6 +1,7 @@
 //! The list of emulated targets. Everything else about one is in its own folder.
 
 mod hexagon;
+mod spu;
 mod xcore;
 
 use std::ops::Range;
@@ -30,12 +31,10 @@ pub struct Platform {
     pub windows: &'static [Window],
     /// Each section starts at a multiple of this, and is padded to one.
     pub section_grain: u32,
-    /// The multiple of words at which a 64-bit argument starts, in registers or on the stack.
-    pub pair_alignment: u32,
+    pub arguments: Arguments,
     /// How many bytes at the stack pointer belong to a callee.
     pub callee_stack: u32,
-    /// Whether each frame starts with its caller's frame pointer and its return address.
-    pub chains_frames: bool,
+    pub frames: Frames,
     /// Whether a guest may run whatever it may write.
     pub executes_data: bool,
     pub has_threads: bool,
@@ -51,6 +50,27 @@ pub enum System {
     Linux,
     /// A bare chip with one block of memory, and the calls that XMOS's simulator serves.
     Xmos,
+    /// A local store in which every address is valid, and the calls that an SPU makes by stopping.
+    Cell,
+}
+
+/// How scalars are passed, in registers or on the stack.
+#[derive(Clone, Copy)]
+pub enum Arguments {
+    /// One of 64 bits takes two words, and starts at a multiple of so many.
+    Words { pair_alignment: u32 },
+    /// Each starts a quadword of its own, and a narrow one is a word there.
+    Quadwords,
+}
+
+/// How a frame leads to its caller's.
+#[derive(Clone, Copy)]
+pub enum Frames {
+    Unchained,
+    /// The frame pointer points to the caller's, which the return address follows.
+    FramePointer,
+    /// The stack pointer points to the caller's, and the return address is one quadword above that one.
+    BackChain,
 }
 
 /// Data that code reaches by an offset from a register.
@@ -76,17 +96,17 @@ pub type Relocate = fn(u32, &mut [u8], u32, u32) -> Result<(), RelocationError>;
 pub struct Areas {
     /// Where an executable of our own starts.
     pub executable: u32,
-    /// Never mapped. The guest calls the host by jumping here, and returns to it by jumping to the first.
+    /// Never executable. The guest calls the host by jumping here, and returns to it by jumping to the first.
     pub gates: Range<u32>,
     pub code: Range<u32>,
     pub data: Range<u32>,
-    /// Only its top is mapped, so an access that fails here is a stack overflow.
+    /// Unless it is in a local store, only its top is mapped, so an access that fails here is a stack overflow.
     pub stack: Range<u32>,
     /// Where `mmap` finds room.
     pub heap: Range<u32>,
 }
 
-static ALL: [&Platform; 2] = [&hexagon::PLATFORM, &xcore::PLATFORM];
+static ALL: [&Platform; 3] = [&hexagon::PLATFORM, &spu::PLATFORM, &xcore::PLATFORM];
 
 impl Platform {
     pub fn of(architecture: Architecture) -> Option<&'static Platform> {
@@ -95,6 +115,11 @@ impl Platform {
 
     pub fn for_elf_machine(machine: u16) -> Option<&'static Platform> {
         ALL.into_iter().find(|platform| platform.elf_machines.contains(&machine))
+    }
+
+    /// Whether all of its memory is always mapped, so that nothing guards one use of it from another.
+    pub fn has_local_store(&self) -> bool {
+        self.system == System::Cell
     }
 
     /// What memory allows, where this much is asked for.

@@ -4,7 +4,7 @@ use object::elf;
 use sedge_isa::object::{Architecture, Section};
 use sedge_isa::xcore::{CP, DP, Instruction, Opcode, R11, Relocation};
 
-use super::{Areas, Platform, System, Window};
+use super::{Areas, Arguments, Frames, Platform, System, Window};
 use crate::emulator::WORD_SIZE;
 use crate::memory::Permissions;
 use crate::xcore::{GATES, RAM_BASE, XCore};
@@ -49,9 +49,9 @@ pub static PLATFORM: Platform = Platform {
         },
     ],
     section_grain: WORD_SIZE,
-    pair_alignment: 1,
+    arguments: Arguments::Words { pair_alignment: 1 },
     callee_stack: WORD_SIZE,
-    chains_frames: false,
+    frames: Frames::Unchained,
     executes_data: true,
     has_threads: true,
     memory_size: 16 << 20,

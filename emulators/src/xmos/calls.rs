@@ -10,7 +10,7 @@ use sedge_isa::xcore::HALFWORD_BYTES;
 
 use crate::emulator::WORD_SIZE;
 use crate::image::Symbols;
-use crate::linux::{self, Served, files};
+use crate::linux::{self, files};
 use crate::memory::{Access, Permissions};
 use crate::processor::Exception;
 use crate::{Emulator, Stop};
@@ -101,17 +101,13 @@ impl Emulator {
             number::WRITE => (WRITE, [a, b, c, 0, 0]),
             number::RENAME => (RENAMEAT, [HERE, a, HERE, b, 0]),
             number::REMOVE => (UNLINKAT, [HERE, a, 0, 0, 0]),
-            number::LSEEK => return self.linux.seek(a, (b as i32).into(), c)?.try_into().ok(),
+            number::LSEEK => return self.linux.seek(a, b as i32, c).ok(),
             number::TIME => return self.time(a),
             number::ARGV => return self.copy_arguments(a, b, budget),
             number::IS_SIMULATION => return Some(1),
             _ => return None,
         };
-        let Served::Returned { result, cost } = self.linux.serve(&mut self.memory, call, arguments) else {
-            unreachable!("none of these ends a program")
-        };
-        *budget = budget.saturating_sub(cost);
-        (result as i32 >= 0).then_some(result)
+        self.linux.serve_for_other_system(&mut self.memory, call, arguments, budget).ok()
     }
 
     fn time(&mut self, copy: u32) -> Option<u32> {

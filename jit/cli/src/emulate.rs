@@ -62,6 +62,12 @@ impl Emulation {
             Stop::Signalled(signal) => {
                 eprintln!("sedge: the program got signal {signal} {}", machine.describe_place())
             }
+            Stop::Blocked(channel) => {
+                eprintln!("sedge: the program waits for ever on {channel} {}", machine.describe_place())
+            }
+            Stop::Paused(code) => {
+                eprintln!("sedge: the program stopped with the code {code:#x} {}", machine.describe_place())
+            }
             _ => {
                 eprintln!("sedge: the budget of {budget} instructions is spent {}", machine.describe_place())
             }

@@ -3,6 +3,8 @@
 //! So an overrun is a fault, and we can say what was overrun. Addresses are given out in rising order until
 //! an area is used up, so a pointer to a freed block faults too. A window is too small for that, and is filled
 //! from its start.
+//!
+//! A local store has no gaps. There a buffer lies between [guards](super::guards), and nothing else is watched.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,6 +12,8 @@ use std::ops::Range;
 use sedge_emulators::Emulator;
 use sedge_emulators::link::Request;
 use sedge_emulators::memory::{MapError, Memory, PAGE_SIZE};
+
+use super::guards::Guards;
 
 /// Bounds what the host spends on keeping track.
 const MOST_BLOCKS: usize = 1 << 22;
@@ -52,10 +56,26 @@ pub struct Blocks {
     /// What is left of the last pages that were found free, for code and for data.
     spare_code: Range<u32>,
     spare_data: Range<u32>,
+    pub guards: Guards,
 }
 
 impl Blocks {
     pub fn allocate(
+        &mut self,
+        emulator: &mut Emulator,
+        request: Request,
+        purpose: Purpose,
+    ) -> Result<u32, MapError> {
+        let address = match purpose {
+            _ if !emulator.platform.has_local_store() => self.map_between_gaps(emulator, request, purpose)?,
+            Purpose::Buffer => self.guards.allocate(emulator, request)?,
+            _ => emulator.allocate(request)?,
+        };
+        self.adopt(address, request.size, purpose);
+        Ok(address)
+    }
+
+    fn map_between_gaps(
         &mut self,
         emulator: &mut Emulator,
         request: Request,
@@ -87,7 +107,6 @@ impl Blocks {
             }
         };
         spare.start = address + request.size + purpose.gap();
-        self.adopt(address, request.size, purpose);
         Ok(address)
     }
 
@@ -110,10 +129,12 @@ impl Blocks {
 
     pub fn free(&mut self, emulator: &mut Emulator, address: u32) {
         let Some(Block { size, purpose }) = self.live.remove(&address) else { return };
-        emulator.unmap(address, size);
-        if purpose == Purpose::Executable {
-            let head = address % PAGE_SIZE;
-            emulator.memory.unmap(address - head, (head + size).next_multiple_of(PAGE_SIZE));
+        match purpose {
+            Purpose::Executable => emulator.unload(address..address + size),
+            _ if let Some(whole) = self.guards.remove(address) => {
+                emulator.free(whole.start, whole.len() as u32)
+            }
+            _ => emulator.free(address, size),
         }
     }
 

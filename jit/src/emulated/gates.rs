@@ -1,6 +1,6 @@
 //! Addresses at which the guest calls the host.
 //!
-//! Nothing is mapped there, so a jump to one stops the emulator with a fault, and no instruction set needs a
+//! Nothing there may be run, so a jump to one stops the emulator with a fault, and no instruction set needs a
 //! special instruction for it.
 
 use std::ops::Range;

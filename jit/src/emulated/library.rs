@@ -3,7 +3,6 @@
 use std::{mem, slice};
 
 use sedge_emulators::Emulator;
-use sedge_emulators::emulator::WORD_SIZE;
 use sedge_emulators::link::Request;
 use sedge_emulators::memory::{Access, Fault, PAGE_SIZE, Permissions};
 use sedge_ir::interpreter::Reason;
@@ -13,6 +12,7 @@ use sedge_ir::{Align, Signature, Type};
 use super::blocks::{Blocks, Purpose};
 use super::transfer::Carrier;
 use super::traps;
+use super::variadic::VaList;
 use crate::Error;
 use crate::cells::{self, Cell};
 
@@ -43,10 +43,10 @@ impl Function {
         carrier.read(emulator, &self.signature.params, &mut cells)?;
         let variadic = match carrier {
             Carrier::Memory(address) if self.signature.variadic_after.is_some() => {
-                let list = emulator.read_int(address.wrapping_add(size_of_val(&cells[..]) as u32), WORD_SIZE);
-                list.map_err(|fault| traps::refused_cells(emulator, fault))? as u32
+                let list = VaList::read(emulator, address.wrapping_add(size_of_val(&cells[..]) as u32));
+                list.map_err(|fault| traps::refused_cells(emulator, fault))?
             }
-            _ => 0,
+            _ => VaList::default(),
         };
 
         let mut console = mem::take(&mut emulator.linux.console);
@@ -80,8 +80,7 @@ struct Call<'c> {
     blocks: &'c mut Blocks,
     budget: &'c mut u64,
     named: slice::Iter<'c, Cell>,
-    /// Where the next variadic argument is.
-    variadic: u32,
+    variadic: VaList,
     /// What was read last.
     bytes: Vec<u8>,
 }
@@ -115,11 +114,7 @@ impl libc::Guest for Call<'_> {
         if let Some(&cell) = self.named.next() {
             return Ok(cell as u64 & u64::MAX >> (u64::BITS - bits));
         }
-        let size = bits / u8::BITS;
-        let align = size.min(self.emulator.platform.pair_alignment * WORD_SIZE);
-        let address = self.variadic.wrapping_add(align - 1) & !(align - 1);
-        self.variadic = address.wrapping_add(size);
-        self.emulator.read_int(address, size).map_err(|fault| self.refuse(fault))
+        self.variadic.take(self.emulator, bits / u8::BITS).map_err(|fault| self.refuse(fault))
     }
 
     fn next_float(&mut self, bits: u32) -> Result<f64, Reason> {

@@ -24,7 +24,7 @@ use super::gates::Gate;
 use super::leases::{Lease, Resident, Site};
 use super::library::Function;
 use super::services::Services;
-use super::transfer::{CELL_ALIGN, fits_registers};
+use super::transfer::{cell_align, fits_registers};
 use crate::bridge::{self, Bridged};
 use crate::callable::{Callable, Kind, get_or_try_init};
 use crate::diagnostic::{Text, explain};
@@ -143,14 +143,16 @@ impl Space {
                 object[id].definition = Definition::Absolute(address.into());
             }
         }
-        let mut lease = self.lease(Vec::new());
+        self.machine.emulator.reserve_gates();
+        let (mut lease, room) = (self.lease(Vec::new()), self.machine.emulator.room_in_store());
         let linked = link::link(self.machine.emulator.platform, &object, |request| {
             let (size, align) =
                 (request.size.next_multiple_of(SEGMENT_GRAIN), request.align.max(SEGMENT_GRAIN));
             let address = self.allocate(Request { size, align, ..request }, Purpose::Segment)?;
             lease.blocks.push(address);
             Ok(address)
-        })?;
+        });
+        let linked = linked.map_err(|error| error.with_sizes(&object, room))?;
         self.machine.emulator.write_image(&linked.image);
         Ok((linked, lease))
     }
@@ -198,7 +200,8 @@ impl Space {
         }
         let adapt = || {
             let callee = if let Kind::Declared = callable.kind { self.stub(callable)? } else { body };
-            self.load_bridge(engine, &bridge::adapter(engine, name, signature, CELL_ALIGN, callee as usize)?)
+            let align = cell_align(&self.machine.emulator);
+            self.load_bridge(engine, &bridge::adapter(engine, name, signature, align, callee as usize)?)
         };
         Ok(get_or_try_init(&Site::of(callable).adapter, adapt)?.0)
     }
@@ -247,9 +250,10 @@ impl Space {
         if fits_registers(&self.machine.emulator, signature) {
             return Ok((gate, lease));
         }
-        let thunk = bridge::thunk(engine, name, signature, CELL_ALIGN, |bridge, cells| {
-            bridge.call(gate as usize, &Signature::new([Type::PTR], []), &[cells]);
-        })?;
+        let thunk =
+            bridge::thunk(engine, name, signature, cell_align(&self.machine.emulator), |bridge, cells| {
+                bridge.call(gate as usize, &Signature::new([Type::PTR], []), &[cells]);
+            })?;
         let (address, mut code) = self.load_bridge(engine, &thunk)?;
         lease.blocks.append(&mut code.blocks);
         Ok((address, lease))

@@ -11,6 +11,7 @@ mod binary;
 mod blocks;
 mod executable;
 mod gates;
+mod guards;
 mod leases;
 mod library;
 mod loader;
@@ -18,6 +19,7 @@ mod process;
 mod services;
 mod transfer;
 mod traps;
+mod variadic;
 
 use std::cell::{OnceCell, RefCell};
 use std::mem;
@@ -25,9 +27,9 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering;
 
 use parking_lot::ReentrantMutex;
+use sedge_emulators::emulator::Caller;
 use sedge_emulators::linux::Console;
 use sedge_emulators::memory::Permissions;
-use sedge_emulators::processor::State;
 use sedge_emulators::{Stop, link::Request};
 use sedge_ir::Align;
 use sedge_isel::Environment;
@@ -126,8 +128,8 @@ impl Guest for Emulated {
         self.enter(|space| {
             let (caller, start) = space.borrow_mut().begin_call(callable)?;
             let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(space, callable, start, cells)));
-            space.borrow_mut().end_call(callable, &*caller);
-            outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))
+            let guarded = space.borrow_mut().end_call(callable, &caller);
+            outcome.unwrap_or_else(|panic| panic::resume_unwind(panic)).and(guarded)
         })
     }
 
@@ -173,13 +175,13 @@ fn run(space: &RefCell<Space>, callable: &Callable, start: u32, cells: &mut [Cel
 /// Calls from the host. Each leaves the registers as it found them, so a failed one harms no other.
 impl Space {
     /// Gives those registers, and the address to start from.
-    fn begin_call(&mut self, callable: &Callable) -> Result<(Box<State>, u32), Error> {
+    fn begin_call(&mut self, callable: &Callable) -> Result<(Caller, u32), Error> {
         if self.services.depth == MOST_DEPTH {
             return Err(Error::Trap(Trap::new(TrapKind::StackOverflow, 0)));
         }
         let start = self.start_of(callable)?;
         let emulator = &mut self.machine.emulator;
-        let caller = emulator.processor.save();
+        let caller = emulator.save_caller();
         if self.services.depth > 0 && emulator.platform.has_threads {
             // The caller's other threads will be put back as they are now, so they must not run meanwhile.
             let registers = emulator.registers();
@@ -192,9 +194,9 @@ impl Space {
 
     fn pass_arguments(&mut self, callable: &Callable, start: u32, cells: &[Cell]) -> Result<Carrier, Error> {
         let signature = &callable.signature.0;
-        let carrier = Carrier::for_host_call(&mut self.machine.emulator, signature);
+        let carrier = Carrier::for_host_call(&mut self.machine.emulator, signature)?;
         carrier.write(&mut self.machine.emulator, &signature.params, cells)?;
-        self.machine.emulator.enter(start, self.services.gates.return_gate());
+        self.machine.emulator.enter(start);
         Ok(carrier)
     }
 
@@ -217,10 +219,11 @@ impl Space {
         }
     }
 
-    fn end_call(&mut self, callable: &Callable, caller: &State) {
+    /// Fails if the call has overrun a buffer unnoticed.
+    fn end_call(&mut self, callable: &Callable, caller: &Caller) -> Result<(), Error> {
         self.services.depth -= 1;
-        self.machine.emulator.processor.restore(caller);
-        self.machine.emulator.jump(self.machine.emulator.pc());
+        self.machine.emulator.restore_caller(caller);
         self.report_counts(&callable.engine);
+        self.services.blocks.guards.check(&mut self.machine.emulator)
     }
 }

@@ -89,7 +89,7 @@ impl Process {
     fn start(self, argv: &[&[u8]]) -> Result<(Emulator, Supervisor), Error> {
         let (mut emulator, services) = (self.space.machine.emulator, self.space.services);
         let arguments = linux::push_arguments(&mut emulator, argv, self.program_headers)
-            .map_err(|_| Error::invalid("the arguments do not fit the stack"))?;
+            .ok_or_else(|| Error::invalid("the arguments do not fit the stack"))?;
         let (steps, stack_pointer) = (VecDeque::new(), emulator.stack_pointer());
         let mut supervisor =
             Supervisor { services, steps, arguments, stack_pointer, status: 0, _closures: self.closures };
@@ -142,7 +142,7 @@ impl Supervisor {
         };
         emulator.set_stack_pointer(self.stack_pointer);
         self.arguments.iter().enumerate().for_each(|(index, &word)| emulator.set_argument(index, word));
-        emulator.enter(address, self.services.gates.return_gate());
+        emulator.enter(address);
     }
 }
 

@@ -49,7 +49,7 @@ impl Services {
     }
 
     pub fn is_asked(&self, emulator: &Emulator, stop: Stop) -> bool {
-        matches!(stop, Stop::Exception(_)) && self.gates.at(emulator.pc()).is_some()
+        matches!(stop, Stop::Exception(_)) && emulator.is_at_gate() && self.gates.at(emulator.pc()).is_some()
     }
 
     /// With no event, the guest is ready to go on.
@@ -91,7 +91,7 @@ impl Services {
             let cause = "the buffer was never set, or was set across a host function";
             return Err(traps::in_host_function(emulator, "longjmp", cause));
         };
-        emulator.set_registers(registers);
+        emulator.return_to(registers);
         emulator.set_argument(0, status.max(1));
         Ok(())
     }

@@ -7,14 +7,13 @@ use std::ops::Range;
 
 use sedge_emulators::Emulator;
 use sedge_emulators::memory::Access;
+use sedge_emulators::platform::Arguments;
 use sedge_ir::{Align, Param, Passing, Signature, Type};
 
 use super::traps;
-use crate::Error;
 use crate::cells::{self, Cell, Cells};
+use crate::{Error, Trap, TrapKind};
 
-/// What bridges may assume. More would have them realign the stack.
-pub const CELL_ALIGN: Align = Align::dividing(8);
 /// As much as any target aligns its stack to.
 const STACK_ALIGN: u32 = 16;
 
@@ -24,25 +23,56 @@ pub enum Carrier {
     Memory(u32),
 }
 
+/// What bridges may assume. More would have them realign the stack.
+pub fn cell_align(emulator: &Emulator) -> Align {
+    match emulator.platform.arguments {
+        Arguments::Words { .. } => Align::dividing(8),
+        Arguments::Quadwords => Align::dividing(16),
+    }
+}
+
 /// Which of the argument registers each value takes. It ends before the first that they do not hold.
 fn registers<'p>(emulator: &Emulator, params: &'p [Param]) -> impl Iterator<Item = Range<usize>> + use<'p> {
-    let (count, pair_alignment) = (emulator.description().arguments.len(), emulator.platform.pair_alignment);
+    let (count, arguments) = (emulator.description().arguments.len(), emulator.platform.arguments);
     params.iter().scan(0_usize, move |next, param| {
-        let (start, words) = match param.ty {
-            _ if matches!(
-                param.passing,
-                Passing::ByValue { .. } | Passing::StructReturn | Passing::StaticChain
-            ) =>
-            {
-                return None;
+        let is_word = !param.ty.is_vector() && (param.ty.is_pointer() || param.ty.bits() <= u32::BITS);
+        let is_special =
+            matches!(param.passing, Passing::ByValue { .. } | Passing::StructReturn | Passing::StaticChain);
+        let (start, taken) = match arguments {
+            _ if is_special || !(is_word || is_pair(param.ty)) => return None,
+            Arguments::Words { pair_alignment } if is_pair(param.ty) => {
+                (next.next_multiple_of(pair_alignment as usize), 2)
             }
-            Type::I64 | Type::F64 => (next.next_multiple_of(pair_alignment as usize), 2),
-            ty if !ty.is_vector() && (ty.is_pointer() || ty.bits() <= u32::BITS) => (*next, 1),
-            _ => return None,
+            _ => (*next, 1),
         };
-        *next = start + words;
+        *next = start + taken;
         (*next <= count).then_some(start..*next)
     })
+}
+
+fn is_pair(ty: Type) -> bool {
+    matches!(ty, Type::I64 | Type::F64)
+}
+
+fn read_registers(emulator: &Emulator, ty: Type, taken: Range<usize>) -> Cell {
+    match emulator.platform.arguments {
+        Arguments::Quadwords if is_pair(ty) => {
+            emulator.processor.register(emulator.description().arguments[taken.start]) >> u64::BITS
+        }
+        _ => taken.rev().fold(0, |high, index| high << u32::BITS | Cell::from(emulator.argument(index))),
+    }
+}
+
+fn write_registers(emulator: &mut Emulator, param: Param, taken: Range<usize>, cell: Cell) {
+    match emulator.platform.arguments {
+        Arguments::Quadwords if is_pair(param.ty) => {
+            emulator.processor.set_register(emulator.description().arguments[taken.start], cell << u64::BITS);
+        }
+        _ => {
+            let words = [low_word(param, cell), (cell >> u32::BITS) as u32];
+            taken.zip(words).for_each(|(index, word)| emulator.set_argument(index, word));
+        }
+    }
 }
 
 pub fn fits_registers(emulator: &Emulator, signature: &Signature) -> bool {
@@ -55,15 +85,18 @@ pub fn fits_registers(emulator: &Emulator, signature: &Signature) -> bool {
 
 impl Carrier {
     /// Makes room on the stack if that is needed, and passes its address.
-    pub fn for_host_call(emulator: &mut Emulator, signature: &Signature) -> Carrier {
+    pub fn for_host_call(emulator: &mut Emulator, signature: &Signature) -> Result<Carrier, Error> {
         if fits_registers(emulator, signature) {
-            return Carrier::Registers;
+            return Ok(Carrier::Registers);
         }
         let size = (cells::count(signature) * size_of::<Cell>()) as u32;
+        if !emulator.stack_has_room(size) {
+            return Err(Error::Trap(Trap::new(TrapKind::StackOverflow, 0)));
+        }
         let address = emulator.stack_pointer().wrapping_sub(size) & !(STACK_ALIGN - 1);
         emulator.set_stack_top(address);
         emulator.set_argument(0, address);
-        Carrier::Memory(address)
+        Ok(Carrier::Memory(address))
     }
 
     /// What the guest has just passed to a gate.
@@ -77,10 +110,8 @@ impl Carrier {
 
     pub fn read(self, emulator: &Emulator, params: &[Param], cells: &mut [Cell]) -> Result<(), Error> {
         let Carrier::Memory(address) = self else {
-            for (taken, cell) in registers(emulator, params).zip(cells) {
-                *cell = taken
-                    .rev()
-                    .fold(0, |high, index| high << u32::BITS | Cell::from(emulator.argument(index)));
+            for ((taken, param), cell) in registers(emulator, params).zip(params).zip(cells) {
+                *cell = read_registers(emulator, param.ty, taken);
             }
             return Ok(());
         };
@@ -99,8 +130,7 @@ impl Carrier {
     pub fn write(self, emulator: &mut Emulator, params: &[Param], cells: &[Cell]) -> Result<(), Error> {
         let Carrier::Memory(address) = self else {
             for ((taken, &param), &cell) in registers(emulator, params).zip(params).zip(cells) {
-                let words = [low_word(param, cell), (cell >> u32::BITS) as u32];
-                taken.zip(words).for_each(|(index, word)| emulator.set_argument(index, word));
+                write_registers(emulator, param, taken, cell);
             }
             return Ok(());
         };

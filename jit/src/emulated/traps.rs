@@ -17,9 +17,12 @@ pub fn explain(emulator: &Emulator, blocks: &Blocks, stop: Stop) -> Error {
     let (kind, cause, address) = match stop {
         Stop::Exception(Exception::Memory(fault)) => {
             let cause = emulator.processor.explain(fault.into());
-            (kind_of(emulator, fault), with_overrun(blocks, fault, cause), Some(fault.address))
+            (kind_of(emulator, fault.into()), with_overrun(blocks, fault, cause), Some(fault.address))
         }
-        Stop::Exception(exception) => (TrapKind::Fault, emulator.processor.explain(exception), None),
+        Stop::Exception(exception) => {
+            (kind_of(emulator, exception), emulator.processor.explain(exception), None)
+        }
+        Stop::Paused(code) => (TrapKind::Fault, format!("the program stopped with the code {code:#x}"), None),
         Stop::Budget => (TrapKind::OutOfBudget, "stopped".into(), None),
         Stop::Breakpoint | Stop::Hook => {
             (TrapKind::Fault, "a breakpoint or a hook ended the call".into(), None)
@@ -68,13 +71,13 @@ pub fn in_host_function(emulator: &Emulator, name: &str, cause: impl Display) ->
 /// For arguments or results that have no room on the stack.
 pub fn refused_cells(emulator: &Emulator, fault: Fault) -> Error {
     let detail = Detail { text: fault.to_string(), pc: None, address: Some(fault.address.into()) };
-    Error::Trap(Trap::new(kind_of(emulator, fault), 0).with(detail))
+    Error::Trap(Trap::new(kind_of(emulator, fault.into()), 0).with(detail))
 }
 
 pub fn exit_from_call(status: i32) -> Error {
     Error::Trap(Trap::fault(format!("the program exited with status {status}"), 0))
 }
 
-fn kind_of(emulator: &Emulator, fault: Fault) -> TrapKind {
-    if emulator.is_stack_overflow(fault) { TrapKind::StackOverflow } else { TrapKind::Fault }
+fn kind_of(emulator: &Emulator, exception: Exception) -> TrapKind {
+    if emulator.is_stack_overflow(exception) { TrapKind::StackOverflow } else { TrapKind::Fault }
 }

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "hexagon")]
 mod hexagon;
+#[cfg(feature = "spu")]
+mod spu;
 
 use sedge_ir::interpreter::Intrinsics;
 use sedge_ir::text::symbol_name;
@@ -35,6 +37,8 @@ pub fn meaning(target: Target) -> Option<Intrinsics> {
     match target {
         #[cfg(feature = "hexagon")]
         Target::Hexagon => Some(hexagon::evaluate),
+        #[cfg(feature = "spu")]
+        Target::Spu => Some(spu::evaluate),
         _ => None,
     }
 }

@@ -34,6 +34,8 @@ pub trait Device: Send {
 
 impl Machine {
     /// Maps zeros, at addresses that are free. The bounds hold to the byte.
+    ///
+    /// All of an SPU's local store is always there and permits everything, so this only keeps other uses away.
     pub fn map(&mut self, address: u32, size: u32, permissions: Permissions) -> Result<(), Error> {
         let permissions = match permissions {
             Permissions::Read => memory::Permissions::READ,
@@ -41,10 +43,11 @@ impl Machine {
             Permissions::ReadExecute => memory::Permissions::READ_EXECUTE,
             Permissions::ReadWriteExecute => memory::Permissions::ALL,
         };
-        self.emulator.memory.map(address, size, permissions).map_err(|cause| unmappable(address, size, cause))
+        self.emulator.map(address, size, permissions).map_err(|cause| unmappable(address, size, cause))
     }
 
     /// Maps a device, at addresses that are free. Only the guest's loads and stores reach it.
+    /// An SPU has no such addresses.
     pub fn map_device(
         &mut self,
         address: u32,
@@ -58,13 +61,14 @@ impl Machine {
             .map_err(|cause| unmappable(address, size, cause))
     }
 
-    /// Unmaps whatever is there.
+    /// Unmaps whatever is there. On an SPU, that only frees it for other uses.
     pub fn unmap(&mut self, address: u32, size: u32) {
         self.emulator.unmap(address, size);
     }
 
     /// Sets the most bytes that may be mapped at once, by anyone. The default is 1 GiB, or 16 MiB on XCore.
     /// An ELF executable for XCore that is loaded afterwards gets a block of this size to itself.
+    /// An SPU always has 256 KiB.
     pub fn set_memory_limit(&mut self, bytes: u64) {
         self.emulator.set_memory_size(bytes);
     }

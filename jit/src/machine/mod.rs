@@ -8,6 +8,7 @@ mod hooks;
 mod image;
 mod memory;
 mod run;
+mod spu;
 mod stop;
 mod view;
 
@@ -19,6 +20,7 @@ pub use self::hooks::{Hook, Transfer};
 pub use self::image::Image;
 pub use self::memory::{Device, Permissions};
 pub(crate) use self::run::Host;
+pub use self::spu::{Signal, Spu};
 pub use self::stop::{Fault, FaultKind, Stop};
 pub use self::view::{Counts, Disassembly, View};
 use crate::{Error, Target};
@@ -173,3 +175,7 @@ impl fmt::Debug for Snapshot {
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/emulators.md")]
 struct Guide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/spu.md")]
+struct SpuGuide;

@@ -28,9 +28,8 @@ impl Machine {
         if argv.iter().any(|arg| arg.contains(&0)) {
             return Err(Error::invalid("an argument holds a zero byte"));
         }
-        self.emulator.set_stack_pointer(self.emulator.platform.areas.stack.end);
         linux::push_arguments(&mut self.emulator, &argv, entry.program_headers)
-            .map_err(|_| Error::invalid("the arguments do not fit the stack"))?;
+            .ok_or_else(|| Error::invalid("the arguments do not fit the stack"))?;
         self.context.caller_stack = None;
         self.emulator.jump(entry.address);
         Ok(())
@@ -49,8 +48,8 @@ impl Machine {
             self.emulator.set_argument(index, word);
         }
         let stack_pointer = *self.context.caller_stack.get_or_insert(self.emulator.stack_pointer());
-        self.emulator.set_stack_pointer(stack_pointer);
-        self.emulator.enter(address, self.emulator.platform.areas.gates.start);
+        self.emulator.unwind_stack(stack_pointer);
+        self.emulator.enter(address);
         Ok(())
     }
 
@@ -68,7 +67,7 @@ impl Machine {
         let gates = &self.emulator.platform.areas.gates;
         loop {
             let (stop, pc) = (self.emulator.run(budget), self.pc());
-            if !gates.contains(&pc)
+            if !self.emulator.is_at_gate()
                 || !matches!(stop, emulators::Stop::Budget | emulators::Stop::Exception(_))
             {
                 return Ok(Stop::new(stop, &self.emulator));

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use sedge_emulators::processor::Exception;
+use sedge_emulators::spu::DMA_ERROR;
 use sedge_emulators::{self as emulators, Emulator, memory};
 
 /// Why a run ended. [`Machine::pc`](super::Machine::pc) is then exact, and another run goes on from there.
@@ -21,6 +22,11 @@ pub enum Stop {
     Exited(i32),
     /// The program was ended by this Linux signal, as it is by `abort`.
     Signalled(u32),
+    /// The next instruction waits for the SPU channel with this name, such as `SPU_RdInMbox`, and has changed
+    /// nothing. [`Machine::spu`](super::Machine::spu) reaches the channel's other end.
+    Blocked(&'static str),
+    /// An SPU has executed `stop` with this code, which is one of those from 1 to 0x1fff that are left to programs.
+    Paused(u16),
     /// The next instruction cannot run, and has changed nothing.
     Fault(Fault),
 }
@@ -47,7 +53,7 @@ pub enum FaultKind {
     Misaligned,
     /// The bytes are not an instruction, or not a packet that the processor would run.
     Illegal,
-    /// A trap instruction that is not a system call.
+    /// A trap instruction that is not a system call. On an SPU, that is a halt or a `stop`.
     Trap,
     /// A division by zero, or one whose quotient does not fit.
     Arithmetic,
@@ -57,6 +63,8 @@ pub enum FaultKind {
     Unsupported,
     /// Every thread waits, and nothing can wake one.
     Deadlock,
+    /// An SPU's DMA has a bad command, size or alignment, or reaches outside main memory.
+    Dma,
 }
 
 impl Stop {
@@ -67,6 +75,8 @@ impl Stop {
             emulators::Stop::Hook => Stop::Hook,
             emulators::Stop::Exited(status) => Stop::Exited(status),
             emulators::Stop::Signalled(signal) => Stop::Signalled(signal),
+            emulators::Stop::Paused(code) => Stop::Paused(code),
+            emulators::Stop::Exception(Exception::Blocked(channel)) => Stop::Blocked(channel),
             emulators::Stop::Exception(exception) => Stop::Fault(Fault::new(exception, guest)),
         }
     }
@@ -83,12 +93,14 @@ impl Fault {
             Exception::Illegal(_) => (FaultKind::Illegal, guest.pc()),
             Exception::Trap(_) | Exception::Halt => (FaultKind::Trap, guest.pc()),
             Exception::Arithmetic => (FaultKind::Arithmetic, guest.pc()),
+            Exception::Other { number: DMA_ERROR, .. } if guest.platform.has_local_store() => {
+                (FaultKind::Dma, guest.pc())
+            }
             Exception::Other { number, .. } => (FaultKind::Exception(number), guest.pc()),
             Exception::Unsupported(_) => (FaultKind::Unsupported, guest.pc()),
             Exception::Deadlock | Exception::Blocked(_) => (FaultKind::Deadlock, guest.pc()),
         };
-        let is_overflow = matches!(exception, Exception::Memory(fault) if guest.is_stack_overflow(fault));
-        let note = if is_overflow { " (a stack overflow)" } else { "" };
+        let note = if guest.is_stack_overflow(exception) { " (a stack overflow)" } else { "" };
         let cause = guest.processor.explain(exception);
         Fault { kind, address, message: format!("{cause}{note} {}", guest.place()) }
     }

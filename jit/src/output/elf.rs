@@ -19,18 +19,22 @@ pub struct Format {
     architecture: object::Architecture,
     pub endianness: Endianness,
     pub flags: u32,
+    /// For one that the writer does not know, whose files differ from the above only in this number.
+    machine: Option<u16>,
 }
 
 impl Format {
     pub fn of(architecture: Architecture) -> Format {
-        let (architecture, endianness, flags) = match architecture {
-            Architecture::X86_64 => (object::Architecture::X86_64, Endianness::Little, 0),
-            Architecture::Hexagon => (object::Architecture::Hexagon, Endianness::Little, EF_HEXAGON_MACH_V67),
-            // The writer does not know XCore, whose files differ from these only in the machine's number.
-            Architecture::XCore => (object::Architecture::Hexagon, Endianness::Little, 0),
-            Architecture::Spu => (object::Architecture::Hexagon, Endianness::Big, 0),
-        };
-        Format { architecture, endianness, flags }
+        let plain = |architecture, endianness| Format { architecture, endianness, flags: 0, machine: None };
+        let hexagon = plain(object::Architecture::Hexagon, Endianness::Little);
+        match architecture {
+            Architecture::X86_64 => plain(object::Architecture::X86_64, Endianness::Little),
+            Architecture::Hexagon => Format { flags: EF_HEXAGON_MACH_V67, ..hexagon },
+            Architecture::XCore => Format { machine: Some(elf::EM_XCORE), ..hexagon },
+            Architecture::Spu => {
+                Format { machine: Some(elf::EM_SPU), ..plain(object::Architecture::PowerPc, Endianness::Big) }
+            }
+        }
     }
 }
 
@@ -59,10 +63,10 @@ pub fn write(object: &Object) -> write::Result<Vec<u8>> {
     // Without this section, linkers make the stack executable.
     file.add_section(Vec::new(), b".note.GNU-stack".into(), object::SectionKind::Other);
     let mut bytes = file.write()?;
-    if object.architecture == Architecture::XCore {
+    if let Some(machine) = format.machine {
         let (header, _) =
             object::from_bytes_mut::<elf::FileHeader32<Endianness>>(&mut bytes).expect("it is ELF");
-        header.e_machine.set(format.endianness, elf::EM_XCORE);
+        header.e_machine.set(format.endianness, machine);
     }
     Ok(bytes)
 }

@@ -6,7 +6,7 @@ use sedge_ir::text::symbol_name;
 use sedge_ir::{Address, Data, DataItem, DataLayout, Error, Linkage, Module, Symbol, SymbolKind, Type};
 use sedge_isa::object::{self as model, Architecture, Binding, Definition, Object, Relocation};
 use sedge_isa::object::{SectionId, SectionKind, SymbolId};
-use sedge_isa::{hexagon, xcore};
+use sedge_isa::{hexagon, spu, xcore};
 use sedge_isel::{Callee, Code, Machine, RelocationKind};
 
 use super::link_name;
@@ -32,7 +32,11 @@ fn describe(machine: Machine) -> (Architecture, DataRelocations) {
         Machine::Hexagon => {
             (Architecture::Hexagon, elf::R_HEX_32, hexagon::Relocation::RelativeData32 as u32, None)
         }
-        Machine::XCore | Machine::Spu(_) | Machine::Ptx => {
+        Machine::Spu(_) => {
+            let (pointer, distance) = (spu::Relocation::Data32, spu::Relocation::RelativeData32);
+            (Architecture::Spu, pointer as u32, distance as u32, None)
+        }
+        Machine::XCore | Machine::Ptx => {
             let (pointer, distance) = (xcore::Relocation::Data32, xcore::Relocation::RelativeData32);
             (Architecture::XCore, pointer as u32, distance as u32, None)
         }

@@ -6,6 +6,8 @@ use sedge_isel::Machine;
 use sedge_isel::xcore::{DataPlace, data_place};
 
 const XCORE_WORD: u32 = 4;
+/// SPU code takes each datum to start a quadword, as GCC's does.
+const SPU_QUADWORD: u32 = 16;
 
 pub struct Placement {
     pub section: &'static str,
@@ -37,6 +39,7 @@ impl Placement {
             return Placement { section, kind, flags, align: align.max(XCORE_WORD) };
         }
         let (section, kind) = contents.section();
+        let align = if let Machine::Spu(_) = machine { align.max(SPU_QUADWORD) } else { align };
         Placement { section, kind, flags: "", align }
     }
 }

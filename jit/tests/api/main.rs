@@ -10,6 +10,7 @@ mod lifetimes;
 mod modules;
 #[cfg(target_arch = "x86_64")]
 mod native;
+mod spu;
 mod verify;
 mod xcore;
 

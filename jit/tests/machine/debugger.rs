@@ -8,7 +8,7 @@ use std::time::Duration;
 use sedge::Error;
 use sedge::machine::{FaultKind, Machine, Permissions, Stop};
 
-use crate::{BUDGET, BUFFER, entered, machine};
+use crate::{BUDGET, BUFFER, entered, machine, spu};
 
 struct Client {
     stream: BufReader<TcpStream>,
@@ -91,6 +91,20 @@ fn a_session_breaks_steps_and_changes_the_result() -> Result<(), Error> {
     client.expect(&format!("z0,{test:x},4"), "OK");
     client.expect("c", "W43");
     assert_eq!(client.hang_up()?, Stop::Returned(0x40 + 2 + 1));
+    Ok(())
+}
+
+#[test]
+fn an_spu_has_big_endian_quadwords_and_goes_on_after_a_blocked_channel() -> Result<(), Error> {
+    let machine = spu::entered("rdch $4,$SPU_RdInMbox\n ai $3,$3,1\n bi $lr", &[0x0102_0304]);
+    let (start, pc) = (machine.pc(), machine.registers().position(|name| name == "pc").unwrap());
+    let mut client = Client::attach(machine, BUDGET);
+    client.expect("c", "S11");
+    assert_eq!(client.ask("p3"), format!("{:0<32}", "01020304"));
+    assert_eq!(client.ask("g").len(), 2 * (128 * 16 + 4 + 16));
+    client.expect(&format!("P{pc:x}={:08x}", start + 4), "OK");
+    client.expect("c", "W05");
+    assert_eq!(client.hang_up()?, Stop::Returned(0x0102_0305));
     Ok(())
 }
 

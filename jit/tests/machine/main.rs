@@ -6,6 +6,7 @@ mod hooks;
 mod images;
 mod memory;
 mod running;
+mod spu;
 mod xcore;
 
 use std::io::{self, Write};

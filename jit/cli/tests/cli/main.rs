@@ -7,6 +7,7 @@ mod manual;
 mod outputs;
 mod run;
 mod rustc;
+mod spu;
 mod verify;
 mod xcore;
 

@@ -2,7 +2,7 @@
 
 use crate::Folder;
 
-fn blocks<'a>(page: &'a str, fence: &str) -> Vec<&'a str> {
+pub fn blocks<'a>(page: &'a str, fence: &str) -> Vec<&'a str> {
     page.split(fence).skip(1).map(|rest| rest.split_once("```").unwrap().0).collect()
 }
 

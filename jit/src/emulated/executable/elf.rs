@@ -3,6 +3,7 @@
 use object::write::elf::{FileHeader, ProgramHeader, SectionHeader, Sym, Writer};
 use object::{elf, write};
 use sedge_emulators::Platform;
+use sedge_emulators::cell::QUADWORD_SIZE;
 use sedge_emulators::emulator::WORD_SIZE;
 use sedge_emulators::image::{Image, Segment};
 use sedge_emulators::memory::Permissions;
@@ -17,7 +18,12 @@ pub fn write(platform: &Platform, image: &Image) -> write::Result<Vec<u8>> {
     let (mut bytes, format) = (Vec::new(), Format::of(platform.architecture));
     let mut writer = Writer::new(format.endianness, false, &mut bytes);
     // A segment's offset and its address agree below this.
-    let align = if platform.system == System::Linux { PAGE_ALIGN } else { WORD_SIZE };
+    let align = match platform.system {
+        System::Linux => PAGE_ALIGN,
+        System::Xmos => WORD_SIZE,
+        // A loader may move it by DMA.
+        System::Cell => QUADWORD_SIZE,
+    };
     writer.reserve_file_header();
     writer.reserve_program_headers(image.segments.len() as u32);
     writer.reserve_null_section_index();

@@ -1,5 +1,7 @@
 //! Gives an executable its addresses.
 
+use std::ops::Range;
+
 use sedge_emulators::emulator::stack_size;
 use sedge_emulators::image::Segment;
 use sedge_emulators::link::{self, LinkError, Request};
@@ -15,7 +17,7 @@ const HEAP_ALIGN: u64 = 16;
 
 /// No two segments share a page.
 pub fn link_process(platform: &Platform, object: &Object) -> Result<Image, LinkError> {
-    link_from(platform, object, platform.areas.executable + HEADERS_SIZE, PAGE_ALIGN)
+    link_within(platform, object, platform.areas.executable + HEADERS_SIZE..u32::MAX, PAGE_ALIGN)
 }
 
 /// Fills a chip's memory with the stack, the program and the heap. The stack is lowest, so that an overflow
@@ -26,14 +28,12 @@ pub fn link_on_chip(platform: &Platform, mut object: Object, memory_size: u64) -
     let stack = stack_size(memory_size);
     let is_ours = provide(&mut object, "__sedge_stack_end", Definition::Absolute((start + stack).into()));
     if is_ours {
-        // Zeros that are added last are placed last.
-        let section = object.add_section(".dp.bss", SectionKind::Zeroed);
-        let offset = object[section].append_zeros(HEAP_ALIGN, HEAP_ALIGN);
-        provide(&mut object, "__sedge_heap_start", Definition::InSection { section, offset });
+        provide_end(&mut object, "__sedge_heap_start", ".dp.bss");
         provide(&mut object, "__sedge_heap_end", Definition::Absolute(end.into()));
     }
 
-    let mut image = link_from(platform, &object, if is_ours { start + stack } else { start }, 0)?;
+    let first = if is_ours { start + stack } else { start };
+    let mut image = link_within(platform, &object, first..u32::MAX, 0)?;
     let used = image.segments.last().map_or(start, |last| last.address + last.size);
     if used > end {
         return Err(LinkError::OutsideMemory { address: start, size: used - start, ram: start..end });
@@ -47,6 +47,22 @@ pub fn link_on_chip(platform: &Platform, mut object: Object, memory_size: u64) -
     Ok(image)
 }
 
+/// Puts the program at the bottom of a local store, and defines what GNU ld does.
+pub fn link_in_store(platform: &Platform, mut object: Object) -> Result<Image, LinkError> {
+    let (start, end) = (platform.areas.executable, platform.areas.data.end);
+    provide(&mut object, "__stack", Definition::Absolute(platform.areas.stack.end.into()));
+    provide_end(&mut object, "_end", ".bss");
+    let image = link_within(platform, &object, start..end, 0);
+    image.map_err(|error| error.with_sizes(&object, Some(end - start)))
+}
+
+/// Zeros that are added last are placed last.
+fn provide_end(object: &mut Object, name: &str, section: &str) {
+    let section = object.add_section(section, SectionKind::Zeroed);
+    let offset = object[section].append_zeros(HEAP_ALIGN, HEAP_ALIGN);
+    provide(object, name, Definition::InSection { section, offset });
+}
+
 /// Defines a symbol if the object asks for it, and returns whether it does.
 fn provide(object: &mut Object, name: &str, definition: Definition) -> bool {
     let wanted =
@@ -54,10 +70,12 @@ fn provide(object: &mut Object, name: &str, definition: Definition) -> bool {
     wanted.map(|symbol| symbol.definition = definition).is_some()
 }
 
-fn link_from(platform: &Platform, object: &Object, mut next: u32, gap: u32) -> Result<Image, LinkError> {
+fn link_within(platform: &Platform, object: &Object, area: Range<u32>, gap: u32) -> Result<Image, LinkError> {
+    let mut next = area.start;
     let place = |request: Request| {
         let address = next.checked_next_multiple_of(request.align).ok_or(MapError::NoRoom)?;
-        next = address.checked_add(request.size + gap).ok_or(MapError::NoRoom)?;
+        next =
+            address.checked_add(request.size + gap).filter(|&end| end <= area.end).ok_or(MapError::NoRoom)?;
         Ok(address)
     };
     Ok(link::link(platform, object, place)?.image)

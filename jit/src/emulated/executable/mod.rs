@@ -3,6 +3,8 @@
 mod elf;
 mod layout;
 
+use std::iter;
+
 use sedge_emulators::link::{self, LinkError};
 use sedge_emulators::platform::System;
 use sedge_emulators::{Image, Platform};
@@ -16,8 +18,8 @@ use crate::{Error, Source};
 const POINTER: [u8; 4] = [0; 4];
 
 impl Source {
-    /// For an emulated target, a static ELF executable that runs `main` and makes Linux's system calls, or on
-    /// XCore those of XMOS's simulator. Its imports are Sedge's routines and its small C library.
+    /// For an emulated target, a static ELF executable that runs `main` and makes Linux's system calls, on
+    /// XCore those of XMOS's simulator, and on the SPU those of libspe2. Its imports are Sedge's routines and its small C library.
     pub fn to_executable(&self) -> Result<Vec<u8>, Error> {
         let platform = self.engine.target().platform().ok_or_else(|| self.engine.target().not_emulated())?;
         let main_gives_status = !self.is_ir() || self.main()?.gives_status;
@@ -48,6 +50,7 @@ impl Linker<'_> {
                 let memory_size = self.source.engine.0.options.memory.unwrap_or(self.platform.memory_size);
                 layout::link_on_chip(self.platform, self.object, memory_size)
             }
+            System::Cell => layout::link_in_store(self.platform, self.object),
         };
         linked.map_err(|error| match error {
             LinkError::Undefined(name) => self.source.unknown(&name),
@@ -60,10 +63,11 @@ impl Linker<'_> {
         self.add_list("__sedge_destructors", SectionKind::Destructors);
         self.add_constant("__sedge_main_gives_status", &[main_gives_status.into()], Vec::new());
         let (system, entry) = match self.platform.system {
-            System::Linux => (include_str!("linux.sir"), include_str!("hexagon.s")),
-            System::Xmos => (include_str!("xmos.sir"), include_str!("xcore.s")),
+            System::Linux => (Some(include_str!("linux.sir")), include_str!("hexagon.s")),
+            System::Xmos => (Some(include_str!("xmos.sir")), include_str!("xcore.s")),
+            System::Cell => (None, include_str!("spu.s")),
         };
-        for text in [include_str!("start_up.sir"), system] {
+        for text in iter::once(include_str!("start_up.sir")).chain(system) {
             let module = sedge_ir::text::parse(text, self.compilers.machine.layout());
             let module = module.expect("the start-up code is well formed");
             archive::add_module(&self.source.engine, &self.compilers, &mut self.object, &module)?;

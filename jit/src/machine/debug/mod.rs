@@ -76,10 +76,13 @@ impl Session<'_> {
             Ok(Stop::Hook) => {
                 return Some(self.points.take_watch().unwrap_or(Reason::Signal(Signal::SIGTRAP)));
             }
+            Ok(Stop::Paused(_)) => return Some(Reason::Signal(Signal::SIGTRAP)),
             Ok(Stop::Exited(status)) => Reason::Exited(status as u8),
             Ok(Stop::Returned(result)) => Reason::Exited(result as u8),
             Ok(Stop::Budget) => Reason::Terminated(Signal::SIGXCPU),
-            Ok(Stop::Signalled(_) | Stop::Fault(_)) | Err(_) => Reason::Signal(signal_for(&outcome)),
+            Ok(Stop::Signalled(_) | Stop::Blocked(_) | Stop::Fault(_)) | Err(_) => {
+                Reason::Signal(signal_for(&outcome))
+            }
         };
         self.outcome = Some(outcome);
         Some(reason)
@@ -90,7 +93,7 @@ fn signal_for(outcome: &Result<Stop, Error>) -> Signal {
     match outcome {
         Ok(Stop::Fault(fault)) => match fault.kind() {
             FaultKind::Unmapped | FaultKind::Protected => Signal::SIGSEGV,
-            FaultKind::Misaligned => Signal::SIGBUS,
+            FaultKind::Misaligned | FaultKind::Dma => Signal::SIGBUS,
             // A debugger takes SIGTRAP for its own, and would run the trap again and again.
             FaultKind::Illegal | FaultKind::Trap | FaultKind::Exception(_) | FaultKind::Unsupported => {
                 Signal::SIGILL
@@ -99,6 +102,7 @@ fn signal_for(outcome: &Result<Stop, Error>) -> Signal {
             FaultKind::Deadlock => Signal::SIGSTOP,
         },
         Ok(Stop::Signalled(SIGABRT)) | Err(_) => Signal::SIGABRT,
+        Ok(Stop::Blocked(_)) => Signal::SIGSTOP,
         Ok(_) => Signal::SIGTERM,
     }
 }
