@@ -27,6 +27,7 @@ pub(super) struct Activation<'i, 'f> {
     pub(super) layout: DataLayout,
     pub(super) va_list: VaList,
     pub(super) intrinsics: Option<Intrinsics>,
+    pub(super) contracts: bool,
     pub(super) frame: &'i mut Frame,
     pub(super) values: &'i mut [Datum],
     pub(super) memory: &'i mut Memory,
@@ -294,8 +295,10 @@ impl Activation<'_, '_> {
             InstData::Binary { op, lhs, rhs } if op.can_trap() => self.divide(op, lhs, rhs),
             InstData::Binary { op, lhs, rhs } => self.binary(op, lhs, rhs),
             InstData::Ternary { op, operands } => self.lanewise(operands, |[a, b, c]| match op {
-                TernaryOp::Fma => float::fused_multiply_add([a, b, c]),
-                TernaryOp::FMulAdd => float::binary(BinaryOp::FAdd, &float::binary(BinaryOp::FMul, a, b), c),
+                TernaryOp::FMulAdd if !self.contracts => {
+                    float::binary(BinaryOp::FAdd, &float::binary(BinaryOp::FMul, a, b), c)
+                }
+                TernaryOp::Fma | TernaryOp::FMulAdd => float::fused_multiply_add([a, b, c]),
                 TernaryOp::FunnelShl => integer::funnel_left(a, b, c),
                 TernaryOp::FunnelShr => integer::funnel_right(a, b, c),
             }),

@@ -135,6 +135,7 @@ impl Interpreter {
             layout: self.memory.layout(),
             va_list: self.va_list,
             intrinsics: self.intrinsics,
+            contracts: self.contracts,
             values: &mut self.values[frame.first_value..],
             frame,
             memory: &mut self.memory,

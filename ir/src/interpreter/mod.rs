@@ -52,6 +52,8 @@ pub struct Config {
     pub is_scattered: bool,
     /// Without this, an intrinsic is a fault.
     pub intrinsics: Option<Intrinsics>,
+    /// Whether `fmuladd` rounds once.
+    pub contracts: bool,
 }
 
 impl Config {
@@ -63,6 +65,7 @@ impl Config {
             heap_bytes: 1 << 30,
             is_scattered: false,
             intrinsics: None,
+            contracts: false,
         }
     }
 }
@@ -70,6 +73,7 @@ impl Config {
 pub struct Interpreter {
     va_list: VaList,
     intrinsics: Option<Intrinsics>,
+    contracts: bool,
     memory: Memory,
     linker: Linker,
     frames: Vec<Frame>,
@@ -95,6 +99,7 @@ impl Interpreter {
         Interpreter {
             va_list: config.va_list,
             intrinsics: config.intrinsics,
+            contracts: config.contracts,
             memory: Memory::new(&config),
             linker: Linker::new(Addresses::new(&config)),
             frames: Vec::new(),

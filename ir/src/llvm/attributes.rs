@@ -7,7 +7,7 @@ use super::constants::starts_value;
 use super::instructions::Opcode;
 use super::type_syntax::starts_type;
 use super::{Importer, Result, error, unsupported};
-use crate::{Align, CallHints, Convention, Linkage, Passing};
+use crate::{Align, CallHints, Convention, Linkage, Passing, space};
 
 /// What comes before the type of a function, a call or a global.
 pub struct Prefix {
@@ -17,6 +17,7 @@ pub struct Prefix {
     pub convention: Convention,
     /// How the result is passed.
     pub passing: Passing,
+    pub space: u8,
 }
 
 /// What comes after the parameters of a function or the arguments of a call.
@@ -33,6 +34,8 @@ pub struct Suffix {
 pub struct ParamAttributes {
     pub passing: Passing,
     pub align: Option<Align>,
+    /// Whether nothing writes what the function reads through this pointer, while it runs.
+    pub is_unchanging: bool,
 }
 
 fn is_foreign_convention(word: &str) -> bool {
@@ -47,6 +50,7 @@ impl Importer<'_> {
             is_import: false,
             convention: Convention::C,
             passing: Passing::Plain,
+            space: space::GENERIC,
         };
         loop {
             let (at, word) = (self.cursor.at(), self.cursor.peek_word());
@@ -62,10 +66,17 @@ impl Importer<'_> {
                 "external" | "available_externally" => prefix.is_import = true,
                 "signext" => prefix.passing = Passing::SignExtended,
                 "zeroext" => prefix.passing = Passing::ZeroExtended,
-                "ccc" | "fastcc" | "coldcc" => {}
+                "ccc" | "fastcc" | "coldcc" | "ptx_device" => {}
+                "ptx_kernel" => prefix.convention = Convention::Kernel,
                 "tailcc" => prefix.convention = Convention::Tail,
                 "addrspace" => {
-                    self.default_address_space()?;
+                    let space = self.address_space()?;
+                    match self.types.alignments.pointer_in(space) {
+                        Some(_) => prefix.space = space as u8,
+                        None => {
+                            self.object(unsupported(at, format_args!("an object in address space {space}")))
+                        }
+                    }
                     continue;
                 }
                 "thread_local" | "appending" | "inreg" => self.object_to_word(),
@@ -118,6 +129,7 @@ impl Importer<'_> {
     /// Reads from after a parameter's type to its name or value.
     pub(super) fn param_attributes(&mut self) -> Result<ParamAttributes> {
         let (mut passing, mut align, mut by_value) = (Passing::Plain, None, None);
+        let (mut is_unaliased, mut is_only_read) = (false, false);
         while matches!(self.cursor.peek(), b'a'..=b'z' | b'"') {
             // These are by far the most common.
             if self.cursor.eat_word("noundef") || self.cursor.eat_word("nonnull") {
@@ -140,6 +152,8 @@ impl Importer<'_> {
                 }
                 "signext" => passing = Passing::SignExtended,
                 "zeroext" => passing = Passing::ZeroExtended,
+                "noalias" => is_unaliased = true,
+                "readonly" => is_only_read = true,
                 "sret" => passing = Passing::StructReturn,
                 "nest" => passing = Passing::StaticChain,
                 "inalloca" | "preallocated" | "inreg" | "swiftself" | "swiftasync" | "swifterror" => {
@@ -160,7 +174,7 @@ impl Importer<'_> {
                 Err(objection) => self.object(objection),
             }
         }
-        Ok(ParamAttributes { passing, align })
+        Ok(ParamAttributes { passing, align, is_unchanging: is_unaliased && is_only_read })
     }
 
     /// Reads function attributes. With no brace after them, they end with their line, since a word on

@@ -49,6 +49,8 @@ pub struct Body {
     pub is_open: bool,
     /// A value in this block and the bits that `llvm.expect` says it has.
     pub expectation: Option<(Value, u64)>,
+    /// The products in this block that an addition may be contracted with, in order.
+    pub contractible: Vec<Value>,
     /// Held back until the end, so that the constant expressions in phis can go before it.
     entry_terminator: Option<(InstData, Origin)>,
     parts: Vec<Value>,
@@ -69,6 +71,7 @@ impl Body {
             earlier_values: 0,
             is_open: false,
             expectation: None,
+            contractible: Vec::new(),
             entry_terminator: None,
             parts: Vec::new(),
             recent_constants: [Value::new(0); CONSTANT_CACHE_SIZE],
@@ -96,6 +99,7 @@ impl Body {
 
     pub fn open_block(&mut self) -> Block {
         (self.block, self.is_open, self.expectation) = (self.function.add_block(), true, None);
+        self.contractible.clear();
         self.block
     }
 
@@ -312,6 +316,15 @@ impl Body {
         if self.ty(operand) == ty { operand } else { self.emit(InstData::Convert { op, operand }, ty) }
     }
 
+    /// Goes by way of the generic space.
+    pub fn cast_space(&mut self, pointer: Value, ty: Type) -> Value {
+        if self.ty(pointer) == ty {
+            return pointer;
+        }
+        let generic = self.convert(ConvertOp::CastSpace, pointer, ty.with_element(Type::PTR));
+        self.convert(ConvertOp::CastSpace, generic, ty)
+    }
+
     /// Truncates or zero-extends an integer.
     pub fn resize(&mut self, value: Value, ty: Type) -> Value {
         let narrows = self.layout.resolve(self.ty(value)).element_bits() > ty.element_bits();
@@ -334,7 +347,7 @@ impl Body {
             Some(Constant::Symbol { symbol, offset })
                 if let Ok(offset) = bytes.wrapping_add(offset.into()).try_into() =>
             {
-                self.constant(Type::PTR, Constant::Symbol { symbol, offset })
+                self.constant(self.ty(base), Constant::Symbol { symbol, offset })
             }
             _ => {
                 let index = self.int(self.layout.address_type(), bytes);

@@ -1,16 +1,13 @@
-//! Calls of functions, of the C library and of empty inline assembly.
+//! Calls of functions, of intrinsics and of the C library.
 
-use smallvec::SmallVec;
-
+use super::assembly::Assembly;
 use super::body::{Operand, Values};
 use super::constants::PartTypes;
-use super::cursor::{Name, unescape};
+use super::cursor::Name;
 use super::intrinsics::Intrinsic;
 use super::types::{Kind, Ty};
 use super::{Importer, Result, error, unsupported};
-use crate::{
-    Access, Align, CallHints, Constant, Convention, InstData, IntrinsicName, Signature, Type, Value,
-};
+use crate::{Align, CallHints, Constant, Convention, InstData, IntrinsicName, Signature, Type, Value};
 
 /// The word before `call`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,7 +22,9 @@ enum Callee<'t> {
     Address(Value),
     Intrinsic(Intrinsic<'t>),
     TargetIntrinsic(IntrinsicName),
-    Assembly { constraints: &'t str },
+    /// One of NVIDIA's, with its offset.
+    Nvvm(&'t str, u32),
+    Assembly(Assembly<'t>),
 }
 
 #[derive(Default)]
@@ -96,7 +95,10 @@ impl<'t> Importer<'t> {
                 let (name, args) = (function.intrinsics.push(name), function.add_list(&arguments.values));
                 self.body.emit_many(InstData::Intrinsic { name, args }, &types)
             }
-            Callee::Assembly { constraints } => self.barrier(constraints, &arguments.values, &types)?,
+            Callee::Nvvm(name, at) => self
+                .nvvm_intrinsic(name, &arguments.values, &types)
+                .ok_or_else(|| unsupported(at, format_args!("this call of @{name}")))?,
+            Callee::Assembly(assembly) => self.call_assembly(&assembly, &arguments.values, &types)?,
         };
         if !values.iter().map(|&value| self.body.ty(value)).eq(types) {
             return Err(error(at, format!("this call cannot give {}", self.types.show(result))));
@@ -106,6 +108,9 @@ impl<'t> Importer<'t> {
 
     fn callee(&mut self) -> Result<Callee<'t>> {
         let at = self.cursor.at();
+        if self.cursor.starts_with("@llvm.nvvm.") || self.cursor.starts_with("@__nvvm_reflect(") {
+            return Ok(Callee::Nvvm(self.cursor.name_after(b'@')?, at));
+        }
         if self.cursor.starts_with("@llvm.") || self.cursor.starts_with("@\"llvm.") {
             let name = self.cursor.name_after(b'@')?;
             let intrinsic = Intrinsic::from_name(name).map(Callee::Intrinsic);
@@ -115,12 +120,7 @@ impl<'t> Importer<'t> {
         if !self.cursor.eat_word("asm") {
             return self.value(Type::PTR).map(Callee::Address);
         }
-        while !self.cursor.word().is_empty() {}
-        if !unescape(self.cursor.string()?).trim_ascii().is_empty() {
-            return Err(unsupported(at, "inline assembly that is not empty"));
-        }
-        self.cursor.expect(b',')?;
-        Ok(Callee::Assembly { constraints: self.cursor.string()? })
+        self.assembly(at).map(Callee::Assembly)
     }
 
     /// Reads the arguments and adds them to the signature. `declared` is what the call's function type
@@ -197,45 +197,6 @@ impl<'t> Importer<'t> {
             }
             _ => Ok(false),
         }
-    }
-
-    /// Empty assembly leaves each output as the input that is tied to it, such as `0` in `"=r,0"`.
-    fn barrier(&mut self, constraints: &str, args: &[Value], results: &[Type]) -> Result<Values> {
-        enum Output {
-            Result(usize),
-            Memory(Value),
-        }
-        let at = self.body.at;
-        let mismatch = || error(at, "the constraints of this assembly do not fit its operands");
-        let mut values: Values =
-            results.iter().map(|&ty| self.body.constant(ty, Constant::Unspecified)).collect();
-        let (mut args, mut result_indices) = (args.iter().copied(), 0..results.len());
-        let mut outputs = SmallVec::<[Output; 4]>::new();
-        for constraint in constraints.split_terminator(',').filter(|constraint| !constraint.starts_with('~'))
-        {
-            if constraint.starts_with("=*") {
-                outputs.push(Output::Memory(args.next().ok_or_else(mismatch)?));
-            } else if constraint.starts_with('=') {
-                outputs.push(Output::Result(result_indices.next().ok_or_else(mismatch)?));
-            } else {
-                let value = args.next().ok_or_else(mismatch)?;
-                let Some(tie) = constraint.split('|').find_map(|choice| choice.parse::<usize>().ok()) else {
-                    continue;
-                };
-                match *outputs.get(tie).ok_or_else(mismatch)? {
-                    Output::Result(index) => values[index] = value,
-                    Output::Memory(address) => {
-                        self.body.effect(InstData::Store {
-                            address,
-                            value,
-                            access: Access::plain(Align::BYTE),
-                        });
-                    }
-                }
-            }
-        }
-        self.body.effect(InstData::Fence { ordering: None });
-        Ok(values)
     }
 
     /// Calls the `libm` function for the first argument's float type, lane by lane for vectors.

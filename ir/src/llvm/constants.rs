@@ -126,7 +126,8 @@ impl<'t> Importer<'t> {
         let start = self.cursor;
         if self.cursor.peek() == b'@' {
             let symbol = self.symbol()?;
-            return Ok(self.body.constant(Type::PTR, Constant::Symbol { symbol, offset: 0 }));
+            let pointer = if ty.is_pointer() { ty.element() } else { Type::PTR };
+            return Ok(self.body.constant(pointer, Constant::Symbol { symbol, offset: 0 }));
         }
         if ty.is_vector() && self.cursor.eat(b'<') {
             let mut lanes = Values::new();

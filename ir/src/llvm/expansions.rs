@@ -1,9 +1,37 @@
-//! The intrinsics that take several instructions.
+//! The operations that take several instructions.
 
 use super::body::{Body, low_bits};
-use crate::{Access, Align, BinaryOp, ConvertOp, InstData, IntCond, Type, Value};
+use crate::{
+    Access, Align, BinaryOp, ConvertOp, InstData, IntCond, TernaryOp, Type, UnaryOp, Value, ValueDef,
+};
 
 impl Body {
+    /// A product, sum or difference that may be contracted. A sum takes in a product that may be too.
+    pub fn contract(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Value {
+        let negate_if_subtracted = |body: &mut Body, operand| match op {
+            BinaryOp::FSub => body.emit(InstData::Unary { op: UnaryOp::FNeg, operand }, body.ty(operand)),
+            _ => operand,
+        };
+        let operands = match (self.factors(lhs), self.factors(rhs)) {
+            _ if op == BinaryOp::FMul => {
+                let product = self.binary(op, lhs, rhs);
+                self.contractible.push(product);
+                return product;
+            }
+            (Some((a, b)), _) => [a, b, negate_if_subtracted(self, rhs)],
+            (_, Some((a, b))) => [negate_if_subtracted(self, a), b, lhs],
+            (None, None) => return self.binary(op, lhs, rhs),
+        };
+        self.emit(InstData::Ternary { op: TernaryOp::FMulAdd, operands }, self.ty(lhs))
+    }
+
+    fn factors(&self, product: Value) -> Option<(Value, Value)> {
+        self.contractible.binary_search(&product).ok()?;
+        let ValueDef::Result(inst) = self.function.values[product].def else { return None };
+        let InstData::Binary { lhs, rhs, .. } = *self.function.inst(inst) else { return None };
+        Some((lhs, rhs))
+    }
+
     /// Floats round at each step, so the lanes are taken in order.
     pub fn ordered_reduce(&mut self, op: BinaryOp, start: Value, vector: Value) -> Value {
         (0..self.ty(vector).lanes()).fold(start, |total, index| {
@@ -110,7 +138,7 @@ impl Body {
         } else {
             self.offset(addresses, (index * self.layout.size_of(ty.element())).into())
         };
-        let is_on = self.lane(mask, index);
+        let (is_on, address) = (self.lane(mask, index), self.cast_space(address, Type::PTR));
         self.select(is_on, address, spare)
     }
 }

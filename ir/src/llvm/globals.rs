@@ -2,13 +2,13 @@
 
 use smallvec::SmallVec;
 
-use super::attributes::{Prefix, Suffix};
+use super::attributes::{ParamAttributes, Prefix, Suffix};
 use super::body::Values;
 use super::cursor::Name;
 use super::symbols::Declaration;
 use super::types::Ty;
 use super::{Importer, Result, error, unsupported};
-use crate::{Align, Constant, Data, Function, Param, Passing, Sig, Symbol, SymbolKind, Type};
+use crate::{Align, Constant, Data, Function, Param, Passing, Sig, Symbol, SymbolKind, Type, space};
 
 /// What a definition and a declaration of a function have in common.
 struct Header<'t> {
@@ -18,6 +18,8 @@ struct Header<'t> {
     result: Ty,
     /// Each with its name and its offset.
     params: SmallVec<[(Ty, Option<Name<'t>>, u32); 8]>,
+    /// The places in the signature of the pointers whose memory does not change during a call.
+    unchanging: SmallVec<[usize; 4]>,
     signature: Sig,
     suffix: Suffix,
 }
@@ -48,6 +50,11 @@ impl<'t> Importer<'t> {
             let operand = self.body.assemble(ty, &values);
             self.define_value(name, operand, at)?;
         }
+        if self.is_for_gpu() && !header.unchanging.is_empty() {
+            let params = self.body.function.params(Function::ENTRY);
+            self.kernels
+                .add_unchanging(symbol, header.unchanging.iter().map(|&index| params[index]).collect());
+        }
         self.cursor.expect(b'{')?;
         self.blocks()?;
         self.symbols.add_labels(symbol, self.locals.labels());
@@ -57,7 +64,8 @@ impl<'t> Importer<'t> {
     fn declare_function(&mut self, header: Header<'t>, body: Option<Box<Function>>) -> Result<()> {
         let Header { name, at, prefix, signature, suffix, .. } = header;
         let kind = self.raise_objection().and(Ok(SymbolKind::Function { signature, body }));
-        self.symbols.declare(name, Declaration { at, linkage: prefix.linkage, kind, suffix })
+        self.symbols
+            .declare(name, Declaration { at, linkage: prefix.linkage, space: prefix.space, kind, suffix })
     }
 
     fn function_metadata(&mut self) -> Result<()> {
@@ -77,7 +85,7 @@ impl<'t> Importer<'t> {
         if name.starts_with("llvm.") {
             self.object(unsupported(at, "defining an intrinsic or taking its address"));
         }
-        let mut params = SmallVec::new();
+        let (mut params, mut unchanging) = (SmallVec::new(), SmallVec::new());
         self.cursor.expect(b'(')?;
         self.list(b')', |this| {
             if this.signature.variadic_after.is_some() {
@@ -89,17 +97,23 @@ impl<'t> Importer<'t> {
             }
             let at = this.cursor.at();
             let ty = this.ty()?;
-            let passing = this.param_attributes()?.passing;
+            let ParamAttributes { passing, is_unchanging, .. } = this.param_attributes()?;
+            if is_unchanging && passing == Passing::Plain && matches!(ty, Ty::Value(_)) {
+                unchanging.push(this.signature.params.len());
+            }
             this.add_param(ty, passing, at);
             let name = if this.cursor.peek() == b'%' { Some(this.cursor.local_name()?) } else { None };
             params.push((ty, name, at));
             Ok(())
         })?;
         let signature = self.module.intern(&self.signature);
-        Ok(Header { name, at, prefix, result, params, signature, suffix: self.suffix(has_body)? })
+        Ok(Header { name, at, prefix, result, params, unchanging, signature, suffix: self.suffix(has_body)? })
     }
 
     pub(super) fn start_signature(&mut self, prefix: &Prefix, result: Ty, at: u32) {
+        if prefix.space != space::GENERIC {
+            self.object(unsupported(at, format_args!("a function in address space {}", prefix.space)));
+        }
         self.signature.params.clear();
         self.signature.results.clear();
         (self.signature.variadic_after, self.signature.convention) = (None, prefix.convention);
@@ -127,7 +141,7 @@ impl<'t> Importer<'t> {
         self.cursor.expect(b'=')?;
         self.body.start(None, at);
         let has_initializer = !matches!(self.cursor.peek_word(), "external" | "extern_weak");
-        let prefix = self.prefix()?;
+        let mut prefix = self.prefix()?;
         let start = self.cursor;
         let kind = match self.cursor.word() {
             "global" | "constant" if name.starts_with("llvm.") => return self.special_variable(name, at),
@@ -135,7 +149,7 @@ impl<'t> Importer<'t> {
                 let data = self.variable(has_initializer, word == "global")?;
                 SymbolKind::Data(data.filter(|_| !prefix.is_import))
             }
-            "alias" => self.alias()?,
+            "alias" => self.alias(&mut prefix.space)?,
             "ifunc" => return Err(unsupported(start.at(), "`ifunc`")),
             _ => return Err(start.expected("`global`, `constant` or `alias`")),
         };
@@ -144,8 +158,10 @@ impl<'t> Importer<'t> {
             self.symbols.symbol(&mut self.module, name, at);
         }
         let kind = self.raise_objection().and(Ok(kind));
-        self.symbols
-            .declare(name, Declaration { at, linkage: prefix.linkage, kind, suffix: Suffix::default() })
+        self.symbols.declare(
+            name,
+            Declaration { at, linkage: prefix.linkage, space: prefix.space, kind, suffix: Suffix::default() },
+        )
     }
 
     fn variable(&mut self, has_initializer: bool, mutable: bool) -> Result<Option<Data>> {
@@ -190,13 +206,15 @@ impl<'t> Importer<'t> {
         Ok(align)
     }
 
-    fn alias(&mut self) -> Result<SymbolKind> {
+    /// An alias is in the address space of what it names.
+    fn alias(&mut self, space: &mut u8) -> Result<SymbolKind> {
         self.ty()?;
         self.cursor.expect(b',')?;
         let at = self.cursor.at();
         let is_typed = !matches!(self.cursor.peek_word(), "bitcast" | "getelementptr");
         let aliasee = if is_typed { self.typed_value()? } else { self.value(Type::PTR)? };
         self.variable_properties()?;
+        *space = self.body.ty(aliasee).address_space().unwrap_or_default();
         match self.body.function.constant(aliasee) {
             Some(Constant::Symbol { symbol, offset }) => Ok(SymbolKind::Alias { target: symbol, offset }),
             _ => Err(error(at, "an alias names a place in a global")),

@@ -132,6 +132,7 @@ impl Importer<'_> {
             self.hints.likelihoods.insert(number, likely);
         }
         self.cursor.eat_word("distinct");
+        self.annotation()?;
         self.cursor.skip_metadata()
     }
 }

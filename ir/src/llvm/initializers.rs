@@ -6,7 +6,9 @@
 use super::body::low_bits;
 use super::types::Ty;
 use super::{Importer, Result, unsupported};
-use crate::{Address, BinaryOp, ByteOrder, Constant, ConvertOp, DataItem, InstData, Type, Value, ValueDef};
+use crate::{
+    Address, BinaryOp, ByteOrder, Constant, ConvertOp, DataItem, InstData, Type, Value, ValueDef, space,
+};
 
 /// Shorter runs of zeros join the bytes around them.
 const LONG_RUN: u64 = 64;
@@ -187,8 +189,11 @@ impl Importer<'_> {
             return None;
         }
         let inst = match function.values[value].def {
+            // In data an address is generic, and only a global one is the same number.
             ValueDef::Constant(Constant::Symbol { symbol, offset }) => {
-                return Some(Linked::Address(Address::Symbol { symbol, offset }));
+                let is_generic =
+                    matches!(function.ty(value).address_space(), Some(space::GENERIC | space::GLOBAL));
+                return is_generic.then_some(Linked::Address(Address::Symbol { symbol, offset }));
             }
             ValueDef::Constant(Constant::BlockAddress(request)) => {
                 return Some(Linked::Address(self.symbols.requested_address(request)));
@@ -208,6 +213,16 @@ impl Importer<'_> {
                     _ => None,
                 }
             }
+            InstData::Convert { op: ConvertOp::CastSpace, operand } => {
+                match (function.ty(value).address_space()?, function.constant(operand)) {
+                    (space::GENERIC, Some(Constant::Symbol { symbol, offset })) => {
+                        Some(Linked::Address(Address::Symbol { symbol, offset }))
+                    }
+                    (space::GENERIC | space::GLOBAL, _) => self.link(operand),
+                    _ => None,
+                }
+            }
+            InstData::PointerAdd { base, index, scale: 1 } => self.link(base)?.plus(self.body.signed(index)?),
             InstData::Binary { op, lhs, rhs } => match (op, self.link(lhs)?, self.link(rhs)?) {
                 (BinaryOp::Add, other, Linked::Number(number))
                 | (BinaryOp::Add, Linked::Number(number), other) => other.plus(number),

@@ -104,6 +104,7 @@ impl<'t> Opcode<'t> {
             "ptrtoint" | "ptrtoaddr" => Cast(ConvertOp::PointerToInt),
             "inttoptr" => Cast(ConvertOp::IntToPointer),
             "bitcast" => Cast(ConvertOp::Bitcast),
+            "addrspacecast" => Cast(ConvertOp::CastSpace),
             "frem" => FloatRemainder,
             "fneg" => FloatNegate,
             "fcmp" => FloatCompare,
@@ -124,7 +125,7 @@ impl<'t> Opcode<'t> {
             "ret" => Return,
             "unreachable" => Unreachable,
             "resume" => Resume,
-            "invoke" | "landingpad" | "callbr" | "addrspacecast" => Unsupported(name),
+            "invoke" | "landingpad" | "callbr" => Unsupported(name),
             "catchswitch" | "catchpad" | "catchret" | "cleanuppad" | "cleanupret" => Unsupported(name),
             _ => return None,
         })
@@ -139,6 +140,10 @@ fn eat_rare_flag(cursor: &mut Cursor) -> bool {
         cursor.advance(word.len());
     }
     is_flag
+}
+
+fn allows_contraction(opcode_and_flags: &str) -> bool {
+    opcode_and_flags.split_ascii_whitespace().any(|flag| matches!(flag, "contract" | "fast"))
 }
 
 impl<'t> Importer<'t> {
@@ -197,6 +202,13 @@ impl<'t> Importer<'t> {
         let opcode = Opcode::read(&mut self.cursor)?;
         self.skip_flags()?;
         let value = match opcode {
+            Opcode::Binary(op @ (BinaryOp::FMul | BinaryOp::FAdd | BinaryOp::FSub))
+                if self.is_for_gpu() && allows_contraction(self.cursor.since(at)) =>
+            {
+                let (lhs, rhs) = self.pair()?;
+                self.require(lhs, Type::is_float, "floats")?;
+                self.body.contract(op, lhs, rhs)
+            }
             Opcode::Binary(op) => {
                 let (lhs, rhs) = self.pair()?;
                 self.arithmetic(op, lhs, rhs)?
@@ -332,6 +344,7 @@ impl<'t> Importer<'t> {
         let (from, to) = (self.body.ty(operand), self.value_type()?);
         Ok(match (op, self.body.function.constant(operand)) {
             (ConvertOp::Bitcast, _) if from == to => operand,
+            (ConvertOp::CastSpace, _) => self.body.cast_space(operand, to),
             (ConvertOp::IntToPointer, Some(Constant::Bits(bits))) if from.is_int() && to == Type::PTR => {
                 self.body.int(to, bits as i64)
             }

@@ -25,8 +25,7 @@ pub enum Intrinsic<'t> {
     Binary(BinaryOp),
     Overflow(OverflowOp),
     Convert(ConvertOp),
-    Fma,
-    MultiplyAdd,
+    Ternary(TernaryOp),
     /// With the rotation that it is when both halves are the same.
     Funnel(TernaryOp, BinaryOp),
     /// With the shift that undoes it.
@@ -107,8 +106,8 @@ impl<'t> Intrinsic<'t> {
             "umul.with.overflow" => Overflow(OverflowOp::UMul),
             "fptosi.sat" => Convert(ConvertOp::FloatToSigned),
             "fptoui.sat" => Convert(ConvertOp::FloatToUnsigned),
-            "fma" => Fma,
-            "fmuladd" => MultiplyAdd,
+            "fma" => Ternary(TernaryOp::Fma),
+            "fmuladd" => Ternary(TernaryOp::FMulAdd),
             "fshl" => Funnel(TernaryOp::FunnelShl, BinaryOp::RotateLeft),
             "fshr" => Funnel(TernaryOp::FunnelShr, BinaryOp::RotateRight),
             "ushl.sat" => SaturatingShift(BinaryOp::LShrUnchecked),
@@ -187,11 +186,13 @@ impl Importer<'_> {
             }
             (Intrinsic::StackRestore, &[saved]) => InstData::StackRestore { saved },
             (Intrinsic::VaStart, &[list]) => {
-                let here = self.va_list.map(|shape| (shape, self.body.at));
-                self.module.va_list = self.module.va_list.or(here);
+                self.assume_va_list(self.body.at);
                 InstData::VaStart { list }
             }
-            (Intrinsic::VaCopy, &[destination, source]) => InstData::VaCopy { destination, source },
+            (Intrinsic::VaCopy, &[destination, source]) => {
+                self.assume_va_list(self.body.at);
+                InstData::VaCopy { destination, source }
+            }
             // The block goes on after the call, so this cannot be a terminator.
             (Intrinsic::Trap, _) => {
                 InstData::TrapIf { cond: self.body.int(Type::I1, 1), code: TrapCode::Unreachable }
@@ -225,15 +226,8 @@ impl Importer<'_> {
             (Intrinsic::Funnel(_, rotate), &[high, low, count]) if high == low => {
                 body.binary(rotate, high, count)
             }
-            (Intrinsic::Funnel(op, _), &[a, b, c]) => {
+            (Intrinsic::Funnel(op, _) | Intrinsic::Ternary(op), &[a, b, c]) => {
                 body.emit(InstData::Ternary { op, operands: [a, b, c] }, ty)
-            }
-            (Intrinsic::Fma, &[a, b, c]) => {
-                body.emit(InstData::Ternary { op: TernaryOp::Fma, operands: [a, b, c] }, ty)
-            }
-            (Intrinsic::MultiplyAdd, &[a, b, c]) => {
-                let product = body.binary(BinaryOp::FMul, a, b);
-                body.binary(BinaryOp::FAdd, product, c)
             }
             (Intrinsic::Reduce(op), &[vector]) => body.emit(InstData::Reduce { op, vector }, ty),
             (Intrinsic::OrderedReduce(op), &[start, vector]) => body.ordered_reduce(op, start, vector),

@@ -117,6 +117,8 @@ pub fn va_list_of(triple: &str) -> Option<VaList> {
         "aarch64" if !system.contains("apple") => VaList::AArch64,
         "hexagon" if system.contains("musl") => VaList::HexagonMusl,
         "xcore" => VaList::XCore,
+        "nvptx64" => VaList::Ptx,
+        "spu" | "cellspu" => VaList::Spu,
         _ => VaList::Pointer,
     })
 }

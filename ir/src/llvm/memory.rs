@@ -1,11 +1,9 @@
-//! Address arithmetic, the stack, loads, stores and atomics.
+//! Address arithmetic, the stack, loads and stores.
 
 use super::body::{Operand, Values};
 use super::types::{Kind, Ty};
 use super::{Importer, Result, error, unsupported};
-use crate::{
-    Access, Align, AtomicOp, BinaryOp, ConvertOp, Edge, Function, InstData, Ordering, Type, VaList, Value,
-};
+use crate::{Access, Align, BinaryOp, Function, InstData, LoadHint, Type, Value, space};
 
 impl Importer<'_> {
     /// The operands of `getelementptr`. Constant indices are summed and added last, where an
@@ -107,7 +105,7 @@ impl Importer<'_> {
 
     /// Takes `, align N` if it is next.
     #[inline(always)]
-    fn access_alignment(&mut self) -> Result<Option<Align>> {
+    pub(super) fn access_alignment(&mut self) -> Result<Option<Align>> {
         if !self.cursor.eat_operand_comma() {
             return Ok(None);
         }
@@ -116,7 +114,7 @@ impl Importer<'_> {
     }
 
     #[inline(always)]
-    fn address(&mut self) -> Result<Value> {
+    pub(super) fn address(&mut self) -> Result<Value> {
         let address = self.typed_value()?;
         self.require(address, |ty| ty.is_pointer() && !ty.is_vector(), "a pointer")?;
         Ok(address)
@@ -140,7 +138,13 @@ impl Importer<'_> {
         let ty = self.operand_type(self.cursor.at())?;
         self.cursor.expect(b',')?;
         let address = self.address()?;
-        let access = self.access(ty, atomic, volatile)?;
+        let mut access = self.access(ty, atomic, volatile)?;
+        if self.body.ty(address) == Type::pointer_in(space::GLOBAL)
+            && access.is_plain()
+            && self.is_invariant()?
+        {
+            access.hint = LoadHint::ReadOnly;
+        }
         if let Ty::Value(ty) = ty {
             return Ok(Operand::Single(self.body.emit(InstData::Load { address, access }, ty)));
         }
@@ -150,6 +154,18 @@ impl Importer<'_> {
             values.push(self.body.emit(InstData::Load { address, access }, part.ty));
         }
         Ok(self.body.assemble(ty, &values))
+    }
+
+    /// Looks ahead through a load's metadata.
+    fn is_invariant(&self) -> Result<bool> {
+        let mut ahead = self.cursor;
+        while ahead.eat(b',') {
+            if ahead.name_after(b'!')? == "invariant.load" {
+                return Ok(true);
+            }
+            ahead.skip_metadata()?;
+        }
+        Ok(false)
     }
 
     pub(super) fn store(&mut self) -> Result<()> {
@@ -179,127 +195,5 @@ impl Importer<'_> {
         self.cursor.expect(b',')?;
         let ty = self.value_type()?;
         Ok(self.body.emit(InstData::VaArg { list }, ty))
-    }
-
-    /// Reads an ordering. Its scope is taken to be all threads, which is never too weak.
-    fn ordering(&mut self) -> Result<Ordering> {
-        if self.cursor.eat_word("syncscope") {
-            self.cursor.skip_group()?;
-        }
-        let start = self.cursor;
-        match self.cursor.word() {
-            "unordered" | "monotonic" => Ok(Ordering::Relaxed),
-            word => Ordering::from_name(word).ok_or_else(|| start.expected("a memory ordering")),
-        }
-    }
-
-    /// Takes the alignment of an atomic access, and checks that the access can be one.
-    fn atomic_alignment(&mut self, ty: Ty) -> Result<Align> {
-        let natural = match ty {
-            Ty::Value(ty)
-                if !ty.is_vector() && matches!(self.layout.resolve(ty).bits(), 8 | 16 | 32 | 64) =>
-            {
-                self.layout.natural_align(ty)
-            }
-            _ => return Err(unsupported(self.body.at, format_args!("an atomic {}", self.types.show(ty)))),
-        };
-        // XCore's ABI aligns nothing to more than a word, and its atomics need no more.
-        let needed =
-            if self.va_list == Some(VaList::XCore) { natural.min(Align::dividing(4)) } else { natural };
-        match self.access_alignment()? {
-            Some(align) if align < needed => Err(unsupported(self.body.at, "a misaligned atomic access")),
-            _ => Ok(natural),
-        }
-    }
-
-    pub(super) fn fence(&mut self) -> Result<()> {
-        let is_for_signals = self.cursor.starts_with("syncscope(\"singlethread\")");
-        let ordering = Some(self.ordering()?).filter(|_| !is_for_signals);
-        self.body.effect(InstData::Fence { ordering });
-        Ok(())
-    }
-
-    pub(super) fn compare_exchange(&mut self) -> Result<Operand> {
-        self.cursor.eat_word("weak");
-        self.cursor.eat_word("volatile");
-        let (address, expected, replacement) = (self.address()?, self.next_value()?, self.next_value()?);
-        let ordering = match (self.ordering()?, self.ordering()?) {
-            (_, Ordering::Sequential) => Ordering::Sequential,
-            (Ordering::Relaxed, on_failure) => on_failure,
-            (Ordering::Release, Ordering::Acquire) => Ordering::AcquireRelease,
-            (on_success, _) => on_success,
-        };
-        let results = [self.body.ty(expected), Type::I1];
-        self.atomic_alignment(Ty::Value(results[0]))?;
-        let values = self
-            .body
-            .emit_many(InstData::CompareExchange { address, expected, replacement, ordering }, &results);
-        let ty = self.types.intern(Kind::Struct { fields: results.map(Ty::Value)[..].into(), packed: false });
-        Ok(self.body.assemble(ty, &values))
-    }
-
-    pub(super) fn atomic_update(&mut self) -> Result<Value> {
-        self.cursor.eat_word("volatile");
-        let at = self.cursor.at();
-        let name = self.cursor.word();
-        let (address, value, ordering) = (self.address()?, self.next_value()?, self.ordering()?);
-        let ty = self.body.ty(value);
-        let align = self.atomic_alignment(Ty::Value(ty))?;
-        let float_op = match name {
-            "fadd" => BinaryOp::FAdd,
-            "fsub" => BinaryOp::FSub,
-            "fmin" => BinaryOp::FMinNum,
-            "fmax" => BinaryOp::FMaxNum,
-            "fminimum" => BinaryOp::FMin,
-            "fmaximum" => BinaryOp::FMax,
-            _ => {
-                let op = match name {
-                    "min" => Some(AtomicOp::SMin),
-                    "max" => Some(AtomicOp::SMax),
-                    _ => AtomicOp::from_name(name),
-                };
-                let op = op.ok_or_else(|| unsupported(at, format_args!("`atomicrmw {name}`")))?;
-                let is_float_exchange = ty.is_float() && op == AtomicOp::Exchange;
-                let stored = if is_float_exchange { Type::int(ty.bits()) } else { ty };
-                let value = self.body.convert(ConvertOp::Bitcast, value, stored);
-                let old = self.body.emit(InstData::AtomicUpdate { op, address, value, ordering }, stored);
-                return Ok(self.body.convert(ConvertOp::Bitcast, old, ty));
-            }
-        };
-        self.require(value, Type::is_float, "a float")?;
-        Ok(self.update_in_loop(float_op, address, value, align, ordering))
-    }
-
-    /// Computes a float from the one in memory, and tries again until no other thread came between.
-    fn update_in_loop(
-        &mut self,
-        op: BinaryOp,
-        address: Value,
-        value: Value,
-        align: Align,
-        ordering: Ordering,
-    ) -> Value {
-        let body = &mut self.body;
-        let ty = body.ty(value);
-        let bits = Type::int(ty.bits());
-        let access = Access { ordering: Some(Ordering::Relaxed), ..Access::plain(align) };
-        let first = body.emit(InstData::Load { address, access }, bits);
-        let args = body.function.add_list(&[first]);
-        body.terminate(InstData::Jump { edge: Edge { block: body.next_block(), args } });
-
-        let attempt = body.open_block();
-        let expected = body.function.add_param(attempt, bits);
-        let old = body.convert(ConvertOp::Bitcast, expected, ty);
-        let new = body.binary(op, old, value);
-        let replacement = body.convert(ConvertOp::Bitcast, new, bits);
-        let outcome = body.emit_many(
-            InstData::CompareExchange { address, expected, replacement, ordering },
-            &[bits, Type::I1],
-        );
-        let if_true = Edge::to(body.next_block());
-        let if_false = Edge { block: attempt, args: body.function.add_list(&outcome[..1]) };
-        body.terminate(InstData::Branch { cond: outcome[1], if_true, if_false, likely: Some(true) });
-        body.open_block();
-        old
     }
 }

@@ -4,6 +4,8 @@
 //! values, labels and the arguments on edges at the end of their function, and symbols, attribute
 //! groups and branch weights at the end of the module. `docs/llvm.md` gives the mapping and the limits.
 
+mod assembly;
+mod atomics;
 mod attributes;
 mod body;
 mod calls;
@@ -17,10 +19,12 @@ mod hints;
 mod initializers;
 mod instructions;
 mod intrinsics;
+mod kernels;
 mod layout;
 mod literals;
 mod locals;
 mod memory;
+mod nvvm;
 mod symbols;
 mod type_syntax;
 mod types;
@@ -29,6 +33,7 @@ use crate::{DataLayout, Error, Module, Signature, VaList};
 use body::Body;
 use cursor::Cursor;
 use hints::Hints;
+use kernels::Kernels;
 use layout::{Alignments, va_list_of};
 use locals::Locals;
 use symbols::Symbols;
@@ -70,10 +75,13 @@ struct Importer<'t> {
     layout: DataLayout,
     /// That of the module's triple.
     va_list: Option<VaList>,
+    /// Where the text defines the struct that a `va_list` is.
+    va_list_struct: Option<u32>,
     module: Module,
     types: Types<'t>,
     symbols: Symbols<'t>,
     hints: Hints,
+    kernels: Kernels,
     /// The function being read. Between functions, it holds the constant expressions of an initialiser.
     body: Body,
     locals: Locals<'t>,
@@ -90,10 +98,12 @@ impl<'t> Importer<'t> {
             cursor: Cursor::new(text),
             layout,
             va_list: None,
+            va_list_struct: None,
             module: Module::default(),
             types: Types::new(Alignments::natural(layout)),
             symbols: Symbols::default(),
             hints: Hints::default(),
+            kernels: Kernels::default(),
             body: Body::new(layout),
             locals: Locals::new(text.len()),
             signature: Signature::default(),
@@ -116,7 +126,21 @@ impl<'t> Importer<'t> {
         self.types.check_all_defined()?;
         self.symbols.finish(&mut self.module)?;
         self.hints.apply(&mut self.module, &self.symbols);
+        self.kernels.apply(&mut self.module);
+        if let Some(at) = self.va_list_struct {
+            self.assume_va_list(at);
+        }
         Ok(self.module)
+    }
+
+    /// Whether the module's triple is NVIDIA's.
+    fn is_for_gpu(&self) -> bool {
+        self.va_list == Some(VaList::Ptx)
+    }
+
+    /// Notes a place that works only with the `va_list` of the module's triple.
+    fn assume_va_list(&mut self, at: u32) {
+        self.module.va_list = self.module.va_list.or(self.va_list.map(|shape| (shape, at)));
     }
 
     fn directive(&mut self) -> Result<()> {

@@ -13,7 +13,7 @@ use super::cursor::{Name, unescape};
 use super::{Importer, MAX_NESTING, Result, error, error_with_note, unsupported};
 use crate::{
     Address, Block, Constant, DataItem, Error, Function, Linkage, Module, Sig, Symbol, SymbolData,
-    SymbolKind, Type, Value, ValueDef,
+    SymbolKind, Type, Value, ValueDef, space,
 };
 
 #[derive(Default)]
@@ -27,6 +27,7 @@ struct Global {
 pub struct Declaration {
     pub at: u32,
     pub linkage: Linkage,
+    pub space: u8,
     /// Or why it cannot be used.
     pub kind: Result<SymbolKind>,
     pub suffix: Suffix,
@@ -83,7 +84,7 @@ impl<'t> Symbols<'t> {
                 name,
                 linkage: Linkage::Global,
                 kind,
-                space: 0,
+                space: space::GENERIC,
                 text_offset: at,
             })
         })
@@ -106,6 +107,17 @@ impl<'t> Symbols<'t> {
         }
     }
 
+    /// The bytes that data starts with, if the text has defined it by now.
+    pub fn leading_bytes(&self, name: &str) -> Option<&[u8]> {
+        let declaration = self.globals[*self.indices.get(name.as_bytes())?].declaration.as_ref()?;
+        match &declaration.kind {
+            Ok(SymbolKind::Data(Some(data))) if let [DataItem::Bytes(bytes), ..] = &data.items[..] => {
+                Some(bytes)
+            }
+            _ => None,
+        }
+    }
+
     pub fn add_labels(&mut self, function: Symbol, labels: impl Iterator<Item = (Name<'t>, Block)>) {
         self.labels.extend(labels.map(|(name, block)| (function, name, block)));
     }
@@ -125,10 +137,10 @@ impl<'t> Symbols<'t> {
             let Some(symbol) = symbol else { continue };
             let data = &mut module.symbols[symbol];
             match (declaration, implied) {
-                (Some(Declaration { at, linkage, kind, suffix }), _) => {
+                (Some(Declaration { at, linkage, space, kind, suffix }), _) => {
                     let note = Some((data.text_offset, "it is used here".into()));
                     data.kind = kind.map_err(|objection| Error { note, ..*objection })?;
-                    (data.linkage, data.text_offset) = (linkage, at);
+                    (data.linkage, data.space, data.text_offset) = (linkage, space, at);
                     self.suffixes.push((symbol, suffix));
                 }
                 (None, Some(signature)) => data.kind = SymbolKind::Function { signature, body: None },

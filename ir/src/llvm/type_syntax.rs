@@ -2,9 +2,13 @@
 
 use smallvec::SmallVec;
 
+use super::cursor::Name;
 use super::types::{Kind, Ty};
 use super::{Importer, Result};
 use crate::Type;
+
+/// clang defines this only for code that looks inside a `va_list`.
+const VA_LIST_STRUCT: &str = "struct.__va_list_tag";
 
 /// The types that are written as one word, other than integers and `ptr`.
 fn keyword_type(word: &str) -> Option<std::result::Result<Ty, Kind<'_>>> {
@@ -32,6 +36,9 @@ impl<'t> Importer<'t> {
         let name = self.cursor.local_name()?;
         self.cursor.expect(b'=')?;
         self.cursor.expect_word("type")?;
+        if name == Name::Text(VA_LIST_STRUCT) {
+            self.va_list_struct = Some(at);
+        }
         if self.cursor.eat_word("opaque") {
             return self.types.define(name, Kind::Opaque, at);
         }
