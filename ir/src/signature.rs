@@ -78,6 +78,6 @@ pub enum VaList {
     XCore,
     /// `{ ptr next, ptr skip }`, each in a quadword of its own. Each argument takes whole quadwords.
     Spu,
-    /// A pointer to the next argument. Each takes at least 4 bytes, and is naturally aligned.
+    /// A pointer to the next argument. Each is naturally aligned, with no other padding.
     Ptx,
 }

@@ -89,7 +89,7 @@ impl VaList {
             VaList::X86_64SystemV | VaList::AArch64 => GENERAL_BYTES,
             VaList::HexagonMusl | VaList::Pointer | VaList::XCore => layout.size_of(Type::PTR).into(),
             VaList::Spu => VECTOR_BYTES,
-            VaList::Ptx => Type::I32.bytes().into(),
+            VaList::Ptx => 1,
         };
         let is_packed = matches!(self, VaList::XCore | VaList::Spu);
         let align = if is_packed { word } else { word.max(align.bytes().into()) };

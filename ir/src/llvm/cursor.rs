@@ -183,9 +183,13 @@ impl<'t> Cursor<'t> {
     }
 
     #[inline(always)]
+    pub fn is_at_word(&self, word: &str) -> bool {
+        self.starts_with(word) && !IS_WORD_BYTE[usize::from(self.byte(self.position + word.len()))]
+    }
+
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
-        let found =
-            self.starts_with(word) && !IS_WORD_BYTE[usize::from(self.byte(self.position + word.len()))];
+        let found = self.is_at_word(word);
         if found {
             self.advance(word.len());
         }

@@ -56,7 +56,7 @@ impl Importer<'_> {
         while self.cursor.eat_operand_comma() {
             if self.cursor.eat_word("align") {
                 align = self.storage_alignment()?;
-            } else if self.cursor.starts_with("addrspace") {
+            } else if self.cursor.is_at_word("addrspace") {
                 self.default_address_space()?;
                 self.raise_objection()?;
             } else {

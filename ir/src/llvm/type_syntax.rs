@@ -73,7 +73,7 @@ impl<'t> Importer<'t> {
 
     #[inline(always)]
     fn is_at_type_suffix(&self) -> bool {
-        matches!(self.cursor.peek(), b'*' | b'(') || self.cursor.starts_with("addrspace")
+        matches!(self.cursor.peek(), b'*' | b'(') || self.cursor.is_at_word("addrspace")
     }
 
     #[inline(never)]
@@ -130,7 +130,7 @@ impl<'t> Importer<'t> {
     /// Reads the stars and parameter lists that make pointer and function types.
     fn type_suffixes(&mut self, mut ty: Ty) -> Result<Ty> {
         loop {
-            if self.cursor.peek() == b'*' || self.cursor.starts_with("addrspace") {
+            if self.cursor.peek() == b'*' || self.cursor.is_at_word("addrspace") {
                 ty = self.pointer_type()?;
                 self.cursor.expect(b'*')?;
             } else if self.cursor.eat(b'(') {
