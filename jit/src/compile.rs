@@ -28,7 +28,7 @@ pub fn verify(engine: &Engine, module: &Module) -> Result<(), ir::Error> {
     let verifiers = || (engine.0.verifier.try_lock(), Verifier::default());
     for_each_definition(engine, module, verifiers, |(kept, spare), definition| {
         kept.as_deref_mut().unwrap_or(spare).verify(module, layout, definition)?;
-        intrinsics::refuse_foreign(definition, engine.target())
+        intrinsics::refuse_foreign(definition, module, engine.target())
     })?;
     Ok(())
 }

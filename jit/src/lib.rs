@@ -51,7 +51,7 @@ pub mod types;
 pub mod internals;
 
 pub use buffer::Buffer;
-pub use builder::{Access, Block, Builder, Edge, Operand, Operands, Value, Var, Variable};
+pub use builder::{Access, Axis, Block, Builder, Edge, Operand, Operands, Value, Var, Variable};
 pub use diagnostic::{Diagnostic, Location};
 pub use engine::{Engine, Options, Stats};
 pub use error::{Error, Trap, TrapKind, set_fatal_handler};

@@ -43,6 +43,13 @@ impl Signature {
         self
     }
 
+    /// Makes it a GPU's kernel, which is launched and never called. A kernel has no results.
+    #[must_use]
+    pub fn kernel(mut self) -> Signature {
+        self.0.convention = Convention::Kernel;
+        self
+    }
+
     /// The types of the parameters.
     pub fn params(&self) -> impl ExactSizeIterator<Item = Type> {
         self.0.params.iter().map(|param| Type(param.ty))

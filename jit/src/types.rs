@@ -22,6 +22,14 @@ pub const F32: Type = Type(ir::Type::F32);
 pub const F64: Type = Type(ir::Type::F64);
 /// An address, as wide as the target's.
 pub const PTR: Type = Type(ir::Type::PTR);
+/// An address in a GPU's global memory.
+pub const GLOBAL_PTR: Type = Type(ir::Type::pointer_in(ir::space::GLOBAL));
+/// An address in the memory that a block of threads shares.
+pub const SHARED_PTR: Type = Type(ir::Type::pointer_in(ir::space::SHARED));
+/// An address in a GPU's constant memory.
+pub const CONSTANT_PTR: Type = Type(ir::Type::pointer_in(ir::space::CONSTANT));
+/// An address in the memory of one thread of a GPU.
+pub const LOCAL_PTR: Type = Type(ir::Type::pointer_in(ir::space::LOCAL));
 
 /// An integer of any width, a float, a pointer, or a vector of one of those. Integers have no sign:
 /// operations do.

@@ -161,6 +161,7 @@ impl Builder {
 
     ternary! {
         fma Fma "`a * b + c`, rounded once."
+        fmuladd FMulAdd "`a * b + c`, rounded once on a GPU and after each step elsewhere."
     }
 }
 

@@ -107,8 +107,9 @@ impl State {
             self.ir.fail(format!("@{} belongs to another engine", function.name()));
         }
         *self.symbols_by_address.entry(Arc::as_ptr(function).addr()).or_insert_with(|| {
-            self.callees.push(Arc::clone(function));
-            declare(&mut self.module, function)
+            let symbol = declare(&mut self.module, function);
+            self.callees.insert(symbol, Arc::clone(function));
+            symbol
         })
     }
 

@@ -57,7 +57,7 @@ impl State {
             require_safety(&module, &global_accesses)?;
         }
 
-        let callee = |symbol: Symbol| &callees[symbol.as_u32() as usize - 1];
+        let callee = |symbol: Symbol| &callees[&symbol];
         let mut instance = Instance::default();
         match engine.guest() {
             Some(guest) => {
@@ -74,7 +74,7 @@ impl State {
                 instance._image = Some(linked.image);
             }
         }
-        (instance.callees, instance._globals) = (callees, globals);
+        (instance.callees, instance._globals) = (callees.into_values().collect(), globals);
         function.bodies.lock().push(Arc::new(instance));
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use sedge_ir::{self as ir, Align, AtomicOp, BulkOp, InstData, SlotData};
+use sedge_ir::{self as ir, Align, AtomicOp, BulkOp, InstData, LoadHint, SlotData};
 
 use super::{Builder, Operand, State, Value};
 use crate::Type;
@@ -13,6 +13,7 @@ pub struct Access {
     align: Option<u32>,
     volatile: bool,
     ordering: Option<Ordering>,
+    hint: LoadHint,
 }
 
 impl Access {
@@ -32,6 +33,18 @@ impl Access {
     #[must_use]
     pub fn atomic(self, ordering: Ordering) -> Access {
         Access { ordering: Some(ordering), ..self }
+    }
+
+    /// Promises that a load reads a GPU's global memory, and that nothing writes it while the kernel runs.
+    #[must_use]
+    pub fn read_only(self) -> Access {
+        Access { hint: LoadHint::ReadOnly, ..self }
+    }
+
+    /// Promises the same, and that every thread of the warp loads from the same address.
+    #[must_use]
+    pub fn uniform(self) -> Access {
+        Access { hint: LoadHint::Uniform, ..self }
     }
 }
 
@@ -204,7 +217,7 @@ impl Builder {
 }
 
 impl State {
-    fn align(&mut self, bytes: u32) -> Align {
+    pub(super) fn align(&mut self, bytes: u32) -> Align {
         Align::new(bytes.into()).unwrap_or_else(|| {
             self.ir.fail(format!("the alignment {bytes} is not a power of two up to {}", Align::MAX.bytes()));
             Align::BYTE
@@ -220,7 +233,7 @@ impl State {
             align,
             volatile: access.volatile,
             ordering: access.ordering.map(ir_ordering),
-            hint: ir::LoadHint::None,
+            hint: access.hint,
         }
     }
 

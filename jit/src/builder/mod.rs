@@ -8,10 +8,12 @@ mod calls;
 mod control;
 mod define;
 mod frames;
+mod gpu;
 mod handles;
 mod memory;
 mod variables;
 
+pub use gpu::Axis;
 pub use handles::{Block, Edge, Operand, Operands, Value};
 pub use memory::Access;
 pub use variables::{Var, Variable};
@@ -42,9 +44,9 @@ struct State {
     id: u64,
     ir: ir::builder::Builder,
     function: Arc<Callable>,
-    /// The function, and then one import for each of `callees`.
+    /// The function, and then its shared memory and one import for each of `callees`.
     module: ir::Module,
-    callees: Vec<Arc<Callable>>,
+    callees: FxHashMap<Symbol, Arc<Callable>>,
     symbols_by_address: FxHashMap<usize, Symbol>,
     globals: Vec<Arc<AtomicU64>>,
     /// The accesses to those globals, which are safe though they look raw.
@@ -61,7 +63,7 @@ impl Builder {
             ir: ir::builder::Builder::new(&function.signature.0),
             function,
             module,
-            callees: Vec::new(),
+            callees: FxHashMap::default(),
             symbols_by_address: FxHashMap::default(),
             globals: Vec::new(),
             global_accesses: FxHashSet::default(),
@@ -138,7 +140,7 @@ fn declare(module: &mut ir::Module, function: &Callable) -> Symbol {
         name: function.name().into(),
         linkage: Linkage::Global,
         kind,
-        space: 0,
+        space: ir::space::GENERIC,
         text_offset: 0,
     })
 }

@@ -85,8 +85,10 @@ struct Twin<'p> {
 impl<'p> Twin<'p> {
     fn new(plan: &'p Plan, is_scattered: bool) -> Result<Twin<'p>, String> {
         let target = plan.source.engine.target();
-        let plain =
-            Config { contracts: target == Target::Ptx, ..Config::new(target.layout(), target.va_list()) };
+        let plain = Config {
+            contracts: target == crate::Target::Ptx,
+            ..Config::new(target.layout(), target.va_list())
+        };
         let mut interpreter =
             Interpreter::new(Config { is_scattered, intrinsics: intrinsics::meaning(target), ..plain });
         let mut library = Library { host: LibcHost::new(Vec::new(), Vec::new()), vague: Default::default() };
