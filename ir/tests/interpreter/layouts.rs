@@ -136,3 +136,41 @@ func @f() -> (i64, i32, i32) {
     let config = Config::new(DataLayout { pointer_bits: 32, ..DataLayout::LITTLE_64 }, VaList::XCore);
     assert_eq!(Machine::new(config, source).results("f"), [-2_i64 as u64, 5, 3]);
 }
+
+#[test]
+fn the_spu_spreads_extra_arguments_and_ptx_packs_them() {
+    let source = "
+func @peek(%named: i32, ...) -> (i32, i8, i64, i32) {
+    $list = slot 32 x i8, align 8
+    va.start $list
+    %start = load ptr $list
+    %first = va.arg i32 $list
+    %at_byte = ptradd %start, BYTE
+    %byte = load i8 %at_byte
+    %at_long = ptradd %start, LONG
+    %long = load i64 %at_long
+    %at_last = ptradd %start, LAST
+    %last = load i32 %at_last
+    ret %first, %byte, %long, %last
+}
+data @struct = [i8 2]
+func @f() -> (i32, i8, i64, i32) {
+    %a, %b, %c, %d = call (i32, ..., i32, ptr byval(1, align 1), i64, i32) -> (i32, i8, i64, i32) @peek(0, 1, @struct, 3, 4)
+    ret %a, %b, %c, %d
+}";
+    let (spu, ptx) =
+        (Config { va_list: VaList::Spu, ..BIG_32 }, Config { va_list: VaList::Ptx, ..LITTLE_64 });
+    for (config, [byte, long, last]) in [(spu, ["16", "32", "48"]), (ptx, ["4", "8", "16"])] {
+        let source = source.replace("BYTE", byte).replace("LONG", long).replace("LAST", last);
+        assert_eq!(Machine::new(config, &source).results("f"), [1, 2, 3, 4]);
+    }
+}
+
+#[test]
+fn the_target_decides_whether_fmuladd_rounds_twice() {
+    // 4097 squared is 16785409, which an f32 rounds to 16785408.
+    let source =
+        "func @f() -> i32 {\n%x = fmuladd f32 4097, 4097, -16785408\n%n = fptosi f32 %x to i32\nret %n\n}";
+    assert_eq!(Machine::new(LITTLE_64, source).results("f"), [0]);
+    assert_eq!(Machine::new(Config { contracts: true, ..LITTLE_64 }, source).results("f"), [1]);
+}

@@ -1,6 +1,7 @@
 //! Tests of the builder, the verifier, the text form and the graphs beneath them.
 
 mod builder;
+mod gpu;
 mod graph;
 mod manual;
 mod misuse;

@@ -14,7 +14,7 @@ fn refusal(text: &str) -> Error {
 
 /// `^` marks where the error is, and is not part of the text.
 #[track_caller]
-fn check(marked: &str, cause: &str) {
+pub fn check(marked: &str, cause: &str) {
     let error = refusal(&marked.replace('^', ""));
     assert!(error.cause.contains(cause), "{marked}: {error}");
     assert_eq!(Some(error.text_offset as usize), marked.find('^'), "{marked}: {error}");
@@ -27,6 +27,7 @@ fn check_body(instructions: &str, cause: &str) {
 
 #[test]
 fn unsupported_constructs() {
+    check_body("%a = load ^ppc_fp128, ptr %p", "ppc_fp128 is not supported");
     check_body("%a = load ^x86_fp80, ptr %p", "x86_fp80 is not supported");
     check_body("%a = sitofp i32 %x to ^half", "half is not supported");
     check_body("%a = load ^<vscale x 4 x i32>, ptr %p", "scalable vector");

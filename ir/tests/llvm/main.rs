@@ -1,5 +1,6 @@
 //! The LLVM importer, through small texts: what they compute, what they become, and how they fail.
 
+mod cuda;
 mod errors;
 mod programs;
 mod shapes;

@@ -5,8 +5,11 @@
 //! register is an intrinsic with no operands: `tid.x` is `mov.u32 $0, %tid.x;`.
 
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::LazyLock;
 
 use table::{Effect, ROWS, Row};
@@ -34,6 +37,21 @@ pub enum IntrinsicType {
     Pointer,
     /// A constant `i32`, which is written into the text as a number.
     Immediate,
+}
+
+impl fmt::Display for IntrinsicType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            IntrinsicType::I1 => "i1",
+            IntrinsicType::I16 => "i16",
+            IntrinsicType::I32 => "i32",
+            IntrinsicType::I64 => "i64",
+            IntrinsicType::F32 => "f32",
+            IntrinsicType::F64 => "f64",
+            IntrinsicType::Pointer => "a pointer",
+            IntrinsicType::Immediate => "a constant i32",
+        })
+    }
 }
 
 static BY_NAME: LazyLock<BTreeMap<String, &Row>> = LazyLock::new(|| {
