@@ -19,6 +19,7 @@ pub enum Environment {
 }
 
 /// A function's machine code, followed by its constants and jump tables. It refers to itself only by distances.
+/// For PTX it is text, which only [`listing`](crate::listing) reads, and blocks have numbers in place of offsets.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Code {
     pub bytes: Vec<u8>,
@@ -65,6 +66,8 @@ pub enum RelocationKind {
     Indirect32,
     /// The ELF type with this number. Such code holds absolute addresses.
     Elf(u32),
+    /// In code that is text, the place where the name goes.
+    Name,
 }
 
 /// Something outside a function that its code refers to.

@@ -6,7 +6,7 @@ use sedge_ir::DataLayout;
 
 use crate::compiler::{Passes, Pipeline};
 use crate::dag::{Dag, Effect, NodeId};
-use crate::{Callee, Code, Environment, hexagon, spu, x86_64, xcore};
+use crate::{Callee, Code, Environment, hexagon, ptx, spu, x86_64, xcore};
 
 /// An instruction set, with the extensions that code may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,7 +33,7 @@ impl Machine {
             Machine::Hexagon => hexagon::SHAPE.layout,
             Machine::XCore => xcore::SHAPE.layout,
             Machine::Spu(_) => spu::SHAPE.layout,
-            Machine::Ptx => DataLayout::LITTLE_64,
+            Machine::Ptx => ptx::SHAPE.layout,
         }
     }
 
@@ -43,7 +43,7 @@ impl Machine {
             Machine::Hexagon => Box::new(Passes::new(hexagon::Hexagon, environment)),
             Machine::XCore => Box::new(Passes::new(xcore::XCore, environment)),
             Machine::Spu(floats) => Box::new(Passes::new(spu::Spu { floats }, environment)),
-            Machine::Ptx => Box::new(Absent),
+            Machine::Ptx => Box::new(ptx::Passes::new(environment)),
         }
     }
 }
@@ -55,7 +55,7 @@ pub fn listing(machine: Machine, code: &Code, name: &str, callee_name: &dyn Fn(C
         Machine::Hexagon => hexagon::listing(code, name, callee_name),
         Machine::XCore => xcore::listing(code, name, callee_name),
         Machine::Spu(_) => spu::listing(code, name, callee_name),
-        Machine::Ptx => String::new(),
+        Machine::Ptx => ptx::listing(code, name, callee_name),
     }
 }
 
@@ -66,6 +66,7 @@ pub enum TargetNode {
     Hexagon(hexagon::HexagonNode),
     XCore(xcore::XCoreNode),
     Spu(spu::SpuNode),
+    Ptx(ptx::PtxNode),
 }
 
 impl TargetNode {
@@ -73,6 +74,7 @@ impl TargetNode {
         match self {
             TargetNode::X86(_) | TargetNode::Hexagon(_) | TargetNode::XCore(_) => Effect::None,
             TargetNode::Spu(node) => node.effect(),
+            TargetNode::Ptx(node) => node.effect(),
         }
     }
 
@@ -80,6 +82,9 @@ impl TargetNode {
     pub fn is_twin_of(&self, other: &TargetNode, dag: &Dag) -> bool {
         match (self, other) {
             (TargetNode::Spu(a), TargetNode::Spu(b)) => {
+                a.operation == b.operation && dag.list(a.operands) == dag.list(b.operands)
+            }
+            (TargetNode::Ptx(a), TargetNode::Ptx(b)) => {
                 a.operation == b.operation && dag.list(a.operands) == dag.list(b.operands)
             }
             _ => false,
@@ -92,6 +97,7 @@ impl TargetNode {
             TargetNode::Hexagon(node) => dag.list(node.operands).iter().copied().for_each(visit),
             TargetNode::XCore(node) => node.visit_operands(dag, visit),
             TargetNode::Spu(node) => dag.list(node.operands).iter().copied().for_each(visit),
+            TargetNode::Ptx(node) => dag.list(node.operands).iter().copied().for_each(visit),
         }
     }
 }
@@ -103,27 +109,7 @@ impl fmt::Display for TargetNode {
             TargetNode::Hexagon(node) => write!(f, "hexagon.{:?}", node.opcode),
             TargetNode::XCore(node) => write!(f, "xcore.{node}"),
             TargetNode::Spu(node) => write!(f, "spu.{node}"),
+            TargetNode::Ptx(node) => write!(f, "ptx.{node}"),
         }
-    }
-}
-
-struct Absent;
-
-impl Pipeline for Absent {
-    fn compile(
-        &mut self,
-        _: &sedge_ir::Module,
-        _: sedge_ir::Definition<'_>,
-    ) -> Result<Code, crate::Unsupported> {
-        Err(crate::Unsupported { origin: None, cause: "this target has no back end yet".into() })
-    }
-
-    fn dag(
-        &mut self,
-        module: &sedge_ir::Module,
-        definition: sedge_ir::Definition<'_>,
-        _: crate::DagFormat,
-    ) -> Result<String, crate::Unsupported> {
-        self.compile(module, definition).map(|_| String::new())
     }
 }

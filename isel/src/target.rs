@@ -1,9 +1,9 @@
 //! What a target tells the passes that all targets share.
 
-use sedge_ir::{Align, DataLayout, IntrinsicName, Passing, Signature, Type};
+use sedge_ir::{Align, AssemblyText, DataLayout, Intrinsic, Passing, Signature, Type};
 
 use crate::Routine;
-use crate::dag::Node;
+use crate::dag::{Base, Node};
 use crate::lower::{Lowerer, Prototype, Val, Vals};
 use crate::mir::PReg;
 
@@ -34,6 +34,12 @@ pub struct Shape {
     pub moves_misaligned: bool,
     /// Whether it has `eh_return`, trampolines, and the addresses of its frame.
     pub exposes_frames: bool,
+    /// Whether a multiply and an add that may be contracted should be.
+    pub contracts: bool,
+    /// Whether a pointer into an address space differs from the generic pointer to the same place.
+    pub has_spaces: bool,
+    /// Whether the code is text for another compiler, in which a block has no address.
+    pub is_text: bool,
 }
 
 impl Shape {
@@ -52,6 +58,9 @@ impl Shape {
         marks_calls: false,
         moves_misaligned: false,
         exposes_frames: false,
+        contracts: false,
+        has_spaces: false,
+        is_text: false,
     };
 }
 
@@ -175,11 +184,21 @@ pub trait Target {
     fn intrinsic(
         &self,
         _lowerer: &mut Lowerer<'_>,
-        _name: &IntrinsicName,
+        _id: Intrinsic,
         _args: &[Val],
         _results: &[Type],
     ) -> Option<Result<Vals, String>> {
         None
+    }
+
+    /// Lowers inline assembly to its results. An error reads on from those two words.
+    fn assembly(&self, _lowerer: &mut Lowerer<'_>, _text: AssemblyText, _args: &[Val], _results: &[Type]) -> Result<Vals, String> {
+        Err("is not for this target".into())
+    }
+
+    /// The address of a symbol, a slot or a block.
+    fn address(&self, lowerer: &mut Lowerer<'_>, base: Base) -> Val {
+        lowerer.address(base, 0)
     }
 
     fn calls(&self) -> Calls<'_>;

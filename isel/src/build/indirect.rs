@@ -2,7 +2,8 @@
 //!
 //! The moves for an edge go in a block on that edge, so a target's address is really that block's.
 //! This fails if two jumps share a target, since it then has two such blocks. In that case the
-//! address of the k-th target is the function's own plus k, and each jump is a switch on k.
+//! address of the k-th target is the function's own plus k, and each jump is a switch on k. The same
+//! serves a target whose blocks have no addresses.
 
 use rustc_hash::FxHashMap;
 use sedge_ir::{BinaryOp, Block, Value};
@@ -18,7 +19,7 @@ use crate::mir::{BlockId, CodeAddress};
 pub struct IndirectJumps {
     /// Numbers the targets from 1, since the function's own address is that of any other block.
     numbers: FxHashMap<Block, u32>,
-    share_targets: bool,
+    pub share_targets: bool,
     /// Each real indirect jump's block, with its targets in the order of its successors.
     jumps: Vec<(BlockId, Vec<Block>)>,
 }
@@ -66,7 +67,7 @@ impl Builder<'_> {
             return self.exit(Node::IndirectJump { address }, &edges);
         }
         let start =
-            self.dag.add(Node::Address { base: Base::Code(0), offset: 0 }, self.layout.address_type());
+            self.dag.add(Node::Address { base: Base::Code(0), offset: 0 }, self.shape.layout.address_type());
         let number = self.binary(BinaryOp::Sub, address, start);
         let case = |(target, edge): (&sedge_ir::Edge, usize)| {
             Case::single(self.indirect_jumps.numbers[&target.block].into(), edge)

@@ -14,14 +14,15 @@ impl Builder<'_> {
             InstData::Binary { op, lhs, rhs } if op.can_trap() => self.divide(op, lhs, rhs),
             InstData::PointerAdd { base, index, scale } => self.pointer_add(base, index, scale),
             InstData::Convert { op: ConvertOp::PointerToInt | ConvertOp::IntToPointer, operand } => {
-                let operand = self.value(operand);
+                let operand = self.forget_space(operand);
                 self.resize(operand, ty.element(), ConvertOp::ZeroExtend)
             }
-            InstData::Convert { op: ConvertOp::CastSpace, operand } => self.value(operand),
+            InstData::Convert { op: ConvertOp::CastSpace, operand } => {
+                self.cast_space(operand, result.and_then(|it| self.function.ty(it).address_space()))
+            }
             InstData::Ternary { op: TernaryOp::FMulAdd, operands } => {
-                let [a, b, c] = operands.map(|operand| self.value(operand));
-                let product = self.binary(BinaryOp::FMul, a, b);
-                self.binary(BinaryOp::FAdd, product, c)
+                let operands = operands.map(|operand| self.value(operand));
+                self.multiply_add(operands)
             }
             InstData::Overflow { op, lhs, rhs } => {
                 let (lhs, rhs) = (self.value(lhs), self.value(rhs));
@@ -31,7 +32,7 @@ impl Builder<'_> {
             }
             InstData::CompareExchange { address, expected, replacement, ordering } => {
                 let [address, expected, replacement] =
-                    [address, expected, replacement].map(|v| self.value(v));
+                    [self.generic(address), self.value(expected), self.value(replacement)];
                 let bytes = ty.bytes() as u8;
                 let old = self
                     .dag
@@ -51,8 +52,16 @@ impl Builder<'_> {
                 self.dag.add(Node::Intrinsic { name, operands }, Type::UNIT);
                 return self.add_results(inst);
             }
+            InstData::Assembly { text, args } => {
+                let operands = self.values(self.function.list(args).iter().copied());
+                self.dag.add(Node::Assembly { text, operands }, Type::UNIT);
+                return self.add_results(inst);
+            }
             data => {
-                let node = self.single_node(data, ty);
+                let mut node = self.single_node(data, ty);
+                if self.shape.has_spaces {
+                    self.make_addresses_generic(data, &mut node);
+                }
                 self.dag.add(node, ty)
             }
         };
@@ -124,9 +133,17 @@ impl Builder<'_> {
         node.map(|value| self.value(value))
     }
 
+    fn multiply_add(&mut self, operands @ [a, b, c]: [NodeId; 3]) -> NodeId {
+        if self.shape.contracts {
+            return self.dag.add(Node::Ternary { op: TernaryOp::Fma, operands }, self.dag.ty(a));
+        }
+        let product = self.binary(BinaryOp::FMul, a, b);
+        self.binary(BinaryOp::FAdd, product, c)
+    }
+
     fn pointer_add(&mut self, base: Value, index: Value, scale: u32) -> NodeId {
         let (base, index) = (self.value(base), self.value(index));
-        let mut offset = self.resize(index, self.layout.address_type(), ConvertOp::SignExtend);
+        let mut offset = self.resize(index, self.shape.layout.address_type(), ConvertOp::SignExtend);
         if scale != 1 {
             offset = self.binary_with(BinaryOp::Mul, offset, scale.into());
         }

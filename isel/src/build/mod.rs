@@ -7,13 +7,14 @@ mod branches;
 mod edges;
 mod indirect;
 mod insts;
+mod spaces;
 mod switches;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use sedge_ir::graph::{DepthFirst, Graph, refill};
 use sedge_ir::{
-    BinaryOp, Block, Constant, ConvertOp, DataLayout, Definition, Function, IntCond, Module, Type, Value,
+    BinaryOp, Block, Constant, ConvertOp, Definition, Function, IntCond, Module, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -51,7 +52,7 @@ struct Builder<'a> {
     definition: Definition<'a>,
     function: &'a Function,
     target: &'a dyn Target,
-    layout: DataLayout,
+    shape: Shape,
     dag: &'a mut Dag,
     outline: &'a mut Outline,
     /// The node for each value that has been met.
@@ -73,7 +74,8 @@ impl BuildContext {
         outline: &mut Outline,
     ) {
         let function = definition.body;
-        let survey = self.survey(function, outline);
+        let mut survey = self.survey(function, outline);
+        survey.share_targets |= target.shape().is_text;
         dag.clear(function.block_count());
         refill(&mut self.nodes, function.values.len(), None.into());
         refill(&mut self.hints, function.block_count(), BlockHints::default());
@@ -84,7 +86,7 @@ impl BuildContext {
             definition,
             function,
             target,
-            layout: target.shape().layout,
+            shape: target.shape(),
             dag,
             frees_frame_early: !outline.calls_returns_twice && !outline.starts_va_list,
             outline,
@@ -168,7 +170,7 @@ impl Builder<'_> {
     }
 
     fn ty(&self, value: Value) -> Type {
-        self.layout.resolve(self.function.ty(value))
+        self.shape.layout.resolve(self.function.ty(value))
     }
 
     #[inline]
@@ -186,7 +188,7 @@ impl Builder<'_> {
         let address = |base, offset| Node::Address { base, offset };
         let node = match self.function.constant(value).expect("verified uses follow their definitions") {
             Constant::Bits(bits) => self.int(ty, bits),
-            Constant::SizeOf(measured) => self.int(ty, self.layout.size_of(measured).into()),
+            Constant::SizeOf(measured) => self.int(ty, self.shape.layout.size_of(measured).into()),
             // One fixed value, so that two uses cannot disagree about a check on it.
             Constant::Unspecified => self.int(ty, 0),
             Constant::Wide(wide) => {
@@ -250,7 +252,7 @@ impl Builder<'_> {
     }
 
     fn resize_to_address(&mut self, operand: NodeId) -> NodeId {
-        self.resize(operand, self.layout.address_type(), ConvertOp::ZeroExtend)
+        self.resize(operand, self.shape.layout.address_type(), ConvertOp::ZeroExtend)
     }
 
     fn new_block(&mut self) -> BlockId {

@@ -132,7 +132,7 @@ impl Builder<'_> {
     }
 
     fn is_bit_test(&self, run: &[Case]) -> bool {
-        span(run) < self.layout.pointer_bits.into() && run.iter().all(|case| case.edge == run[0].edge)
+        span(run) < self.shape.layout.pointer_bits.into() && run.iter().all(|case| case.edge == run[0].edge)
     }
 
     /// Recurses only to the logarithm of the number of clusters.
@@ -188,7 +188,7 @@ impl Builder<'_> {
 
     fn bit_test(&mut self, switch: &Switch<'_>, cluster: &[Case], index: NodeId) {
         let bits = |case: &Case| low_mask((case.high - case.low + 1) as u32) << (case.low - cluster[0].low);
-        let members = self.int(self.layout.address_type(), cluster.iter().map(bits).sum());
+        let members = self.int(self.shape.layout.address_type(), cluster.iter().map(bits).sum());
         let shifted = self.binary(BinaryOp::LShrUnchecked, members, index);
         let bit = self.binary_with(BinaryOp::And, shifted, 1);
         let is_member = self.compare_with(IntCond::Ne, bit, 0);

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityList, entity_impl};
 use sedge_ir::{
-    Access, Align, AtomicOp, BinaryOp, Block, BulkOp, CallHints, ConvertOp, FloatCond, IntCond, Intrinsic,
+    Access, Align, AssemblyText, AtomicOp, BinaryOp, Block, BulkOp, CallHints, ConvertOp, FloatCond, IntCond, Intrinsic,
     Ordering, OverflowOp, Sig, Symbol, TernaryOp, TrapCode, UnaryOp,
 };
 
@@ -82,6 +82,12 @@ pub enum Node<V = NodeId> {
         op: ConvertOp,
         operand: V,
     },
+    /// Between the generic space and another. With the generic space as that, it only hides its operand's.
+    CastSpace {
+        space: u8,
+        to_generic: bool,
+        operand: V,
+    },
     /// Copies the highest of the low `bits` bits into all above them.
     SignExtendFrom {
         bits: u8,
@@ -138,7 +144,7 @@ pub enum Node<V = NodeId> {
     TokenFactor {
         reads: NodeList,
     },
-    /// With `narrow`, it reads only that many bytes and zero-extends them.
+    /// With `narrow`, it reads only that many bytes and zero-extends them. Custom lowering need not extend.
     Load {
         address: V,
         narrow: Option<u8>,
@@ -226,7 +232,11 @@ pub enum Node<V = NodeId> {
         name: Intrinsic,
         operands: NodeList,
     },
-    /// The next result of the `Invoke` or the `Intrinsic` before it.
+    Assembly {
+        text: AssemblyText,
+        operands: NodeList,
+    },
+    /// The next result of the node before it, which has no value of its own.
     Result,
     TailInvoke {
         operands: NodeList,
@@ -369,6 +379,7 @@ impl<V: Copy> Node<V> {
             EntryStack | FrameAddress | ReturnAddress | SaveAllRegisters | InitTrampoline { .. } => {
                 Effect::Write
             }
+            Assembly { .. } => Effect::Write,
             EhReturn { .. } => Effect::Exit,
             TailInvoke { .. } | Yield { .. } | TailCall { .. } | Return | LoopBranch { .. } => Effect::Exit,
             Branch { .. } | JumpTable { .. } | IndirectJump { .. } | Trap { .. } => Effect::Exit,
@@ -386,6 +397,7 @@ impl<V: Copy> Node<V> {
             | Node::Lanes { lanes: list }
             | Node::Invoke { operands: list, .. }
             | Node::Intrinsic { operands: list, .. }
+            | Node::Assembly { operands: list, .. }
             | Node::TailInvoke { operands: list, .. }
             | Node::Yield { values: list } => Some(list),
             _ => None,
@@ -413,6 +425,7 @@ impl<V: Copy> Node<V> {
                 Select { cond: f(cond), if_true: f(if_true), if_false: f(if_false) }
             }
             Convert { op, operand } => Convert { op, operand: f(operand) },
+            CastSpace { space, to_generic, operand } => CastSpace { space, to_generic, operand: f(operand) },
             SignExtendFrom { bits, operand } => SignExtendFrom { bits, operand: f(operand) },
             Splat { scalar } => Splat { scalar: f(scalar) },
             BuildVector { lanes } => BuildVector { lanes },
@@ -454,6 +467,7 @@ impl<V: Copy> Node<V> {
             LoopBranch { level, repeat } => LoopBranch { level, repeat },
             Invoke { operands, signature, hints } => Invoke { operands, signature, hints },
             Intrinsic { name, operands } => Intrinsic { name, operands },
+            Assembly { text, operands } => Assembly { text, operands },
             EntryStack => EntryStack,
             FrameAddress => FrameAddress,
             ReturnAddress => ReturnAddress,

@@ -115,6 +115,8 @@ impl DagPrinter<'_> {
             Node::IntCompare { cond, .. } => format!("icmp {cond}"),
             Node::FloatCompare { cond, .. } => format!("fcmp {cond}"),
             Node::SignExtendFrom { bits, .. } => format!("sign_extend_from i{bits}"),
+            Node::CastSpace { space, to_generic: true, .. } => format!("from_space {space}"),
+            Node::CastSpace { space, .. } => format!("to_space {space}"),
             Node::Reduce { op, .. } => format!("reduce {op}"),
             Node::Shuffle { order, .. } => {
                 let lane = |lane: &Option<u16>| lane.map_or("_".to_owned(), |lane| lane.to_string());
@@ -129,6 +131,7 @@ impl DagPrinter<'_> {
             Node::TrapIf { code, .. } => format!("trap_if {code:?}"),
             Node::LoopStart { level, repeat, .. } => format!("loop_start level{level} block{repeat}"),
             Node::LoopBranch { level, repeat } => format!("loop_branch level{level} block{repeat}"),
+            Node::CallStart { bytes: 0 } | Node::CallEnd { bytes: 0 } => variant_name(&dag[id]),
             Node::CallStart { bytes } => format!("call_start {bytes}"),
             Node::CallEnd { bytes } => format!("call_end {bytes}"),
             Node::Trap { code } => format!("trap {code:?}"),

@@ -13,7 +13,7 @@ mod listing;
 mod registers;
 mod select;
 
-use sedge_ir::{IntrinsicName, Signature, Type};
+use sedge_ir::{Intrinsic, Signature, Type};
 use sedge_isa::hexagon::Opcode;
 
 use crate::compiler::Backend;
@@ -59,10 +59,11 @@ impl Target for Hexagon {
     fn intrinsic(
         &self,
         lowerer: &mut Lowerer<'_>,
-        name: &IntrinsicName,
+        id: Intrinsic,
         args: &[Val],
         results: &[Type],
     ) -> Option<Result<Vals, String>> {
+        let name = lowerer.intrinsic_name(id);
         (name.target() == "hexagon").then(|| intrinsics::lower(lowerer, name.operation(), args, results))
     }
 

@@ -52,7 +52,7 @@ impl Lowerer<'_> {
     /// The address of a new stack slot.
     pub fn temporary(&mut self, size: u32, align: Align) -> Val {
         let slot = self.frame.slots.push((size, align.max(self.shape.slot_align)));
-        self.address(Base::Slot(slot), 0)
+        self.target.address(self, Base::Slot(slot))
     }
 
     pub fn unary(&mut self, op: UnaryOp, operand: Val) -> Val {

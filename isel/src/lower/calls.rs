@@ -3,7 +3,7 @@
 //! Stores to the stack come first. The copies to registers are glued to the call, and so are those from them.
 
 use cranelift_entity::EntityRef;
-use sedge_ir::{Intrinsic, Param, Passing, Sig, Type};
+use sedge_ir::{AssemblyText, Intrinsic, IntrinsicName, Param, Passing, Sig, Type};
 use smallvec::SmallVec;
 
 use super::convention::{Plan, Prototype, RESULT_STRIDE};
@@ -12,7 +12,7 @@ use crate::Routine;
 use crate::dag::{Base, Node, NodeId, NodeList};
 use crate::target::{Calls, Part, Structs};
 
-impl Lowerer<'_> {
+impl<'a> Lowerer<'a> {
     pub(super) fn invoke(&mut self, id: NodeId, operands: NodeList, signature: Sig) {
         let operands = self.images(operands);
         let results = self.call(operands[0], self.module.signature(signature).into(), &operands[1..]);
@@ -20,16 +20,32 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn intrinsic(&mut self, id: NodeId, name: Intrinsic, operands: NodeList) {
-        let (built, name, args) = (self.built, &self.definition.body.intrinsics[name], self.images(operands));
-        let following = (id.index() + 1..built.node_count()).map(NodeId::new);
-        let types: Vec<_> =
-            following.take_while(|&next| built[next] == Node::Result).map(|it| built.ty(it)).collect();
+        let (args, types) = (self.images(operands), self.result_types(id));
         let lowered = self.target.intrinsic(self, name, &args, &types);
-        let results =
-            lowered.unwrap_or_else(|| Err("is for another target".into())).unwrap_or_else(|cause| {
-                self.refuse(format!("`{name}` {cause}"));
-                types.iter().map(|&ty| self.int(ty, 0)).collect()
-            });
+        let lowered = lowered.unwrap_or_else(|| Err("is for another target".into()));
+        self.bind_or_refuse(id, lowered.map_err(|cause| format!("`{}` {cause}", self.intrinsic_name(name))));
+    }
+
+    pub(super) fn assembly(&mut self, id: NodeId, text: AssemblyText, operands: NodeList) {
+        let (args, types) = (self.images(operands), self.result_types(id));
+        let lowered = self.target.assembly(self, text, &args, &types);
+        self.bind_or_refuse(id, lowered.map_err(|cause| format!("inline assembly {cause}")));
+    }
+
+    pub fn intrinsic_name(&self, id: Intrinsic) -> &'a IntrinsicName {
+        &self.definition.body.intrinsics[id]
+    }
+
+    fn result_types(&self, id: NodeId) -> Vec<Type> {
+        let following = (id.index() + 1..self.built.node_count()).map(NodeId::new);
+        following.take_while(|&next| self.built[next] == Node::Result).map(|it| self.built.ty(it)).collect()
+    }
+
+    fn bind_or_refuse(&mut self, id: NodeId, lowered: Result<Vals, String>) {
+        let results = lowered.unwrap_or_else(|cause| {
+            self.refuse(cause);
+            self.result_types(id).into_iter().map(|ty| self.int(ty, 0)).collect()
+        });
         self.bind_results(id, results);
     }
 

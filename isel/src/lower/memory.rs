@@ -123,7 +123,7 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(super) fn copy_bytes(&mut self, destination: Val, source: Val, size: u32, align: Align) {
+    pub fn copy_bytes(&mut self, destination: Val, source: Val, size: u32, align: Align) {
         let size = self.int(destination.ty, size.into());
         self.bulk(BulkOp::Copy, [destination, source, size], align, false);
     }

@@ -191,6 +191,7 @@ impl Lowerer<'_> {
             Node::Invoke { operands, signature, .. } => return self.invoke(id, operands, signature),
             Node::TailInvoke { operands, signature } => return self.tail_invoke(operands, signature),
             Node::Intrinsic { name, operands } => return self.intrinsic(id, name, operands),
+            Node::Assembly { text, operands } => return self.assembly(id, text, operands),
             Node::Yield { values } => {
                 let values = self.images(values);
                 return self.leave_function(&values);
@@ -251,17 +252,22 @@ impl Lowerer<'_> {
                 let addresses = &self.outline.block_addresses;
                 let found = addresses.binary_search_by_key(&label, |&(block, _)| block);
                 let address = found.map_or(CodeAddress { block: 0, offset: 0 }, |index| addresses[index].1);
-                self.address(Base::Code(address.block), address.offset as i32)
+                self.address_past(Base::Code(address.block), address.offset as i32)
             }
-            Node::Address { base, offset } => {
-                let start = self.address(base, 0);
-                let offset = self.signed(start.ty, offset.into());
-                self.binary(BinaryOp::Add, start, offset)
-            }
+            Node::Address { base, offset } => self.address_past(base, offset),
             node => unreachable!("{node:?} is used before it is lowered"),
         };
-        self.bind(built, value);
+        // What takes an instruction belongs to a block, which need not dominate the leaf's other users.
+        if self.dag[value.node].is_leaf() {
+            self.bind(built, value);
+        }
         value
+    }
+
+    fn address_past(&mut self, base: Base, offset: i32) -> Val {
+        let start = self.target.address(self, base);
+        let offset = self.signed(start.ty, offset.into());
+        self.binary(BinaryOp::Add, start, offset)
     }
 
     /// Combines and legalises one operation, whose result has type `ty`.

@@ -317,6 +317,10 @@ impl<T: Select> Selector<'_, T> {
         self.dag.origin(id).map_or(0, |inst| self.source.function.origin(inst).position)
     }
 
+    pub fn function(&self) -> &Function {
+        self.source.function
+    }
+
     pub fn module(&self) -> &Module {
         self.source.module
     }

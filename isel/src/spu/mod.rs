@@ -15,7 +15,7 @@ mod pattern;
 mod registers;
 mod select;
 
-use sedge_ir::{Align, ByteOrder, DataLayout, IntrinsicName, Type};
+use sedge_ir::{Align, ByteOrder, DataLayout, Intrinsic, Type};
 use sedge_isa::spu::QUADWORD_BYTES;
 
 use crate::compiler::Backend;
@@ -82,10 +82,11 @@ impl Target for Spu {
     fn intrinsic(
         &self,
         lowerer: &mut Lowerer<'_>,
-        name: &IntrinsicName,
+        id: Intrinsic,
         args: &[Val],
         results: &[Type],
     ) -> Option<Result<Vals, String>> {
+        let name = lowerer.intrinsic_name(id);
         (name.target() == "spu").then(|| node::intrinsic(lowerer, name.operation(), args, results))
     }
 

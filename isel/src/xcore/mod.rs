@@ -14,7 +14,7 @@ mod node;
 mod registers;
 mod select;
 
-use sedge_ir::{IntrinsicName, Signature, Type};
+use sedge_ir::{Intrinsic, Signature, Type};
 use sedge_isa::xcore::REGISTER_NAMES;
 
 use crate::compiler::Backend;
@@ -57,10 +57,11 @@ impl Target for XCore {
     fn intrinsic(
         &self,
         lowerer: &mut Lowerer<'_>,
-        name: &IntrinsicName,
+        id: Intrinsic,
         args: &[Val],
         results: &[Type],
     ) -> Option<Result<Vals, String>> {
+        let name = lowerer.intrinsic_name(id);
         (name.target() == "xcore").then(|| node::intrinsic(lowerer, name.operation(), args, results))
     }
 

@@ -99,7 +99,7 @@ impl Lowerer<'_> {
     }
 
     /// Appends the parts of a value, each of which fits one register.
-    pub(super) fn take_apart(&mut self, value: Val, parts: &mut Vals) {
+    pub fn take_apart(&mut self, value: Val, parts: &mut Vals) {
         match self.form(value.ty) {
             Form::Promoted(wide) if !self.is_legal(wide) => self.take_apart(value.retyped(wide), parts),
             Form::Legal | Form::Promoted(_) | Form::Widened(_) => parts.push(value),
@@ -113,7 +113,7 @@ impl Lowerer<'_> {
     }
 
     /// The inverse of `take_apart`. `part` is asked for each part in turn.
-    pub(super) fn assemble(&mut self, ty: Type, part: &mut impl FnMut(&mut Self, Type) -> Val) -> Val {
+    pub fn assemble(&mut self, ty: Type, part: &mut impl FnMut(&mut Self, Type) -> Val) -> Val {
         let value = match self.form(ty) {
             Form::Promoted(wide) if !self.is_legal(wide) => self.assemble(wide, part),
             Form::Legal | Form::Promoted(_) | Form::Widened(_) => part(self, ty),
