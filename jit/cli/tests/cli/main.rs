@@ -1,5 +1,6 @@
 //! Runs the `sedge` command as a user does.
 
+mod binutils;
 mod compile;
 mod emulators;
 mod file_tests;
