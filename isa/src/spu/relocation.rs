@@ -71,7 +71,7 @@ impl Relocation {
         let bytes = field.first_chunk_mut().ok_or(RelocationError::BadField)?;
         let distance = value.wrapping_sub(place);
         // An address a little below zero wraps, as it does in GNU's linker.
-        let wrapped = value.checked_add(LOCAL_STORE_BYTES).map_or(value % LOCAL_STORE_BYTES, |_| value);
+        let wrapped = if (value as i32) < 0 { value.wrapping_add(LOCAL_STORE_BYTES) } else { value };
         let fill = |kind: Immediate, value: u32| match kind.range().contains(&(value as i32)) {
             true => Ok(u32::from_be_bytes(*bytes) & !kind.mask() | kind.encode(value as i32)),
             false => Err(RelocationError::OutOfRange),
