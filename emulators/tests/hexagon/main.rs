@@ -2,10 +2,12 @@
 
 mod blocks;
 mod faults;
+mod instructions;
 mod intrinsics;
 mod noise;
 mod packets;
 mod qemu;
+#[path = "../random/mod.rs"]
 mod random;
 
 use sedge_emulators::hexagon::Hexagon;

@@ -6,7 +6,9 @@ mod channels;
 mod events;
 mod exceptions;
 mod flow;
+mod instructions;
 mod noise;
+#[path = "../random/mod.rs"]
 mod random;
 mod schedule;
 mod threads;
