@@ -16,6 +16,7 @@ pub mod memory;
 pub mod operations;
 pub mod platform;
 pub mod processor;
+pub mod ptx;
 mod rounding;
 pub mod spu;
 pub mod xcore;

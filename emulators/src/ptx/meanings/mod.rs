@@ -1,0 +1,127 @@
+//! What each operation computes, for one lane.
+//!
+//! A meaning is a closure over plain Rust numbers, which is handed to a [`Lanewise`]. That decides how to apply it:
+//! the interpreter wraps it in a loop over a warp, which the compiler turns into the host's vector instructions.
+
+pub mod atomic;
+mod bits;
+mod convert;
+mod float;
+pub mod format;
+mod integer;
+pub mod matrix;
+pub mod warp;
+
+use sedge_isa::ptx::Type;
+
+use super::lanes::Value;
+use super::memory::address;
+use super::operation::{Operation, Relations};
+
+/// Meanings never panic, whatever their arguments, since they are also applied to the junk in idle lanes.
+pub trait Lanewise: Sized {
+    type Output;
+
+    fn is_result_wide(&self) -> bool;
+
+    fn ternary<A: Value, B: Value, C: Value, R: Value>(
+        self,
+        meaning: impl Fn(A, B, C) -> R + Copy + Send + Sync + 'static,
+    ) -> Self::Output;
+
+    fn binary<A: Value, B: Value, R: Value>(
+        self,
+        meaning: impl Fn(A, B) -> R + Copy + Send + Sync + 'static,
+    ) -> Self::Output;
+
+    fn unary<A: Value, R: Value>(self, meaning: impl Fn(A) -> R + Copy + Send + Sync + 'static) -> Self::Output;
+
+    /// For what is rare, or would gain nothing from vectors. Each source is extended with zeros from its rows.
+    fn scalar(self, meaning: Scalar) -> Self::Output;
+}
+
+pub type Scalar = Box<dyn Fn([u64; 4]) -> u64 + Send + Sync>;
+
+/// Evaluates the expression with `$T` as the Rust type of an integer type that is at least 16 bits wide.
+macro_rules! with_integer {
+    ($ty:expr, $T:ident => $body:expr) => {
+        match ($ty.is_signed(), $ty.bits()) {
+            (true, 16) => with_type!(i16, $T => $body),
+            (true, 32) => with_type!(i32, $T => $body),
+            (true, _) => with_type!(i64, $T => $body),
+            (false, 16) => with_type!(u16, $T => $body),
+            (false, 32) => with_type!(u32, $T => $body),
+            (false, _) => with_type!(u64, $T => $body),
+        }
+    };
+}
+
+/// The same, for operations in which neither the sign nor junk in the high bits matters.
+macro_rules! with_width {
+    ($is_wide:expr, $T:ident => $body:expr) => {
+        if $is_wide { with_type!(u64, $T => $body) } else { with_type!(u32, $T => $body) }
+    };
+}
+
+macro_rules! with_type {
+    ($ty:ty, $T:ident => $body:expr) => {{
+        type $T = $ty;
+        $body
+    }};
+}
+
+use {with_integer, with_type, with_width};
+
+pub fn describe<L: Lanewise>(operation: Operation, lanes: L) -> L::Output {
+    match operation {
+        Operation::Move => with_width!(lanes.is_result_wide(), T => lanes.unary(|a: T| a)),
+        Operation::Select => {
+            with_width!(lanes.is_result_wide(), T => lanes.ternary(|a: T, b: T, c: bool| if c { a } else { b }))
+        }
+        Operation::Integer(operation, ty) => integer::describe(operation, ty, lanes),
+        Operation::Bits(operation, ty) => bits::describe(operation, ty, lanes),
+        Operation::Float(operation, ty, style) => float::describe(operation, ty, style, lanes),
+        Operation::Compare { relations, ty, flushes } if ty.is_float() => float::compare(relations, ty, flushes, lanes),
+        Operation::Compare { relations, ty, .. } => {
+            with_integer!(ty, T => lanes.binary(move |a: T, b: T| relations.hold(a, b)))
+        }
+        Operation::Convert { to, from, style } => convert::describe(to, from, style, lanes),
+        Operation::Extract { shift, ty } => extract(shift, ty, lanes),
+        Operation::Insert { shift, ty } => {
+            let mask = u32::MAX >> (u32::BITS - ty.bits()) << shift;
+            lanes.binary(move |word: u32, field: u32| word & !mask | field << shift & mask)
+        }
+        Operation::IsInSpace(space) => lanes.scalar(Box::new(move |[a, ..]| (address::space_at(a) == space).into())),
+    }
+}
+
+fn extract<L: Lanewise>(shift: u32, ty: Type, lanes: L) -> L::Output {
+    let (left, right) = (u32::BITS - ty.bits() - shift, u32::BITS - ty.bits());
+    match (ty.is_signed(), lanes.is_result_wide()) {
+        (true, true) => lanes.unary(move |word: i32| i64::from(word << left >> right)),
+        (true, false) => lanes.unary(move |word: i32| word << left >> right),
+        (false, true) => lanes.unary(move |word: u32| u64::from(word << left >> right)),
+        (false, false) => lanes.unary(move |word: u32| word << left >> right),
+    }
+}
+
+impl Relations {
+    #[inline(always)]
+    fn hold<T: PartialOrd>(self, a: T, b: T) -> bool {
+        let (less, equal, greater) = (a < b, a == b, a > b);
+        let unordered = !(less | equal | greater);
+        less & self.less | equal & self.equal | greater & self.greater | unordered & self.unordered
+    }
+}
+
+/// The number that the low bits stand for in an integer type.
+fn number(bits: u64, ty: Type) -> i128 {
+    let junk = u64::BITS - ty.bits();
+    if ty.is_signed() { ((bits << junk) as i64 >> junk).into() } else { (bits << junk >> junk).into() }
+}
+
+/// The least and the greatest number of an integer type.
+fn range(ty: Type) -> (i128, i128) {
+    let count = 1_i128 << ty.bits();
+    if ty.is_signed() { (-count / 2, count / 2 - 1) } else { (0, count - 1) }
+}
