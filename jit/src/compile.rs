@@ -70,7 +70,7 @@ impl BlockOffsets {
 /// Compiler contexts for one machine, which are kept for their buffers.
 pub struct Compilers {
     pub machine: Machine,
-    environment: Environment,
+    pub environment: Environment,
     #[expect(clippy::vec_box, reason = "a context is large, and moves in and out for each function")]
     idle: Mutex<Vec<Box<Compiler>>>,
 }

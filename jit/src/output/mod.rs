@@ -3,14 +3,15 @@
 mod assembly;
 pub(crate) mod elf;
 pub(crate) mod object;
+pub(crate) mod ptx;
 mod sections;
 
 use sedge_ir::Module;
 use sedge_isa::object::Object;
-use sedge_isel::{Callee, DagFormat, Environment};
+use sedge_isel::{Callee, DagFormat, Environment, Machine};
 
 use crate::compile::Compilers;
-use crate::{Cpu, Error, Source};
+use crate::{Cpu, Error, Source, Target};
 
 /// What is written out stands alone: its imports are left to a linker, and a trap is the target's trap
 /// instruction. The interpreter has only IR to write, and machine code can only go on to later stages.
@@ -30,15 +31,19 @@ impl Source {
         self.dags(DagFormat::Graphviz)
     }
 
-    /// The code and data, for the GNU assembler or LLVM's.
+    /// The code and data, for the GNU assembler or LLVM's, or as PTX.
     pub fn to_assembly(&self) -> Result<String, Error> {
         let compilers = self.output_compilers()?;
+        if compilers.machine == Machine::Ptx {
+            let assembly = ptx::compile(&self.engine, &compilers, self.ir()?);
+            return Ok(assembly.map_err(|fault| self.explain(fault))?.text);
+        }
         let compiled = compilers.compile(&self.engine, self.ir()?).map_err(|fault| self.explain(fault))?;
         Ok(assembly::write(&self.module, &compiled, compilers.machine))
     }
 
     /// An ELF object file, which holds the routines that it needs. For a host's processor it is
-    /// position-independent.
+    /// position-independent. PTX has none.
     pub fn to_object(&self) -> Result<Vec<u8>, Error> {
         elf::write(&self.output_object()?).map_err(elf::unwritable)
     }
@@ -52,6 +57,9 @@ impl Source {
     }
 
     pub(crate) fn output_object(&self) -> Result<Object, Error> {
+        if self.engine.target() == Target::Ptx {
+            return Err(Target::Ptx.not_emulated());
+        }
         if let Some(image) = &self.image {
             return image.object();
         }
