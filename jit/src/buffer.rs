@@ -9,7 +9,8 @@ use crate::storage::{Shape, Storage};
 use crate::typed::sealed;
 use crate::{Argument, Engine, Error, Mut, Plain, Ptr, Ref};
 
-/// Elements in the target's memory and in its byte order, at an address that is aligned to 16 bytes.
+/// Elements in the target's memory and in its byte order. Unless they are a module's [data](crate::Module::data),
+/// their address is aligned to 16 bytes, and on PTX to 256.
 ///
 /// `&mut Buffer<T>` is an argument for a `Ptr<T>` or a `Mut<[T; N]>`, and `&Buffer<T>` for a `Ref<[T; N]>`.
 /// In an emulator or the interpreter, an access just outside it is a [fault](crate::TrapKind::Fault). On the
@@ -24,11 +25,20 @@ impl Engine {
     /// A buffer that starts as a copy of these elements.
     pub fn buffer<T: Plain>(&self, elements: &[T]) -> Result<Buffer<T>, Error> {
         let storage = Storage::new(self, Shape::of::<T>(elements.len()), bytes_of(elements))?;
-        Ok(Buffer { storage: Arc::new(storage), len: elements.len(), element: PhantomData })
+        Ok(Buffer::new(storage, elements.len()))
+    }
+
+    /// A buffer whose elements are unspecified until they are written, which [`Options::check`](crate::Options::check) holds a kernel to.
+    pub fn allocate<T: Plain>(&self, len: usize) -> Result<Buffer<T>, Error> {
+        Storage::allocate(self, Shape::of::<T>(len)).map(|storage| Buffer::new(storage, len))
     }
 }
 
 impl<T: Plain> Buffer<T> {
+    pub(crate) fn new(storage: Storage, len: usize) -> Buffer<T> {
+        Buffer { storage: Arc::new(storage), len, element: PhantomData }
+    }
+
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.len
@@ -48,10 +58,14 @@ impl<T: Plain> Buffer<T> {
     pub fn read(&self) -> Vec<T> {
         // SAFETY: every pattern of bits is valid plain data.
         let mut elements = vec![unsafe { mem::zeroed::<T>() }; self.len];
-        let size = size_of_val(&elements[..]);
-        // SAFETY: these are the elements' own bytes, which may take any values.
-        self.storage.read(unsafe { slice::from_raw_parts_mut(elements.as_mut_ptr().cast(), size) });
+        self.storage.read(0, bytes_of_mut(&mut elements));
         elements
+    }
+
+    /// Fills `elements` with those from an index on. It is an error if there are not so many.
+    pub fn read_at(&self, start: usize, elements: &mut [T]) -> Result<(), Error> {
+        self.storage.read(self.offset(start, elements.len())?, bytes_of_mut(elements));
+        Ok(())
     }
 
     /// Replaces all the elements. It is an error to give more or fewer.
@@ -63,9 +77,27 @@ impl<T: Plain> Buffer<T> {
                 elements.len()
             )));
         }
-        self.storage.write(bytes_of(elements));
+        self.write_at(0, elements)
+    }
+
+    /// Replaces the elements from an index on. It is an error if there are not so many.
+    pub fn write_at(&mut self, start: usize, elements: &[T]) -> Result<(), Error> {
+        self.storage.write(self.offset(start, elements.len())?, bytes_of(elements));
         Ok(())
     }
+
+    /// In bytes, of the first of `count` elements.
+    fn offset(&self, start: usize, count: usize) -> Result<usize, Error> {
+        if start.checked_add(count).is_none_or(|end| end > self.len) {
+            return Err(Error::invalid(format!("the buffer has {} elements, and so not {count} from index {start}", self.len)));
+        }
+        Ok(start * size_of::<T>())
+    }
+}
+
+fn bytes_of_mut<T: Plain>(elements: &mut [T]) -> &mut [u8] {
+    // SAFETY: these are the elements' own bytes, which are all initialised and may take any values.
+    unsafe { slice::from_raw_parts_mut(elements.as_mut_ptr().cast(), size_of_val(elements)) }
 }
 
 fn bytes_of<T: Plain>(elements: &[T]) -> &[u8] {

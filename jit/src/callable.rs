@@ -70,6 +70,10 @@ impl Callable {
         self.slot.name()
     }
 
+    pub fn refuse_arguments(&self, cause: String) -> Error {
+        Error::invalid(format!("in the arguments for @{}, {cause}", self.name()))
+    }
+
     /// What its engine's guest keeps about it.
     pub fn site<T: Any + Default + Send + Sync>(&self) -> &T {
         self.site.get_or_init(|| Box::<T>::default()).downcast_ref().expect("an engine has one guest")

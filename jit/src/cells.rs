@@ -62,6 +62,15 @@ pub fn write(cells: &mut [Cell], start: u32, width: u32, bytes: &[u8]) {
     }
 }
 
+/// The cells as little-endian memory holds them.
+pub fn to_bytes(cells: &[Cell]) -> Vec<u8> {
+    cells.iter().flat_map(|cell| cell.to_le_bytes()).collect()
+}
+
+pub fn from_bytes(bytes: &[u8], cells: &mut [Cell]) {
+    cells.iter_mut().zip(bytes.chunks(size_of::<Cell>())).for_each(|(cell, bytes)| *cell = from_le_bytes(bytes));
+}
+
 /// The low 128 bits of a number.
 pub fn from_le_bytes(bytes: &[u8]) -> Cell {
     bytes.iter().rev().fold(0, |cell, &byte| cell << u8::BITS | Cell::from(byte))

@@ -12,12 +12,14 @@ const TAB: &str = "    ";
 
 /// What is wrong with some IR or with a use of it, and where.
 ///
-/// It displays as `file:line:column: error: cause`, above the line and a caret.
+/// It displays as `file:line:column: error: cause`, above the line and a caret. A
+/// [warning](crate::Module::warnings) says `warning`.
 #[derive(Clone, Debug)]
 pub struct Diagnostic(Box<Details>);
 
 #[derive(Clone, Debug)]
 struct Details {
+    is_warning: bool,
     cause: String,
     position: Option<u32>,
     location: Option<Location>,
@@ -26,7 +28,12 @@ struct Details {
 
 impl Diagnostic {
     pub(crate) fn new(cause: String, position: Option<u32>) -> Diagnostic {
-        Diagnostic(Box::new(Details { cause, position, location: None, note: None }))
+        Diagnostic(Box::new(Details { is_warning: false, cause, position, location: None, note: None }))
+    }
+
+    pub(crate) fn warning(cause: String, location: Location) -> Diagnostic {
+        let details = Details { is_warning: true, cause, position: None, location: Some(location), note: None };
+        Diagnostic(Box::new(details))
     }
 
     /// What is wrong, without the place.
@@ -47,9 +54,10 @@ impl Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { cause, position, location, note } = &*self.0;
+        let Details { is_warning, cause, position, location, note } = &*self.0;
+        let severity = if *is_warning { "warning" } else { "error" };
         match (location, position) {
-            (Some(location), _) => write!(f, "{location}: error: {cause}\n{}", location.excerpt)?,
+            (Some(location), _) => write!(f, "{location}: {severity}: {cause}\n{}", location.excerpt)?,
             (None, Some(position)) => write!(f, "{cause} (at position {position})")?,
             (None, None) => f.write_str(cause)?,
         }

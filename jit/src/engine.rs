@@ -14,6 +14,7 @@ use crate::compile::Compilers;
 use crate::emulated::Emulated;
 use crate::guest::Guest;
 use crate::interpreted::Interpreted;
+use crate::simulated::Simulated;
 use crate::typed::signature_of;
 use crate::{Cpu, Error, Floats, FnType, Func, Signature, Target, native};
 
@@ -36,6 +37,7 @@ pub(crate) enum Runner {
     Native(Compilers),
     Interpreted(Box<Interpreted>),
     Emulated(Box<Emulated>),
+    Simulated(Box<Simulated>),
     /// It can only be written out.
     Unavailable,
 }
@@ -52,6 +54,7 @@ impl Engine {
         let runner = match target.runnable_machine(options.cpu.unwrap_or(Cpu::Host)) {
             Some(machine) => Runner::Native(native::compilers(machine)),
             None if target == Target::Interpreter => Runner::Interpreted(Box::new(Interpreted::new())),
+            None if target == Target::Ptx && cfg!(feature = "ptx") => Runner::Simulated(Box::new(Simulated::new(&options)?)),
             None if target.is_emulated() && target.can_run() => {
                 Runner::Emulated(Box::new(Emulated::new(target, &options)?))
             }
@@ -95,7 +98,7 @@ impl Engine {
     pub(crate) fn compilers(&self) -> Result<&Compilers, Error> {
         match &self.0.runner {
             Runner::Native(compilers) => Ok(compilers),
-            Runner::Interpreted(_) | Runner::Emulated(_) => {
+            Runner::Interpreted(_) | Runner::Emulated(_) | Runner::Simulated(_) => {
                 Err(Error::invalid(format!("the target {} and the host share no addresses", self.target())))
             }
             Runner::Unavailable => Err(Error::Unavailable(self.target())),
@@ -106,6 +109,7 @@ impl Engine {
         match &self.0.runner {
             Runner::Interpreted(guest) => Some(&**guest),
             Runner::Emulated(emulated) => Some(emulated.as_guest()),
+            Runner::Simulated(simulated) => Some(simulated.as_guest()),
             Runner::Native(_) | Runner::Unavailable => None,
         }
     }
@@ -115,6 +119,15 @@ impl Engine {
         match &self.0.runner {
             Runner::Emulated(emulated) => Ok(emulated),
             _ => Err(self.target().not_emulated()),
+        }
+    }
+
+    /// Fails unless the code runs on the simulated GPU.
+    pub(crate) fn simulated(&self) -> Result<&Simulated, Error> {
+        match (&self.0.runner, self.target()) {
+            (Runner::Simulated(simulated), _) => Ok(simulated),
+            (_, Target::Ptx) => Err(Error::Unavailable(Target::Ptx)),
+            (_, other) => Err(Error::invalid(format!("the target {other} is not a GPU"))),
         }
     }
 }
@@ -133,11 +146,14 @@ pub struct Options {
     pub(crate) floats: Floats,
     pub(crate) budget: Option<u64>,
     pub(crate) memory: Option<u64>,
+    pub(crate) check: bool,
 }
 
 impl Options {
     /// The most threads that verify and compile one module. The default is one for each core.
     /// The code is the same for any number.
+    ///
+    /// On PTX it is also how many blocks of a launch run at once. With one, every launch is deterministic.
     #[must_use]
     pub fn threads(self, threads: NonZero<usize>) -> Options {
         Options { threads: Some(threads), ..self }
@@ -160,6 +176,7 @@ impl Options {
     /// [`TrapKind::OutOfBudget`](crate::TrapKind::OutOfBudget). `u64::MAX` is as good as no limit.
     ///
     /// The default is 100 million in an emulator. The interpreter and a [`Program`](crate::Program) have none.
+    /// On PTX it is for a whole launch, in which an instruction that a warp executes counts once.
     #[must_use]
     pub fn budget(self, instructions: u64) -> Options {
         Options { budget: Some(instructions), ..self }
@@ -172,6 +189,13 @@ impl Options {
     #[must_use]
     pub fn memory(self, bytes: u64) -> Options {
         Options { memory: Some(bytes), ..self }
+    }
+
+    /// Has PTX also stop at a race in shared memory, and at a read of memory that nothing has written. That makes
+    /// it slower. Other targets ignore it.
+    #[must_use]
+    pub fn check(self, check: bool) -> Options {
+        Options { check, ..self }
     }
 }
 
@@ -186,9 +210,12 @@ pub struct Stats {
     /// The machine code that was made, with its constants and jump tables.
     pub code_bytes: u64,
     /// The instructions that an emulator or the interpreter ran. Code on the host is not counted.
+    /// On PTX, one that the threads of a warp execute together counts once.
     pub executed_instructions: u64,
     /// The packets that an emulator ran. Where a target has none, each instruction counts as one.
     pub executed_packets: u64,
+    /// On PTX, the instructions that ran, each counted once for every thread that executed it.
+    pub thread_instructions: u64,
 }
 
 impl Stats {

@@ -104,6 +104,11 @@ impl Trap {
         Trap::new(TrapKind::Fault, position).with(Detail { text, ..Detail::default() })
     }
 
+    /// For a call that ends as only a whole program may.
+    pub(crate) fn exited(status: i32) -> Trap {
+        Trap::fault(format!("the program exited with status {status}"), 0)
+    }
+
     pub(crate) fn with(self, detail: Detail) -> Trap {
         Trap { detail: Some(Box::new(detail)), ..self }
     }

@@ -4,12 +4,12 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use sedge_ir::Type;
+use sedge_ir::{Passing, Type};
 use sedge_runtime::Arguments;
 
 use crate::callable::{self, Callable};
 use crate::cells::{self, Cell};
-use crate::storage::Storage;
+use crate::storage::{self, Storage};
 use crate::typed::sealed::{Kind, Results as _};
 use crate::typed::{for_each_arity, signature_of};
 use crate::{Argument, Builder, Error, FnType, Param, Parameter, Results, Signature, Val};
@@ -59,10 +59,6 @@ impl<S> Func<S> {
         self.callable.address().map(std::ptr::with_exposed_provenance)
     }
 
-    fn refuse_arguments(&self, cause: String) -> Error {
-        Error::invalid(format!("in the arguments for @{}, {cause}", self.name()))
-    }
-
     #[cold]
     fn refuse_pointers_on_host(&self) -> Result<(), Error> {
         if self.callable.engine.guest().is_some() {
@@ -96,7 +92,7 @@ impl Func {
     pub unsafe fn call_unchecked(&self, args: &[Val]) -> Result<Vec<Val>, Error> {
         let signature = &self.signature().0;
         let mut cells = cells::for_call(signature);
-        Val::write_all(args, &signature.params, &mut cells).map_err(|cause| self.refuse_arguments(cause))?;
+        Val::write_all(args, &signature.params, &mut cells).map_err(|cause| self.callable.refuse_arguments(cause))?;
         // SAFETY: the caller promises it.
         unsafe { self.callable.call(&mut cells, &[])? };
         Ok(Val::read_all(&signature.results, &cells))
@@ -163,15 +159,7 @@ impl<S: FnType> Func<S> {
         args: [Cell; N],
         buffers: [Option<Arc<Storage>>; N],
     ) -> Result<S::Results, Error> {
-        let mut kinds: [Kind; N] = std::array::from_fn(|index| S::KINDS[index]);
-        for (buffer, kind) in buffers.iter().zip(&mut kinds) {
-            if let Some(buffer) = buffer {
-                buffer
-                    .check_fit(&self.callable.engine, *kind)
-                    .map_err(|cause| self.refuse_arguments(cause))?;
-                *kind = Kind::Address;
-            }
-        }
+        let kinds = storage::fit(&self.callable, &buffers, S::KINDS)?;
         // SAFETY: a buffer that stands for a reference is long enough, and the caller promises the rest.
         let results = unsafe { self.call_through_cells(args, &kinds) };
         buffers.iter().flatten().map(|buffer| buffer.check_guards()).fold(Ok(()), Result::and).and(results)
@@ -208,6 +196,7 @@ impl Registers {
         while integers + floats < params.len() {
             let index = integers + floats;
             match params[index].0.ty {
+                _ if matches!(params[index].0.passing, Passing::ByValue { .. }) => return None,
                 Type::F32 | Type::F64 if floats < Arguments::FLOATS => {
                     registers[index] = Register::Float(floats);
                     floats += 1;

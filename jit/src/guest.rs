@@ -1,14 +1,20 @@
-//! What the interpreter and the emulators have in common: their code cannot reach the host.
+//! What the interpreter, the emulators and the GPU have in common: their code cannot reach the host.
 
 use std::borrow::Cow;
 
-use sedge_ir::{Align, Module, Symbol};
+use sedge_ir::interpreter::libc::{self, Returned};
+use sedge_ir::{Align, Module, Signature, Symbol, Type};
 
 use crate::callable::Callable;
 use crate::cells::Cell;
 use crate::diagnostic::Text;
 use crate::source::Import;
 use crate::{Engine, Error};
+
+/// How many instructions one call of machine code may take, unless the options say otherwise.
+pub const DEFAULT_BUDGET: u64 = 100_000_000;
+/// How deeply closures and machine code may call each other. Each level takes the host's own stack.
+pub const MOST_DEPTH: u32 = 64;
 
 /// Where an engine's code runs, if not on the host. An imported closure may come in again.
 pub trait Guest: Send + Sync {
@@ -50,3 +56,27 @@ pub struct Loaded {
 
 /// Keeps a guest from freeing code and data, until it is dropped.
 pub type Hold = Box<dyn Send + Sync>;
+
+/// A function of the interpreter's C library, which the host runs for machine code too.
+pub struct LibraryFunction {
+    pub name: String,
+    pub signature: Signature,
+    pub body: libc::Function,
+}
+
+impl LibraryFunction {
+    pub fn named(name: &str) -> Option<LibraryFunction> {
+        let body = libc::Function::named(name)?;
+        Some(LibraryFunction { name: name.into(), signature: body.signature(), body })
+    }
+
+    /// What its body gave, as its signature has it.
+    pub fn result(&self, returned: Returned) -> Option<Cell> {
+        Some(match returned {
+            Returned::Nothing => return None,
+            Returned::Int(bits) => bits.into(),
+            Returned::Float(number) if self.signature.results[0].ty == Type::F32 => (number as f32).to_bits().into(),
+            Returned::Float(number) => number.to_bits().into(),
+        })
+    }
+}

@@ -8,8 +8,8 @@
 //! Start from [`Engine`]. `docs/api.md` is the guide.
 
 #![warn(missing_docs)]
-// Guests have parts that only the emulators use.
-#![cfg_attr(not(feature = "emulators"), allow(dead_code))]
+// Guests have parts that only the emulators and the GPU use.
+#![cfg_attr(not(feature = "ptx"), allow(dead_code))]
 
 mod bridge;
 mod buffer;
@@ -17,6 +17,7 @@ mod builder;
 mod callable;
 mod cells;
 mod compile;
+mod define;
 mod diagnostic;
 #[cfg_attr(not(feature = "emulators"), path = "emulated/absent.rs")]
 mod emulated;
@@ -35,6 +36,8 @@ mod output;
 mod program;
 mod read;
 mod signature;
+#[cfg_attr(not(feature = "ptx"), path = "simulated/absent.rs")]
+mod simulated;
 mod source;
 mod storage;
 mod target;
@@ -42,6 +45,8 @@ mod typed;
 mod val;
 mod verify;
 
+#[cfg(feature = "ptx")]
+pub mod gpu;
 #[cfg(feature = "emulators")]
 pub mod machine;
 pub mod types;
@@ -64,7 +69,7 @@ pub use read::Language;
 pub use signature::{Param, Signature};
 pub use source::Source;
 pub use target::{Cpu, Floats, Target};
-pub use typed::{Argument, FnType, Mut, Parameter, Plain, Ptr, Ref, Results, Scalar};
+pub use typed::{Argument, ByValue, FnType, Mut, Parameter, Plain, Ptr, Ref, Results, Scalar};
 pub use types::Type;
 pub use val::{Int, Val};
 pub use verify::{Verdict, verify};

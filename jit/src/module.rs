@@ -5,25 +5,27 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use sedge_ir::text::symbol_name;
-use sedge_ir::verify::verify_safe;
-use sedge_ir::{self as ir, Linkage, Symbol, SymbolKind};
+use sedge_ir::{self as ir, Convention};
 
 use crate::callable::{Callable, Kind};
 use crate::diagnostic::Text;
 use crate::instance::Instance;
-use crate::source::{Import, Imports};
 use crate::typed::{sealed, signature_of};
-use crate::{Engine, Error, FnType, Func, Signature, Source, diagnostic};
+use crate::{Buffer, Diagnostic, Engine, Error, FnType, Func, Plain, Signature, Source, diagnostic};
+use crate::storage::{Shape, Storage};
 
 /// A defined [`Source`]. Its code and data last as long as it does, or as any function from it.
 /// Then its destructors run.
 #[derive(Clone)]
 pub struct Module {
-    engine: Engine,
+    pub(crate) engine: Engine,
     instance: Arc<Instance>,
     exports: Arc<FxHashMap<Box<str>, Export>>,
     text: Option<Arc<Text>>,
+    warnings: Arc<[ir::Error]>,
 }
+
+pub(crate) const IS_KERNEL: &str = "is a kernel, which is launched and never called";
 
 /// A symbol that a module defines.
 pub(crate) struct Export {
@@ -41,103 +43,12 @@ pub(crate) enum ExportKind {
     Data {
         size: u64,
     },
-}
-
-/// A module of IR in its target's memory, of which nothing has run.
-pub(crate) struct Placed {
-    instance: Instance,
-    id: u64,
-    /// Of each symbol. The interpreter gives none.
-    addresses: Vec<usize>,
+    /// Shared memory, which exists only while a block of threads runs.
+    PerLaunch,
 }
 
 /// The constructors or the destructors, by name.
 pub(crate) type Hooks<'n> = Vec<(&'n str, Export)>;
-
-impl Source {
-    /// Compiles and links the module, and runs its constructors.
-    ///
-    /// On the host it refuses what it cannot show to be safe: any access to memory, a call that passes a
-    /// pointer or goes through one, and an import of which only the address is known.
-    pub fn define(&self) -> Result<Module, Error> {
-        let imports = self.resolve()?;
-        if self.engine.guest().is_none() {
-            self.require_safety(&imports)?;
-        }
-        self.instantiate(&imports)
-    }
-
-    /// The same without those refusals.
-    ///
-    /// # Safety
-    /// The constructors, the destructors and each exported function that takes no pointer must be sound to
-    /// call in any order, from any threads, with any arguments. Each import must be what it is declared to be.
-    pub unsafe fn define_unchecked(&self) -> Result<Module, Error> {
-        self.instantiate(&self.resolve()?)
-    }
-
-    fn require_safety(&self, imports: &Imports) -> Result<(), Error> {
-        for (symbol, declared) in &self.module.symbols {
-            if let Some(Import::Unchecked(_)) = imports.get(&symbol) {
-                return Err(self.refuse(declared, "is unsafe: only its address is known"));
-            }
-        }
-        let mut definitions = self.module.definitions();
-        definitions.try_for_each(|it| verify_safe(&self.module, it)).map_err(|fault| self.explain(fault))
-    }
-
-    fn instantiate(&self, imports: &Imports) -> Result<Module, Error> {
-        if let Some(image) = &self.image {
-            return image.define(self);
-        }
-        let placed = self.place(imports)?;
-        let named = |symbol| (&*self.module.symbols[symbol].name, self.export(symbol, &placed));
-        let symbols = self.module.symbols.iter();
-        let exported = symbols.filter(|(_, it)| it.linkage != Linkage::Local && !it.is_import());
-        let exports = exported.map(|(symbol, _)| named(symbol)).map(|(name, it)| (name.into(), it)).collect();
-        let hooks = [&self.module.constructors, &self.module.destructors]
-            .map(|list| list.iter().copied().map(named).collect());
-        Module::start(self, placed.instance, exports, hooks)
-    }
-
-    pub(crate) fn place(&self, imports: &Imports) -> Result<Placed, Error> {
-        let (id, mut instance) = (self.engine.new_id(), Instance::default());
-        instance.callees = imports.values().filter_map(Import::callable).cloned().collect();
-        let addresses = match self.engine.guest() {
-            Some(guest) => {
-                let loaded = self.as_unit(id, imports, |unit| guest.load(unit))?;
-                instance._hold = loaded.hold;
-                loaded.addresses.into_iter().map(|address| address as usize).collect()
-            }
-            None => {
-                let linked = self.link(imports)?;
-                let addresses = self.module.symbols.keys().map(|symbol| linked.address(symbol)).collect();
-                instance._image = Some(linked.image);
-                addresses
-            }
-        };
-        Ok(Placed { instance, id, addresses })
-    }
-
-    pub(crate) fn export(&self, symbol: Symbol, placed: &Placed) -> Export {
-        let declared = &self.module.symbols[symbol];
-        let (place, offset) = match declared.kind {
-            SymbolKind::Alias { target, offset } => (&self.module.symbols[target], offset),
-            _ => (declared, 0),
-        };
-        let kind = match place.kind {
-            SymbolKind::Function { signature, .. } if offset == 0 => {
-                ExportKind::Function(Signature(self.module.signature(signature).clone()))
-            }
-            SymbolKind::Data(Some(ref data)) if let Ok(skipped) = u64::try_from(offset) => {
-                ExportKind::Data { size: data.size(self.engine.target().layout()).saturating_sub(skipped) }
-            }
-            _ => ExportKind::Data { size: 0 },
-        };
-        let address = placed.addresses.get(symbol.as_u32() as usize).copied();
-        Export { kind, address, id: placed.id, text_offset: Some(declared.text_offset) }
-    }
-}
 
 impl Export {
     /// `assumed` serves if it has no signature of its own. The result does not keep the module alive.
@@ -150,7 +61,7 @@ impl Export {
         let signature = match &self.kind {
             ExportKind::Function(signature) => signature,
             ExportKind::Untyped => assumed.ok_or("is machine code, which states no signature: use `func`")?,
-            ExportKind::Data { .. } => return Err("is not a function"),
+            ExportKind::Data { .. } | ExportKind::PerLaunch => return Err("is not a function"),
         };
         let mut callable = Callable::new(engine, name, signature.clone(), Kind::Fixed(self.address));
         callable.id = self.id;
@@ -173,7 +84,19 @@ impl Module {
         constructors.into_iter().try_for_each(|constructor| hook(constructor).call())?;
         instance.destructors = destructors.into_iter().map(hook).collect();
         let (engine, text) = (source.engine.clone(), source.text.clone());
-        Ok(Module { engine, instance: Arc::new(instance), exports: Arc::new(exports), text })
+        Ok(Module { engine, instance: Arc::new(instance), exports: Arc::new(exports), text, warnings: Arc::default() })
+    }
+
+    pub(crate) fn with_warnings(self, warnings: Arc<[ir::Error]>) -> Module {
+        Module { warnings, ..self }
+    }
+
+    /// What in PTX text is unknown or unsupported. Only a kernel that may reach such a place cannot be launched.
+    pub fn warnings(&self) -> impl ExactSizeIterator<Item = Diagnostic> {
+        self.warnings.iter().map(|warning| {
+            let text = self.text.as_ref().expect("only text has warnings");
+            Diagnostic::warning(warning.cause.clone(), text.locate(warning.text_offset))
+        })
     }
 
     /// An exported function, if it has the types of `S`.
@@ -182,7 +105,7 @@ impl Module {
     /// Machine code states no signature, and is called as `S` says, by the target's C convention.
     pub fn func<S: FnType>(&self, name: &str) -> Result<Func<S>, Error> {
         let wanted = signature_of::<S>();
-        let callable = self.callable(name, Some(&wanted))?;
+        let callable = self.function(name, Some(&wanted))?;
         if !callable.signature.has_types_of(&wanted) {
             return Err(
                 self.refuse(name, format_args!("has the signature {}, not {wanted}", callable.signature))
@@ -197,22 +120,59 @@ impl Module {
 
     /// An exported function of any signature.
     pub fn func_dyn(&self, name: &str) -> Result<Func, Error> {
-        self.callable(name, None).map(Func::dynamic)
+        self.function(name, None).map(Func::dynamic)
+    }
+
+    /// Exported data, as a buffer of as many elements as it holds. It is an error unless the target is emulated.
+    pub fn data<T: Plain>(&self, name: &str) -> Result<Buffer<T>, Error> {
+        if !self.engine.target().is_emulated() {
+            return Err(self.refuse(name, "can be reached as a buffer only on an emulated target"));
+        }
+        let export = self.exported(name)?;
+        let (size, address) = match (&export.kind, export.address) {
+            (&ExportKind::Data { size }, Some(address)) => (size as usize, address as u64),
+            (ExportKind::PerLaunch, _) => return Err(self.refuse(name, "is shared, so only a block has it")),
+            _ => return Err(self.refuse(name, "is not data")),
+        };
+        let element = size_of::<T>();
+        let len = size.checked_div(element).filter(|&len| len > 0 && len * element == size);
+        let len = len.ok_or_else(|| self.refuse(name, format_args!("has {size} bytes, which are not elements of {element}")))?;
+        Storage::of_module(&self.engine, Shape::of::<T>(len), address, Arc::clone(&self.instance)).map(|it| Buffer::new(it, len))
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.exports.keys().map(|name| &**name)
     }
 
     pub(crate) fn export(&self, name: &str) -> Option<&Export> {
         self.exports.get(name)
     }
 
-    fn callable(&self, name: &str, assumed: Option<&Signature>) -> Result<Callable, Error> {
-        let export = self.export(name).ok_or_else(|| self.refuse(name, "is not exported by the module"))?;
+    fn exported(&self, name: &str) -> Result<&Export, Error> {
+        self.export(name).ok_or_else(|| self.refuse(name, "is not exported by the module"))
+    }
+
+    /// What can be called, and so is not a kernel. PTX states enough of a signature to check what is assumed.
+    fn function(&self, name: &str, assumed: Option<&Signature>) -> Result<Callable, Error> {
+        let (export, callable) = (self.exported(name)?, self.callable(name, assumed)?);
+        if callable.signature.0.convention == Convention::Kernel {
+            return Err(self.refuse(name, IS_KERNEL));
+        }
+        if let (Ok(simulated), ExportKind::Untyped, Some(address)) = (self.engine.simulated(), &export.kind, export.address) {
+            simulated.check_call(address as u64, &callable.signature).map_err(|cause| self.refuse(name, cause))?;
+        }
+        Ok(callable)
+    }
+
+    pub(crate) fn callable(&self, name: &str, assumed: Option<&Signature>) -> Result<Callable, Error> {
+        let export = self.exported(name)?;
         let mut callable =
             export.callable(&self.engine, name, assumed).map_err(|cause| self.refuse(name, cause))?;
         callable.bodies.get_mut().push(Arc::clone(&self.instance));
         Ok(callable)
     }
 
-    fn refuse(&self, name: &str, cause: impl fmt::Display) -> Error {
+    pub(crate) fn refuse(&self, name: &str, cause: impl fmt::Display) -> Error {
         let cause = format!("{} {cause}", symbol_name(name));
         match self.export(name).and_then(|export| export.text_offset) {
             Some(offset) => diagnostic::explain(ir::Error::at(offset, cause), self.text.as_deref()),

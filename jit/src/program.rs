@@ -12,10 +12,10 @@ use crate::emulated::Process;
 use crate::interpreted::Interpreted;
 use crate::native::Linked;
 use crate::source::Imports;
-use crate::{Error, Source, Target};
+use crate::{Error, Source, Target, simulated};
 
 /// What `main` may take: `argc`, `argv` and `envp`, or the first few of them.
-const MAIN_PARAMS: [Type; 3] = [Type::I32, Type::PTR, Type::PTR];
+pub(crate) const MAIN_PARAMS: [Type; 3] = [Type::I32, Type::PTR, Type::PTR];
 
 /// A module that has a `main`, compiled and linked, of which nothing has run yet.
 pub struct Program {
@@ -28,6 +28,7 @@ enum Code {
     Native { linked: Linked, main: Main },
     Interpreted(Box<Interpreted>),
     Emulated(Box<Process>),
+    Simulated(Box<simulated::Process>),
 }
 
 #[derive(Clone, Copy)]
@@ -38,9 +39,11 @@ pub(crate) struct Main {
 
 impl Source {
     /// Compiles and links the module as a C program. Machine code that defines `_start` starts there.
+    /// On PTX the program is one thread of the engine's GPU.
     pub fn program(&self) -> Result<Program, Error> {
         let imports = self.resolve()?;
         let code = match self.engine.target() {
+            Target::Ptx => Code::Simulated(Box::new(simulated::Process::new(self, &imports)?)),
             target if target.is_emulated() => Code::Emulated(Box::new(Process::new(self, &imports)?)),
             Target::Interpreter => {
                 let guest = Box::new(Interpreted::new());
@@ -89,6 +92,7 @@ impl Program {
         match code {
             Code::Interpreted(guest) => guest.run_main(&source, &bytes_of(&argv)),
             Code::Emulated(process) => process.run(&bytes_of(&argv)),
+            Code::Simulated(process) => process.run(&bytes_of(&argv)),
             Code::Native { linked, main } => {
                 mem::forget(imports);
                 // SAFETY: the caller promises it.
@@ -98,7 +102,7 @@ impl Program {
     }
 
     /// A machine that stands at the program's first instruction, to be run, traced or debugged. Its output is
-    /// this process's. It is an error unless the target is emulated.
+    /// this process's. It is an error unless the target is an emulated processor.
     #[cfg(feature = "emulators")]
     pub fn into_machine(
         self,

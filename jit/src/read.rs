@@ -7,7 +7,7 @@ use std::sync::Arc;
 use sedge_ir as ir;
 
 use crate::diagnostic::{Text, explain};
-use crate::{Engine, Error, Module, Source, compile};
+use crate::{Engine, Error, Module, Source, Target, compile, simulated};
 
 /// The forms of text that a module can be read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,7 +17,7 @@ pub enum Language {
     Sir,
     /// LLVM IR, as in a `.ll` file.
     Llvm,
-    /// An emulated target's assembly, as in a `.s` file.
+    /// An emulated target's assembly, as in a `.s` or `.ptx` file.
     Assembly,
 }
 
@@ -26,7 +26,7 @@ impl Language {
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "sir" => Some(Language::Sir),
             "ll" => Some(Language::Llvm),
-            "s" => Some(Language::Assembly),
+            "s" | "ptx" => Some(Language::Assembly),
             _ => None,
         }
     }
@@ -39,12 +39,13 @@ impl Engine {
     }
 
     /// Reads and verifies a `.sir` or `.ll` file. For an emulated target it also reads a `.s` file, and by any
-    /// other name an ELF object, a static executable or an `.xe` file.
+    /// other name an ELF object, a static executable or an `.xe` file. For PTX it reads a `.ptx` file.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Source, Error> {
         let path = path.as_ref();
         let name = path.display().to_string();
         let language = match Language::of(path) {
             Some(language) => language,
+            None if self.target() == Target::Ptx => return Err(Error::invalid(format!("{name} is not a .ptx, .sir or .ll file"))),
             None if self.target().is_emulated() => return self.read_elf(path),
             None => return Err(Error::invalid(format!("{name} is neither a .sir file nor a .ll file"))),
         };
@@ -66,6 +67,12 @@ impl Engine {
         let parsed = match language {
             Language::Sir => ir::text::parse(&text.contents, self.target().layout()),
             Language::Llvm => ir::llvm::import(&text.contents, self.target().layout()),
+            Language::Assembly if self.target() == Target::Ptx => {
+                simulated::check_syntax(&text)?;
+                let mut source = Source::from_verified(self, Arc::default(), Some(text));
+                source.is_ptx = true;
+                return Ok(source);
+            }
             Language::Assembly if self.target().is_emulated() => return self.assemble(text),
             Language::Assembly => {
                 let cause =

@@ -101,9 +101,9 @@ impl Param {
 
     /// A pointer to a struct that is passed by value in memory: the callee gets the address of a copy.
     /// `None` unless `align` is a power of two up to 65,536.
-    pub fn by_value(size: u32, align: u32) -> Option<Param> {
-        let passing = Passing::ByValue { size, align: Align::new(align.into())? };
-        Some(Param(ir::Param { ty: ir::Type::PTR, passing }))
+    pub const fn by_value(size: u32, align: u32) -> Option<Param> {
+        let Some(align) = Align::new(align as u64) else { return None };
+        Some(Param(ir::Param { ty: ir::Type::PTR, passing: Passing::ByValue { size, align } }))
     }
 
     /// A pointer to where the callee writes a struct result.

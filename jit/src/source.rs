@@ -7,7 +7,7 @@ use std::{fmt, iter};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sedge_ir::interpreter::libc;
 use sedge_ir::text::symbol_name;
-use sedge_ir::{self as ir, Address, Constant, DataItem, Linkage, Symbol, SymbolData, SymbolKind};
+use sedge_ir::{self as ir, Address, Constant, DataItem, Linkage, Symbol, SymbolData, SymbolKind, space};
 use sedge_runtime::symbols::{self, MathFunction};
 
 use crate::callable::Callable;
@@ -15,7 +15,7 @@ use crate::diagnostic::{Text, explain};
 use crate::emulated::{self, Image};
 use crate::guest::Unit;
 use crate::native::Linked;
-use crate::{Engine, Error, Func, Signature};
+use crate::{Engine, Error, Func, Signature, Target, simulated};
 
 /// A module that has been read and verified, or machine code for an emulated target. Say what its imports stand
 /// for and [define](Source::define) it, or write it out.
@@ -26,6 +26,8 @@ pub struct Source {
     pub(crate) text: Option<Arc<Text>>,
     /// If it is machine code, then the module is empty.
     pub(crate) image: Option<Arc<Image>>,
+    /// Whether the text is PTX. Then too the module is empty.
+    pub(crate) is_ptx: bool,
     named: FxHashMap<Box<str>, Import>,
     has_math: bool,
     has_process: bool,
@@ -37,7 +39,7 @@ pub(crate) enum Import {
     Func(Arc<Callable>),
     /// Something that is safe: a function of the host's libm, or null for what is never used.
     Checked(usize),
-    /// The routine, or the part of the C library, that a guest has by this name.
+    /// The routine, or the part of the C library, that a guest has by this name, or a launch's shared memory.
     BuiltIn,
     /// Something of which we know only the address.
     Unchecked(usize),
@@ -47,21 +49,22 @@ pub(crate) type Imports = FxHashMap<Symbol, Import>;
 
 impl Source {
     pub(crate) fn from_verified(engine: &Engine, module: Arc<ir::Module>, text: Option<Text>) -> Source {
-        let (image, named, has_math, has_process) = Default::default();
+        let (image, is_ptx, named, has_math, has_process) = Default::default();
         Source {
             engine: engine.clone(),
             module,
             text: text.map(Arc::new),
             image,
+            is_ptx,
             named,
             has_math,
             has_process,
         }
     }
 
-    /// Whether it was read from IR, and not from assembly or an ELF file.
+    /// Whether it was read from IR, and not from assembly, PTX or an ELF file.
     pub fn is_ir(&self) -> bool {
-        self.image.is_none()
+        self.image.is_none() && !self.is_ptx
     }
 
     /// Has the import that bears a function's name stand for that function.
@@ -119,6 +122,7 @@ impl Source {
         for (symbol, declared) in self.module.symbols.iter().filter(|(_, declared)| declared.is_import()) {
             let import = match self.find(declared)? {
                 Some(import) => import,
+                None if declared.space == space::SHARED && self.engine.target() == Target::Ptx => Import::BuiltIn,
                 None if declared.linkage == Linkage::Weak => Import::Checked(0),
                 None if !used.get_or_insert_with(|| used_symbols(&self.module)).contains(&symbol) => {
                     Import::Checked(0)
@@ -191,6 +195,15 @@ impl Source {
     fn is_built_in(&self, name: &str) -> bool {
         let has_library = self.has_process || self.math(name).is_some();
         let has_routines = self.engine.target().is_emulated() && (has_library || !self.is_ir());
+        if self.engine.target() == Target::Ptx {
+            // A GPU's thread has no stack that could be unwound.
+            if libc::is_set_jump(name) || libc::is_long_jump(name) {
+                return false;
+            }
+            if simulated::is_from_driver(name) {
+                return true;
+            }
+        }
         has_library && libc::has(name) || has_routines && emulated::has_routine(self.engine.target(), name)
     }
 }

@@ -1,13 +1,18 @@
 //! Bytes at a fixed address on an engine's target: what a buffer holds, and what a guest is lent for a call.
 
+use std::borrow::Cow;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::{iter, mem, ptr, slice};
 
 use sedge_ir::{Align, ByteOrder};
+use smallvec::SmallVec;
 
+use crate::callable::Callable;
 use crate::cells::Cell;
+use crate::instance::Instance;
 use crate::typed::sealed::Kind;
-use crate::{Engine, Error, Plain, Trap};
+use crate::{Engine, Error, Plain, Target, Trap};
 
 /// Suits the numbers and the vectors of every target.
 const LEAST_ALIGN: usize = 16;
@@ -25,12 +30,18 @@ pub struct Shape {
 
 impl Shape {
     pub const fn of<T: Plain>(count: usize) -> Shape {
-        Shape { size: size_of::<T>() * count, align: align_of::<T>(), number_size: T::NUMBER_SIZE }
+        Shape { size: size_of::<T>().saturating_mul(count), align: align_of::<T>(), number_size: T::NUMBER_SIZE }
     }
 
     /// The length of the runs of bytes that are the other way round on a target.
     fn reversed_run(self, order: ByteOrder) -> Option<usize> {
         if (order == ByteOrder::Big) == cfg!(target_endian = "big") { Some(1) } else { self.number_size }
+    }
+
+    fn reversed_run_on(self, target: Target) -> Result<usize, Error> {
+        self.reversed_run(target.layout().byte_order).ok_or_else(|| {
+            Error::invalid(format!("{target} has the other byte order, so it takes only numbers and arrays"))
+        })
     }
 }
 
@@ -41,63 +52,75 @@ pub struct Storage {
     reversed_run: usize,
     /// On the host, the contents with their guards. Compiled code writes them behind a shared reference.
     host_bytes: Box<[AtomicU8]>,
+    /// The module whose data it is, if it has no allocation of its own.
+    module: Option<Arc<Instance>>,
 }
 
 impl Storage {
     pub fn new(engine: &Engine, shape: Shape, contents: &[u8]) -> Result<Storage, Error> {
+        Storage::allocate(engine, shape).inspect(|storage| storage.write(0, contents))
+    }
+
+    pub fn allocate(engine: &Engine, shape: Shape) -> Result<Storage, Error> {
         let (target, size, align) = (engine.target(), shape.size, shape.align.max(LEAST_ALIGN));
-        let reversed_run = shape.reversed_run(target.layout().byte_order).ok_or_else(|| {
-            Error::invalid(format!("{target} has the other byte order, so it takes only numbers and arrays"))
-        })?;
+        let (reversed_run, no_room) = (shape.reversed_run_on(target)?, || Error::invalid(format!("{target} has no room for {size} more bytes")));
         let (address, host_bytes) = match engine.guest() {
             Some(guest) => {
                 let address = Align::new(align as u64).and_then(|align| guest.allocate(size, align));
-                let no_room = || Error::invalid(format!("{target} has no room for {size} more bytes"));
                 (address.ok_or_else(no_room)?, Box::default())
             }
             None => {
                 engine.compilers()?;
-                let guard = || AtomicU8::new(GUARD_BYTE);
-                let bytes: Box<[_]> = iter::repeat_with(guard).take(size + align + 2 * GUARD_SIZE).collect();
+                let (mut bytes, total) = (Vec::new(), size.saturating_add(align + 2 * GUARD_SIZE));
+                bytes.try_reserve_exact(total).map_err(|_| no_room())?;
+                bytes.resize_with(total, || AtomicU8::new(GUARD_BYTE));
+                let bytes = bytes.into_boxed_slice();
                 ((bytes.as_ptr().expose_provenance() + GUARD_SIZE).next_multiple_of(align) as u64, bytes)
             }
         };
-        let storage = Storage { engine: engine.clone(), address, size, reversed_run, host_bytes };
-        storage.write(contents);
-        Ok(storage)
+        Ok(Storage { engine: engine.clone(), address, size, reversed_run, host_bytes, module: None })
+    }
+
+    /// Data that a module has in a guest.
+    pub fn of_module(engine: &Engine, shape: Shape, address: u64, module: Arc<Instance>) -> Result<Storage, Error> {
+        let (size, reversed_run) = (shape.size, shape.reversed_run_on(engine.target())?);
+        Ok(Storage { engine: engine.clone(), address, size, reversed_run, host_bytes: Box::default(), module: Some(module) })
     }
 
     pub fn address(&self) -> u64 {
         self.address
     }
 
-    /// Fills `bytes`, which has the storage's size, in the host's byte order.
-    pub fn read(&self, bytes: &mut [u8]) {
+    /// Fills `bytes` with whole elements, in the host's byte order.
+    pub fn read(&self, offset: usize, bytes: &mut [u8]) {
+        assert!(offset + bytes.len() <= self.size);
         match self.engine.guest() {
-            Some(guest) => guest.read(self.address, bytes),
+            Some(guest) => guest.read(self.address + offset as u64, bytes),
             None => {
                 let [_, contents, _] = self.host_parts();
-                iter::zip(&mut *bytes, contents).for_each(|(to, from)| *to = from.load(Ordering::Relaxed));
+                iter::zip(&mut *bytes, &contents[offset..]).for_each(|(to, from)| *to = from.load(Ordering::Relaxed));
             }
         }
         reverse_runs(bytes, self.reversed_run);
     }
 
-    pub fn write(&self, bytes: &[u8]) {
-        assert_eq!(bytes.len(), self.size);
-        let mut bytes = bytes.to_vec();
-        reverse_runs(&mut bytes, self.reversed_run);
+    pub fn write(&self, offset: usize, bytes: &[u8]) {
+        assert!(offset + bytes.len() <= self.size);
+        let mut bytes = Cow::from(bytes);
+        if self.reversed_run > 1 {
+            reverse_runs(bytes.to_mut(), self.reversed_run);
+        }
         match self.engine.guest() {
-            Some(guest) => guest.write(self.address, &bytes),
+            Some(guest) => guest.write(self.address + offset as u64, &bytes),
             None => {
                 let [_, contents, _] = self.host_parts();
-                iter::zip(contents, bytes).for_each(|(to, from)| to.store(from, Ordering::Relaxed));
+                iter::zip(&contents[offset..], &*bytes).for_each(|(to, &from)| to.store(from, Ordering::Relaxed));
             }
         }
     }
 
     /// Says why it cannot be an argument of this kind, for a function of this engine.
-    pub fn check_fit(&self, engine: &Engine, kind: Kind) -> Result<(), String> {
+    fn check_fit(&self, engine: &Engine, kind: Kind) -> Result<(), String> {
         match kind {
             _ if !self.engine.is(engine) => Err("a buffer belongs to another engine".into()),
             Kind::Reference { shape, .. } if shape.size > self.size => {
@@ -130,7 +153,7 @@ impl Storage {
 
 impl Drop for Storage {
     fn drop(&mut self) {
-        if let Some(guest) = self.engine.guest() {
+        if let (Some(guest), None) = (self.engine.guest(), &self.module) {
             guest.free(self.address);
         }
     }
@@ -150,6 +173,15 @@ fn reverse_runs(bytes: &mut [u8], run: usize) {
     if run > 1 {
         bytes.chunks_mut(run).for_each(<[u8]>::reverse);
     }
+}
+
+/// The kinds of a call's parameters, once each buffer among the arguments has become a bare address.
+pub fn fit(callee: &Callable, buffers: &[Option<Arc<Storage>>], kinds: &[Kind]) -> Result<SmallVec<[Kind; 4]>, Error> {
+    let fit_one = |(buffer, &kind): (&Option<Arc<Storage>>, &Kind)| match buffer {
+        Some(buffer) => buffer.check_fit(&callee.engine, kind).map(|()| Kind::Address),
+        None => Ok(kind),
+    };
+    iter::zip(buffers, kinds).map(fit_one).collect::<Result<_, _>>().map_err(|cause| callee.refuse_arguments(cause))
 }
 
 /// A copy in guest memory of what a reference points to. It is copied back when it is dropped.
@@ -179,7 +211,7 @@ pub unsafe fn lend<'a>(engine: &Engine, cells: &mut [Cell], kinds: &[Kind]) -> R
 
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
-        self.original.iter_mut().for_each(|original| self.copy.read(original));
+        self.original.iter_mut().for_each(|original| self.copy.read(0, original));
     }
 }
 

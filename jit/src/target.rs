@@ -53,7 +53,7 @@ impl Target {
         }
     }
 
-    /// Whether its code runs in an emulator, whatever the host.
+    /// Whether its code runs in an emulator or on the simulated GPU, whatever the host.
     pub fn is_emulated(self) -> bool {
         !matches!(self, Target::X86_64 | Target::Interpreter)
     }

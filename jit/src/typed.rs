@@ -59,7 +59,7 @@ pub(crate) mod sealed {
 
 use sealed::Kind;
 
-/// A type that can be a parameter: a [`Scalar`], a [`Ref`] or a [`Mut`].
+/// A type that can be a parameter: a [`Scalar`], a [`Ref`], a [`Mut`] or a [`ByValue`].
 pub trait Parameter: sealed::Parameter + 'static {}
 
 /// `bool`, a Rust integer of fixed width, a float, or a [`Ptr`].
@@ -237,13 +237,16 @@ pub struct Ref<T>(PhantomData<fn(T) -> T>);
 /// A parameter that takes a `&mut T`. The function gets a `ptr`, which it must not keep.
 pub struct Mut<T>(PhantomData<fn(T) -> T>);
 
+/// A struct that is passed by value. It takes a `&T`, and the function gets a `ptr` to a copy of its own.
+pub struct ByValue<T>(PhantomData<fn(T) -> T>);
+
 macro_rules! references {
-    ($($name:ident takes $argument:ty, $as_pointer:ident, is_mutable: $is_mutable:literal;)*) => {$(
+    ($($name:ident takes $argument:ty, $as_pointer:ident, is_mutable: $is_mutable:literal, $param:expr;)*) => {$(
         impl<T: Plain> Parameter for $name<T> {}
         impl<T: Plain> Argument<$name<T>> for $argument {}
 
         impl<T: Plain> sealed::Parameter for $name<T> {
-            const PARAM: Param = Param::new(types::PTR);
+            const PARAM: Param = $param;
             const KIND: Kind = Kind::Reference { shape: Shape::of::<T>(1), is_mutable: $is_mutable };
         }
 
@@ -256,8 +259,10 @@ macro_rules! references {
 }
 
 references! {
-    Ref takes &T, from_ref, is_mutable: false;
-    Mut takes &mut T, from_mut, is_mutable: true;
+    Ref takes &T, from_ref, is_mutable: false, Param::new(types::PTR);
+    Mut takes &mut T, from_mut, is_mutable: true, Param::new(types::PTR);
+    ByValue takes &T, from_ref, is_mutable: false,
+        Param::by_value(size_of::<T>() as u32, align_of::<T>() as u32).expect("the struct is aligned too much");
 }
 
 impl<T: Scalar> Results for T {}

@@ -49,7 +49,11 @@ impl Source {
     }
 
     fn ir(&self) -> Result<&Module, Error> {
-        self.image.as_ref().map_or(Ok(&self.module), |image| Err(image.refuse("it is machine code already")))
+        match (&self.image, &self.text) {
+            (Some(image), _) => Err(image.refuse("it is machine code already")),
+            (_, Some(text)) if self.is_ptx => Err(Error::invalid(format!("{}: it is PTX already", text.name))),
+            _ => Ok(&self.module),
+        }
     }
 
     fn dags(&self, format: DagFormat) -> Result<String, Error> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use sedge_ir::text::symbol_name;
-use sedge_ir::{
+use sedge_ir::{Convention, space, 
     Address, Align, Data, DataItem, Definition, Linkage, Module, Symbol, SymbolData, SymbolKind, Type,
 };
 
@@ -62,7 +62,7 @@ impl Plan {
 
         let layout = source.engine.target().layout();
         let variable = |(symbol, declared): (Symbol, &SymbolData)| match &declared.kind {
-            SymbolKind::Data(Some(data)) if data.mutable => Some((symbol, data.size(layout))),
+            SymbolKind::Data(Some(data)) if data.mutable && declared.space != space::SHARED => Some((symbol, data.size(layout))),
             _ => None,
         };
         let variables = module.symbols.iter().filter_map(variable).collect();
@@ -135,11 +135,11 @@ fn add_data(module: &mut Module, name: &str, items: Vec<DataItem>) -> Symbol {
 }
 
 fn can_sample(module: &Module, definition: Definition) -> bool {
-    let has_many_pointers =
-        definition.signature.params.iter().any(|it| it.ty.is_pointer() && it.ty.is_vector());
+    let takes_other_pointers = definition.signature.params.iter().any(|it| it.ty.is_pointer() && it.ty != Type::PTR);
     module.symbols[definition.symbol].linkage != Linkage::Local
         && definition.signature.variadic_after.is_none()
-        && !has_many_pointers
+        && definition.signature.convention != Convention::Kernel
+        && !takes_other_pointers
 }
 
 /// Makes up arguments, the same ones each time.

@@ -11,7 +11,7 @@ use super::compare::{Ending, Observed};
 use super::plan::{Call, Plan};
 use super::reference::Reference;
 use crate::interpreted::to_data;
-use crate::module::Placed;
+use crate::define::Placed;
 use crate::{Engine, Error, Func, Signature, Source, TrapKind, Val};
 
 /// A call may take this many of a target's instructions for each of the interpreter's, and this many more.
@@ -136,11 +136,14 @@ impl<'p> Subject<'p> {
     }
 
     fn observe_in_emulator(&self, call: &Call) -> Observed {
-        let emulated = self.source.engine.emulated().expect("the target is emulated");
-        let (ending, output) = emulated.capture_output(|| self.call(call));
+        let engine = &self.source.engine;
+        let (ending, output) = match engine.simulated() {
+            Ok(simulated) => simulated.capture_output(|| self.call(call)),
+            Err(_) => engine.emulated().expect("the target is emulated").capture_output(|| self.call(call)),
+        };
         let read = |&(symbol, size): &(Symbol, u64)| {
             let mut bytes = vec![0; size as usize];
-            emulated.as_guest().read(self.address(symbol), &mut bytes);
+            engine.guest().expect("the target is emulated").read(self.address(symbol), &mut bytes);
             bytes
         };
         Observed { ending, output, variables: self.plan.variables.iter().map(read).collect() }

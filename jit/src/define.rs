@@ -1,0 +1,107 @@
+//! Turns a [`Source`] into a [`Module`].
+
+use sedge_ir::verify::verify_safe;
+use sedge_ir::{Linkage, Symbol, SymbolKind, space};
+
+use crate::instance::Instance;
+use crate::module::{Export, ExportKind};
+use crate::source::{Import, Imports};
+use crate::{Error, Module, Signature, Source, Target};
+
+/// A module of IR in its target's memory, of which nothing has run.
+pub(crate) struct Placed {
+    instance: Instance,
+    id: u64,
+    /// Of each symbol. The interpreter gives none.
+    addresses: Vec<usize>,
+}
+
+impl Source {
+    /// Compiles and links the module, and runs its constructors.
+    ///
+    /// On the host it refuses what it cannot show to be safe: any access to memory, a call that passes a
+    /// pointer or goes through one, and an import of which only the address is known.
+    pub fn define(&self) -> Result<Module, Error> {
+        let imports = self.resolve()?;
+        if self.engine.guest().is_none() {
+            self.require_safety(&imports)?;
+        }
+        self.instantiate(&imports)
+    }
+
+    /// The same without those refusals.
+    ///
+    /// # Safety
+    /// The constructors, the destructors and each exported function that takes no pointer must be sound to
+    /// call in any order, from any threads, with any arguments. Each import must be what it is declared to be.
+    pub unsafe fn define_unchecked(&self) -> Result<Module, Error> {
+        self.instantiate(&self.resolve()?)
+    }
+
+    fn require_safety(&self, imports: &Imports) -> Result<(), Error> {
+        for (symbol, declared) in &self.module.symbols {
+            if let Some(Import::Unchecked(_)) = imports.get(&symbol) {
+                return Err(self.refuse(declared, "is unsafe: only its address is known"));
+            }
+        }
+        let mut definitions = self.module.definitions();
+        definitions.try_for_each(|it| verify_safe(&self.module, it)).map_err(|fault| self.explain(fault))
+    }
+
+    fn instantiate(&self, imports: &Imports) -> Result<Module, Error> {
+        if let Some(image) = &self.image {
+            return image.define(self);
+        }
+        if self.is_ptx {
+            return self.engine.simulated()?.define(self);
+        }
+        let placed = self.place(imports)?;
+        let named = |symbol| (&*self.module.symbols[symbol].name, self.export(symbol, &placed));
+        let symbols = self.module.symbols.iter();
+        let exported = symbols.filter(|(_, it)| it.linkage != Linkage::Local && !it.is_import());
+        let exports = exported.map(|(symbol, _)| named(symbol)).map(|(name, it)| (name.into(), it)).collect();
+        let hooks = [&self.module.constructors, &self.module.destructors]
+            .map(|list| list.iter().copied().map(named).collect());
+        Module::start(self, placed.instance, exports, hooks)
+    }
+
+    pub(crate) fn place(&self, imports: &Imports) -> Result<Placed, Error> {
+        let (id, mut instance) = (self.engine.new_id(), Instance::default());
+        instance.callees = imports.values().filter_map(Import::callable).cloned().collect();
+        let addresses = match self.engine.guest() {
+            Some(guest) => {
+                let loaded = self.as_unit(id, imports, |unit| guest.load(unit))?;
+                instance._hold = loaded.hold;
+                loaded.addresses.into_iter().map(|address| address as usize).collect()
+            }
+            None => {
+                let linked = self.link(imports)?;
+                let addresses = self.module.symbols.keys().map(|symbol| linked.address(symbol)).collect();
+                instance._image = Some(linked.image);
+                addresses
+            }
+        };
+        Ok(Placed { instance, id, addresses })
+    }
+
+    pub(crate) fn export(&self, symbol: Symbol, placed: &Placed) -> Export {
+        let declared = &self.module.symbols[symbol];
+        let (place, offset) = match declared.kind {
+            SymbolKind::Alias { target, offset } => (&self.module.symbols[target], offset),
+            _ => (declared, 0),
+        };
+        let kind = match place.kind {
+            SymbolKind::Function { signature, .. } if offset == 0 => {
+                ExportKind::Function(Signature(self.module.signature(signature).clone()))
+            }
+            _ if place.space == space::SHARED && self.engine.target() == Target::Ptx => ExportKind::PerLaunch,
+            SymbolKind::Data(Some(ref data)) if let Ok(skipped) = u64::try_from(offset) => {
+                ExportKind::Data { size: data.size(self.engine.target().layout()).saturating_sub(skipped) }
+            }
+            _ => ExportKind::Data { size: 0 },
+        };
+        let address = placed.addresses.get(symbol.as_u32() as usize).copied();
+        Export { kind, address, id: placed.id, text_offset: Some(declared.text_offset) }
+    }
+}
+

@@ -1,0 +1,128 @@
+//! Runs a kernel over a grid of threads.
+
+use std::fmt;
+use std::sync::Arc;
+
+use sedge_ir::{DataLayout, Param, Passing};
+
+use super::Kernel;
+use crate::cells::Cell;
+use crate::guest::Guest;
+use crate::simulated::Shape;
+use crate::storage::{self, Storage};
+use crate::typed::for_each_arity;
+use crate::{Argument, Dyn, Error, FnType, Parameter};
+
+/// How many blocks a grid has, or threads a block, in up to three dimensions. It is made from a number or an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Extent([u32; 3]);
+
+impl From<u32> for Extent {
+    fn from(x: u32) -> Extent {
+        Extent([x, 1, 1])
+    }
+}
+
+impl From<[u32; 2]> for Extent {
+    fn from([x, y]: [u32; 2]) -> Extent {
+        Extent([x, y, 1])
+    }
+}
+
+impl From<[u32; 3]> for Extent {
+    fn from(sizes: [u32; 3]) -> Extent {
+        Extent(sizes)
+    }
+}
+
+/// A kernel with the shape of a launch, from [`Kernel::grid`].
+///
+/// `launch` returns when every thread has ended, or with the first [`Trap`](crate::Trap). A shape past the limits,
+/// a wrong argument, or an unsupported instruction that the kernel may reach, is refused before anything runs.
+#[must_use = "nothing runs until `launch`"]
+pub struct Launch<'k, S = Dyn> {
+    kernel: &'k Kernel<S>,
+    shape: Shape,
+}
+
+impl<'k, S> Launch<'k, S> {
+    pub(super) fn new(kernel: &'k Kernel<S>, Extent(grid): Extent) -> Launch<'k, S> {
+        Launch { kernel, shape: Shape { grid, ..Shape::ONE_THREAD } }
+    }
+
+    /// Gives each block so many threads, which may be up to 1024 in all.
+    pub fn block(mut self, threads: impl Into<Extent>) -> Launch<'k, S> {
+        self.shape.block = threads.into().0;
+        self
+    }
+
+    /// Gives each block so many bytes of shared memory, beyond what the kernel declares.
+    pub fn shared(mut self, bytes: u32) -> Launch<'k, S> {
+        self.shape.shared_bytes = bytes;
+        self
+    }
+
+    fn run(&self, arguments: &[&[u8]]) -> Result<(), Error> {
+        let (callable, engine) = (&self.kernel.callable, &self.kernel.callable.engine);
+        let simulated = engine.simulated()?;
+        simulated.launch(engine, &simulated.definition(callable)?, self.shape, arguments)
+    }
+}
+
+impl Launch<'_> {
+    /// Runs the kernel with the bytes of each argument, low one first. A buffer's are its
+    /// [address](crate::Ptr::address).
+    ///
+    /// # Panics
+    /// If an imported closure or a hook does.
+    pub fn launch(&self, arguments: &[&[u8]]) -> Result<(), Error> {
+        self.run(arguments)
+    }
+}
+
+impl<S: FnType> Launch<'_, S> {
+    /// # Safety
+    /// `cells` must be values for the parameters of `S`.
+    unsafe fn run_typed(&self, cells: &mut [Cell], buffers: &[Option<Arc<Storage>>]) -> Result<(), Error> {
+        let engine = &self.kernel.callable.engine;
+        let simulated = engine.simulated()?;
+        let kinds = storage::fit(&self.kernel.callable, buffers, S::KINDS)?;
+        // SAFETY: the caller promises that the references are valid.
+        let _loans = unsafe { storage::lend(engine, cells, &kinds)? };
+        let bytes_of = |(param, cell): (&Param, &Cell)| match param.passing {
+            Passing::ByValue { size, .. } => {
+                let mut bytes = vec![0; size as usize];
+                simulated.read(*cell as u64, &mut bytes);
+                bytes
+            }
+            _ => cell.to_le_bytes()[..DataLayout::LITTLE_64.size_of(param.ty) as usize].to_vec(),
+        };
+        let arguments: Vec<_> = S::PARAMS.iter().map(|param| &param.0).zip(&*cells).map(bytes_of).collect();
+        self.run(&arguments.iter().map(Vec::as_slice).collect::<Vec<_>>())
+    }
+}
+
+macro_rules! typed_launches {
+    ($($type:ident $name:ident $_index:tt)*) => {
+        #[allow(clippy::too_many_arguments)]
+        impl<$($type: Parameter),*> Launch<'_, fn($($type),*)> {
+            /// Runs the kernel.
+            ///
+            /// # Panics
+            /// If an imported closure or a hook does.
+            pub fn launch(&self, $($name: impl Argument<$type>),*) -> Result<(), Error> {
+                let buffers = [$($name.storage()),*];
+                // SAFETY: the arguments have the right types.
+                unsafe { self.run_typed(&mut [$($name.into_cell()),*], &buffers) }
+            }
+        }
+    };
+}
+
+for_each_arity!(typed_launches);
+
+impl<S> fmt::Debug for Launch<'_, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Launch").field(self.kernel).field(&self.shape).finish()
+    }
+}

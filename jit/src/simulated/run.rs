@@ -1,0 +1,212 @@
+//! Calls functions and launches kernels, and answers their calls of the host.
+
+use std::any::Any;
+use std::cell::Cell as Counter;
+use std::io::{self, Write};
+use std::num::NonZero;
+use std::ops::ControlFlow;
+use std::panic::{self, AssertUnwindSafe};
+use std::thread;
+
+use sedge_emulators::ptx::{Event, HostCall, Launch, Observer, Outcome, Refusal, Transfer};
+
+use super::{Gate, Known, Simulated, library, traps};
+use crate::callable::{Callable, Kind};
+use crate::cells::{self, Cell};
+use crate::gpu::Gpu;
+use crate::guest::{DEFAULT_BUDGET, Guest, MOST_DEPTH};
+use crate::{Engine, Error, Trap, TrapKind};
+
+thread_local! {
+    /// How many calls and launches are under way on this thread.
+    static DEPTH: Counter<u32> = const { Counter::new(0) };
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub shared_bytes: u32,
+}
+
+impl Shape {
+    pub const ONE_THREAD: Shape = Shape { grid: [1; 3], block: [1; 3], shared_bytes: 0 };
+}
+
+pub enum Ending {
+    Finished,
+    /// The code has called `exit`.
+    Exited(i32),
+}
+
+/// Why the host did not let a call of it return.
+pub enum Halt {
+    Exit(i32),
+    Error(Error),
+    /// The call is at fault, so its place is reported too.
+    Fault(String),
+    Panic(Box<dyn Any + Send>),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Halt {
+        Halt::Error(error)
+    }
+}
+
+impl Simulated {
+    pub fn launch(&self, engine: &Engine, kernel: &Known, shape: Shape, arguments: &[&[u8]]) -> Result<(), Error> {
+        let (Shape { grid, block, shared_bytes }, options) = (shape, &engine.0.options);
+        let threads = options.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
+        let ending = self.run(engine, &mut options.budget.unwrap_or(DEFAULT_BUDGET), arguments, |launch| {
+            let launch = Launch { grid, block, shared_bytes, threads, ..launch };
+            self.device().launch(&kernel.function, launch).map_err(|refusal| traps::refused(kernel, refusal))
+        });
+        ending?.into_result()
+    }
+
+    /// Calls a function as one thread, with the arguments in `cells`, and leaves the results there.
+    pub(super) fn call_within(
+        &self,
+        callable: &Callable,
+        cells: &mut [Cell],
+        budget: &mut u64,
+    ) -> Result<Ending, Error> {
+        let (adapter, mut bytes) = (self.adapter(callable)?, cells::to_bytes(cells));
+        let copy = Scratch { simulated: self, address: self.copy_in(&bytes)? };
+        let ending = self.run(&callable.engine, budget, &[&copy.address.to_le_bytes()], |launch| {
+            self.device().call(adapter, launch).map_err(|refusal: Refusal| Error::invalid(refusal.to_string()))
+        })?;
+        self.read(copy.address, &mut bytes);
+        cells::from_bytes(&bytes, cells);
+        Ok(ending)
+    }
+
+    pub(super) fn copy_in(&self, bytes: &[u8]) -> Result<u64, Error> {
+        let address = self.device().memory().allocate(bytes.len() as u64);
+        let address = address.map_err(|cause| Error::invalid(cause.to_string()))?;
+        self.write(address, bytes);
+        Ok(address)
+    }
+
+    /// Gives `start` a launch of one thread, and explains how it ends.
+    fn run(
+        &self,
+        engine: &Engine,
+        budget: &mut u64,
+        arguments: &[&[u8]],
+        start: impl FnOnce(Launch<'_>) -> Result<Outcome, Error>,
+    ) -> Result<Ending, Error> {
+        let _level = Level::enter()?;
+        let (has_hooks, has_trace) = self.with_controls(|gpu| (gpu.has_hooks(), gpu.trace.is_some()));
+        let mut hooks = Hooks(self);
+        let mut output = Stream(self, |gpu| Some(&mut gpu.console.stdout));
+        let mut trace = Stream(self, |gpu| Some(gpu.trace.as_mut()?));
+        let mut halt = None;
+        let mut host = |call: &mut HostCall<'_>| {
+            let answer = panic::catch_unwind(AssertUnwindSafe(|| self.answer(call)));
+            let Err(reason) = answer.map_err(Halt::Panic).flatten() else { return ControlFlow::Continue(()) };
+            halt.get_or_insert(reason);
+            ControlFlow::Break(())
+        };
+        let Outcome { counts, stop, .. } = start(Launch {
+            arguments,
+            budget: *budget,
+            check: self.is_checking,
+            output: Some(&mut output),
+            host: Some(&mut host),
+            observer: has_hooks.then_some(&mut hooks),
+            trace: has_trace.then_some(&mut trace),
+            ..Launch::default()
+        })?;
+
+        *budget = budget.saturating_sub(counts.warp_instructions);
+        let mut stats = engine.0.stats.lock();
+        stats.add_executed(counts.warp_instructions, counts.warp_instructions);
+        stats.thread_instructions += counts.thread_instructions;
+        drop(stats);
+        match (stop, halt) {
+            (_, Some(Halt::Panic(panic))) => panic::resume_unwind(panic),
+            (_, Some(Halt::Error(error))) => Err(error),
+            (_, Some(Halt::Exit(status))) => Ok(Ending::Exited(status)),
+            (Some(report), Some(Halt::Fault(cause))) => Err(self.explain(&report, Some(cause))),
+            (Some(report), None) => Err(self.explain(&report, None)),
+            (None, _) => Ok(Ending::Finished),
+        }
+    }
+
+    fn answer(&self, call: &mut HostCall<'_>) -> Result<(), Halt> {
+        let gone = || Halt::Fault("the callee has been dropped".into());
+        let gate = self.shared.gates.lock().get(&call.function()).cloned();
+        let argument = |index| call.arguments().get(index).map_or(0, |it: &Vec<u8>| cells::from_le_bytes(it));
+        let (first, second) = (argument(0) as u64, argument(1) as u32);
+        match gate.ok_or_else(gone)? {
+            Gate::Trap => Err(traps::raised(first as u32, second, &call.location())),
+            Gate::Undefined(name) => Err(Error::Undefined(name.to_string()).into()),
+            Gate::Library(function) => library::call(&function, self, call, first),
+            Gate::Closure(callable) => {
+                let callable = callable.upgrade().ok_or_else(gone)?;
+                let Kind::Closure(closure) = &callable.kind else { unreachable!("only a closure has such a gate") };
+                let mut cells = library::read_cells(call, first, &callable.signature.0)?;
+                (closure.run)(&mut cells)?;
+                library::write_cells(call, first, &cells)
+            }
+        }
+    }
+}
+
+/// Memory that is freed however a call ends.
+struct Scratch<'s> {
+    simulated: &'s Simulated,
+    address: u64,
+}
+
+impl Drop for Scratch<'_> {
+    fn drop(&mut self) {
+        self.simulated.free(self.address);
+    }
+}
+
+/// Counts towards [`DEPTH`] while it lives.
+struct Level;
+
+impl Level {
+    fn enter() -> Result<Level, Error> {
+        if DEPTH.get() == MOST_DEPTH {
+            return Err(Error::Trap(Trap::new(TrapKind::StackOverflow, 0)));
+        }
+        DEPTH.set(DEPTH.get() + 1);
+        Ok(Level)
+    }
+}
+
+impl Drop for Level {
+    fn drop(&mut self) {
+        DEPTH.set(DEPTH.get() - 1);
+    }
+}
+
+/// One of the outputs, which is locked only for each write.
+struct Stream<'s>(&'s Simulated, fn(&mut Gpu) -> Option<&mut dyn Write>);
+
+impl Write for Stream<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.with_controls(|gpu| self.1(gpu).map_or(Ok(bytes.len()), |output| output.write(bytes)))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.with_controls(|gpu| self.1(gpu).map_or(Ok(()), Write::flush))
+    }
+}
+
+struct Hooks<'s>(&'s Simulated);
+
+impl Observer for Hooks<'_> {
+    fn instruction(&mut self, event: &Event<'_>) -> ControlFlow<()> {
+        self.0.with_controls(|gpu| gpu.before_instruction(event))
+    }
+
+    fn transfer(&mut self, event: &Event<'_>, transfer: &Transfer) -> ControlFlow<()> {
+        self.0.with_controls(|gpu| gpu.after_transfer(event, transfer))
+    }
+}
