@@ -16,7 +16,7 @@ use crate::process::TRAPPED;
 pub struct Emulation {
     /// Stop the program after this many instructions [default: never]
     #[arg(long, value_name = "N")]
-    budget: Option<u64>,
+    pub budget: Option<u64>,
     /// Let the program read and write files in this folder, which is its root
     #[arg(long, value_name = "FOLDER")]
     grant: Option<PathBuf>,
@@ -25,13 +25,18 @@ pub struct Emulation {
     quantum: Option<NonZero<u32>>,
     /// Print each instruction and what it changed on standard error
     #[arg(long)]
-    trace: bool,
+    pub trace: bool,
     /// Wait for GDB or LLDB on this port of 127.0.0.1, or on any free one if it is 0
     #[arg(long, value_name = "PORT")]
     gdb: Option<u16>,
 }
 
 impl Emulation {
+    /// Whether it asks for something that a GPU does not have.
+    pub fn needs_processor(&self) -> bool {
+        *self != Emulation { budget: self.budget, trace: self.trace, ..Emulation::default() }
+    }
+
     /// Runs a program that stands at its start, and gives the exit status.
     pub fn run(&self, mut machine: Machine, print_stats: bool) -> Result<i32, Failure> {
         machine.set_stdin(io::stdin());

@@ -3,6 +3,9 @@
 mod compile;
 mod emulate;
 mod file_tests;
+mod files;
+mod gpu;
+mod launch;
 mod process;
 mod run;
 mod verify;
@@ -18,7 +21,7 @@ use sedge::{Cpu, Engine, Error, Floats, Options, Source, Target};
 use process::{OWN_ERROR, TRAPPED};
 
 /// The extensions of the files that are text.
-const TEXTS: [&str; 3] = ["sir", "ll", "s"];
+const TEXTS: [&str; 4] = ["sir", "ll", "s", "ptx"];
 
 /// Runs, compiles and tests Sedge IR (.sir) and LLVM IR (.ll).
 #[derive(Parser)]
@@ -28,6 +31,8 @@ enum Command {
     Run(run::Run),
     /// Write one stage of a module's compilation
     Compile(compile::Compile),
+    /// Run a PTX kernel over a grid of threads, on a simulated GPU
+    Launch(launch::Launch),
     /// Run file tests on every target that this machine can run
     Test(file_tests::Test),
     /// Run a module on every target that it fits, and compare each with the interpreter
@@ -37,7 +42,7 @@ enum Command {
 /// A module, and what to compile it for.
 #[derive(Args)]
 struct Input {
-    /// x86_64, hexagon, xcore, spu, ptx or interpreter [default: this machine, or what an ELF or .xe file names]
+    /// x86_64, hexagon, xcore, spu, ptx or interpreter [default: this machine, or what an ELF, .xe or .ptx file is for]
     #[arg(long)]
     target: Option<Target>,
     /// host, baseline, x86-64-v2 or x86-64-v3 [default: host to run, baseline to compile]
@@ -55,19 +60,19 @@ struct Input {
     /// Print counts and times on standard error
     #[arg(long)]
     stats: bool,
-    /// A .sir or .ll file, or for an emulated target a .s, ELF or .xe file
+    /// A .sir or .ll file, or for an emulated target a .s, .ptx, ELF or .xe file
     file: PathBuf,
 }
 
 impl Input {
     /// The source is never dropped, since the process ends sooner than it could be.
-    fn read(&self) -> Result<(Engine, &'static mut Source), Failure> {
-        let options = self.cpu.into_iter().fold(Options::default().floats(self.floats), Options::cpu);
+    fn read(&self, options: Options) -> Result<(Engine, &'static mut Source), Failure> {
+        let options = self.cpu.into_iter().fold(options.floats(self.floats), Options::cpu);
         let options = self.memory.into_iter().fold(options, Options::memory);
-        let is_text =
-            self.file.extension().is_some_and(|it| TEXTS.iter().any(|text| it.eq_ignore_ascii_case(text)));
-        let image = if is_text { None } else { Some(Image::read(&self.file)?) };
-        let target = self.target.or(image.as_ref().map(Image::target)).unwrap_or(Target::HOST);
+        let has_extension = |wanted| self.file.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
+        let image = if TEXTS.into_iter().any(has_extension) { None } else { Some(Image::read(&self.file)?) };
+        let usual = if has_extension("ptx") { Target::Ptx } else { Target::HOST };
+        let target = self.target.or(image.as_ref().map(Image::target)).unwrap_or(usual);
         if self.memory.is_some() && !target.is_emulated() {
             return Err(Failure::Other("--memory needs an emulated target".into()));
         }
@@ -121,6 +126,7 @@ fn main() {
     let outcome = panic::catch_unwind(|| match command {
         Command::Run(run) => run.execute(),
         Command::Compile(compile) => compile.execute(),
+        Command::Launch(launch) => launch.execute(),
         Command::Test(test) => test.execute(),
         Command::Verify(verify) => verify.execute(),
     });

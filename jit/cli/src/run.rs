@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::iter;
 
 use clap::Args;
-use sedge::Target;
+use sedge::{Options, Target};
 
 use crate::emulate::Emulation;
-use crate::{Failure, Input, process, stop_after_trap};
+use crate::{Failure, Input, gpu, process, stop_after_trap};
 
 #[derive(Args)]
 pub struct Run {
@@ -22,17 +22,25 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result<i32, Failure> {
-        let (engine, source) = self.input.read()?;
+        let (engine, source) = self.input.read(self.emulation.budget.into_iter().fold(Options::default(), Options::budget))?;
         let is_emulated = engine.target().is_emulated();
         if !is_emulated && self.emulation != Emulation::default() {
             return Err(Failure::Other(
                 "--budget, --grant, --quantum, --trace and --gdb need an emulated target".into(),
             ));
         }
+        if engine.target() == Target::Ptx && self.emulation.needs_processor() {
+            return Err(Failure::Other("ptx has no --grant, --quantum or --gdb".into()));
+        }
         let program = source.import_process().program()?;
         // A program on the host may end the process itself.
         self.input.print_compile_stats(&engine);
         let argv = iter::once(self.input.file.into_os_string()).chain(self.args);
+        if engine.target() == Target::Ptx {
+            // SAFETY: the program cannot reach the host.
+            let run = || unsafe { program.run(argv) };
+            return Ok(gpu::watch(&engine, self.emulation.trace, self.input.stats, run)?);
+        }
         if is_emulated {
             return self.emulation.run(program.into_machine(argv)?, self.input.stats);
         }

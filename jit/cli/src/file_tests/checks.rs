@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use sedge::{Cpu, Engine, Error, Floats, Module, Options, Source, Target, Type, Val};
+use sedge::{Cpu, Engine, Error, Module, Options, Source, Target, Type, Val};
 
 use super::directives::{Directives, Outcome, Run, Search};
 
@@ -42,7 +42,7 @@ pub fn cases(directives: &Directives, target: Target) -> Vec<Case> {
         _ => &[None],
     };
     let kind = if directives.errors.is_empty() { Kind::Runs } else { Kind::Refusal };
-    let has_work = !directives.errors.is_empty() || !directives.runs.is_empty();
+    let has_work = !directives.errors.is_empty() || !directives.runs.is_empty() || !directives.launches_on(target).is_empty();
     let mut cases: Vec<_> =
         cpus.iter().filter(|_| has_work).map(|&cpu| Case { setting: Setting(target, cpu), kind }).collect();
     if directives.searches.iter().any(|search| search.target == target) {
@@ -54,15 +54,18 @@ pub fn cases(directives: &Directives, target: Target) -> Vec<Case> {
 
 impl Case {
     pub fn check(self, path: &Path, directives: &Directives) -> Vec<Complaint> {
-        let source = self.read(path, directives.floats);
+        let Setting(target, cpu) = self.setting;
+        let options = cpu.into_iter().fold(Options::default().floats(directives.floats), Options::cpu);
+        let engine = match Engine::with_options(target, options) {
+            Ok(engine) => engine,
+            Err(error) => return vec![(1, error.to_string())],
+        };
+        let source = engine.read(path);
         let complaints = match self.kind {
             Kind::Refusal => Ok(check_refusal(source.and_then(define), &directives.errors)),
-            Kind::Runs => source.and_then(define).map(|module| {
-                let complaint = |run: &Run| check_run(&module, run).err().map(|cause| (run.line, cause));
-                directives.runs.iter().filter_map(complaint).collect()
-            }),
+            Kind::Runs => source.and_then(define).map(|module| check_in_order(&engine, &module, directives)),
             Kind::Searches => source.and_then(|source| source.to_assembly()).map(|assembly| {
-                let searches = directives.searches.iter().filter(|search| search.target == self.setting.0);
+                let searches = directives.searches.iter().filter(|search| search.target == target);
                 searches
                     .filter_map(|search| {
                         check_search(&assembly, search).err().map(|cause| (search.line, cause))
@@ -71,12 +74,6 @@ impl Case {
             }),
         };
         complaints.unwrap_or_else(|error| vec![(1, error.to_string())])
-    }
-
-    fn read(self, path: &Path, floats: Floats) -> Result<Source, Error> {
-        let Setting(target, cpu) = self.setting;
-        let options = cpu.into_iter().fold(Options::default().floats(floats), Options::cpu);
-        Engine::with_options(target, options)?.read(path)
     }
 }
 
@@ -98,6 +95,20 @@ fn check_refusal(outcome: Result<Module, Error>, errors: &[(usize, &str)]) -> Ve
     missing
         .map(|&(line, text)| (line, format!("expected an error with `{text}`, found `{message}`")))
         .collect()
+}
+
+/// Makes the calls and the launches in the order of their lines.
+fn check_in_order(engine: &Engine, module: &Module, directives: &Directives) -> Vec<Complaint> {
+    let mut launches = directives.launches_on(engine.target()).iter().peekable();
+    let mut outcomes = Vec::new();
+    for run in &directives.runs {
+        while let Some(launch) = launches.next_if(|launch| launch.line < run.line) {
+            outcomes.push((launch.line, launch.check(engine, module)));
+        }
+        outcomes.push((run.line, check_run(module, run)));
+    }
+    outcomes.extend(launches.map(|launch| (launch.line, launch.check(engine, module))));
+    outcomes.into_iter().filter_map(|(line, outcome)| Some((line, outcome.err()?))).collect()
 }
 
 fn check_run(module: &Module, run: &Run) -> Result<(), String> {
@@ -140,7 +151,7 @@ fn show(values: &[Val]) -> String {
 }
 
 /// Floats match by their bits, so the sign of zero counts. A NaN matches any other.
-fn all_match(wanted: &[Val], found: &[Val]) -> bool {
+pub fn all_match(wanted: &[Val], found: &[Val]) -> bool {
     wanted.iter().zip(found).all(|pair| match pair {
         (Val::F32(a), Val::F32(b)) => a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan(),
         (Val::F64(a), Val::F64(b)) => a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan(),
@@ -152,10 +163,14 @@ fn all_match(wanted: &[Val], found: &[Val]) -> bool {
 fn check_search(assembly: &str, search: &Search) -> Result<(), String> {
     let mut lines: Vec<_> = assembly.lines().collect();
     if let Some(name) = search.function {
-        let is_label =
-            |line: &&str| line.strip_suffix(':').is_some_and(|label| label.trim_matches('"') == name);
-        let start = lines.iter().position(is_label).ok_or_else(|| format!("the assembly has no @{name}"))?;
-        lines = lines[start..].iter().copied().take_while(|line| !line.starts_with(".size")).collect();
+        // PTX has a heading in place of a label, and the last one is not a prototype.
+        let is_start = |line: &&str| match search.target {
+            Target::Ptx => line.starts_with('.') && line.contains(&format!(" {name}(")),
+            _ => line.strip_suffix(':').is_some_and(|label| label.trim_matches('"') == name),
+        };
+        let start = lines.iter().rposition(is_start).ok_or_else(|| format!("the assembly has no @{name}"))?;
+        let is_end = |line: &&str| line.starts_with(".size") || *line == "}";
+        lines = lines[start..].iter().copied().take_while(|line| !is_end(line)).collect();
     }
     // Labels are left out, or a function named for an instruction would always seem to have it.
     let appears =

@@ -2,12 +2,15 @@
 
 use sedge::{Floats, Target, TrapKind};
 
+use super::launches::Launch;
+
 #[derive(Default)]
 pub struct Directives<'t> {
     /// `None` for all.
     pub targets: Option<Vec<Target>>,
     pub floats: Floats,
     pub runs: Vec<Run<'t>>,
+    pub launches: Vec<Launch<'t>>,
     pub searches: Vec<Search<'t>>,
     /// What the error must say, if the file is to be refused.
     pub errors: Vec<(usize, &'t str)>,
@@ -49,7 +52,7 @@ impl<'t> Directives<'t> {
                 waiting.for_each(|search| search.function = Some(name));
             }
         }
-        let has_checks = !directives.runs.is_empty() || !directives.searches.is_empty();
+        let has_checks = !directives.runs.is_empty() || !directives.launches.is_empty() || !directives.searches.is_empty();
         match directives.errors.first() {
             None if !has_checks => Err((1, "the file checks nothing".into())),
             Some(&(line, _)) if has_checks => {
@@ -63,14 +66,20 @@ impl<'t> Directives<'t> {
         self.targets.as_ref().is_none_or(|targets| targets.contains(&target))
     }
 
+    /// Only a GPU has kernels.
+    pub fn launches_on(&self, target: Target) -> &[Launch<'t>] {
+        if target == Target::Ptx { &self.launches } else { &[] }
+    }
+
     fn add(&mut self, line: usize, comment: &'t str) -> Result<(), String> {
         let (head, rest) = comment.split_once(':').map_or((comment, ""), |(head, rest)| (head, rest.trim()));
         let target = |name: &str| name.parse::<Target>().map_err(|error| error.to_string());
         match head.split_whitespace().collect::<Vec<_>>()[..] {
-            ["run" | "error" | "targets" | "floats"] | ["expect" | "reject", _] if rest.is_empty() => {
+            ["run" | "launch" | "error" | "targets" | "floats"] | ["expect" | "reject", _] if rest.is_empty() => {
                 return Err(format!("`{}` needs a colon, and something after it", head.trim()));
             }
             ["run"] => self.runs.push(Run::read(line, rest)?),
+            ["launch"] => self.launches.push(Launch::read(line, rest)?),
             ["error"] => self.errors.push((line, rest)),
             ["floats"] => self.floats = rest.parse::<Floats>().map_err(|error| error.to_string())?,
             ["targets"] => {
@@ -90,7 +99,7 @@ impl<'t> Directives<'t> {
             [_] if rest.starts_with('@') && rest.contains("==") => {
                 return Err(format!("unknown directive `{}`", head.trim()));
             }
-            ["run", call, ..] if call.starts_with('@') => return Err("`run` needs a colon".into()),
+            [verb @ ("run" | "launch"), call, ..] if call.starts_with('@') => return Err(format!("`{verb}` needs a colon")),
             _ => {}
         }
         Ok(())
@@ -106,11 +115,7 @@ impl<'t> Run<'t> {
         let (function, args, rest) = call.ok_or("expected a call such as `@f(1, 2)`")?;
         let outcome = match rest.split_whitespace().collect::<Vec<_>>()[..] {
             [] => Outcome::Results(Vec::new()),
-            ["traps", "unreachable"] => Outcome::Trap(TrapKind::Unreachable),
-            ["traps", "division_by_zero"] => Outcome::Trap(TrapKind::DivisionByZero),
-            ["traps", "integer_overflow"] => Outcome::Trap(TrapKind::IntegerOverflow),
-            ["traps", "stack_overflow"] => Outcome::Trap(TrapKind::StackOverflow),
-            ["traps", "user", code] if let Ok(code) = code.parse() => Outcome::Trap(TrapKind::User(code)),
+            ["traps", ref kind @ ..] if let Some(kind) = trap_kind(kind) => Outcome::Trap(kind),
             _ if let Some(results) = rest.strip_prefix("==").filter(|results| !results.is_empty()) => {
                 Outcome::Results(split_values(results))
             }
@@ -120,15 +125,27 @@ impl<'t> Run<'t> {
     }
 }
 
-/// Splits at the commas that are not inside a vector.
-fn split_values(list: &str) -> Vec<&str> {
+pub fn trap_kind(words: &[&str]) -> Option<TrapKind> {
+    Some(match words {
+        ["unreachable"] => TrapKind::Unreachable,
+        ["division_by_zero"] => TrapKind::DivisionByZero,
+        ["integer_overflow"] => TrapKind::IntegerOverflow,
+        ["stack_overflow"] => TrapKind::StackOverflow,
+        ["fault"] => TrapKind::Fault,
+        ["user", code] => TrapKind::User(code.parse().ok()?),
+        _ => return None,
+    })
+}
+
+/// Splits at the commas that are not inside a vector, a list or a struct.
+pub fn split_values(list: &str) -> Vec<&str> {
     if list.trim().is_empty() {
         return Vec::new();
     }
-    let mut in_vector = false;
+    let mut is_inside = false;
     let is_separator = |c| {
-        in_vector = c == '<' || in_vector && c != '>';
-        c == ',' && !in_vector
+        is_inside = "<[{".contains(c) || is_inside && !">]}".contains(c);
+        c == ',' && !is_inside
     };
     list.split(is_separator).map(str::trim).collect()
 }
@@ -142,7 +159,7 @@ fn defined_function(line: &str) -> Option<&str> {
 }
 
 /// The first `@name` or `@"name"`, and what follows it.
-fn name_after_at(text: &str) -> Option<(&str, &str)> {
+pub fn name_after_at(text: &str) -> Option<(&str, &str)> {
     let (_, rest) = text.split_once('@')?;
     match rest.strip_prefix('"') {
         Some(quoted) => quoted.split_once('"'),

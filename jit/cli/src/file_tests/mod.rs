@@ -2,6 +2,7 @@
 
 mod checks;
 mod directives;
+mod launches;
 
 use std::fs;
 use std::panic::{self, AssertUnwindSafe};
