@@ -9,7 +9,6 @@ use sedge_ir::interpreter::libc;
 use sedge_ir::{Align, Module, Signature, Symbol, SymbolKind, Type};
 use sedge_isel::{Callee, Routine};
 
-use super::run::Shape;
 use super::{Entry, Gate, Known, Shared, Simulated, Site, library};
 use crate::bridge::{self, Bridged};
 use crate::callable::{Callable, Kind, get_or_try_init};
@@ -89,9 +88,6 @@ impl Simulated {
         // Only inline assembly can be wrong.
         if let Some(problem) = resident.module.problems().first() {
             return Err(super::traps::located(problem, None));
-        }
-        if let Some(start) = resident.module.function(output::START) {
-            self.launch(engine, &Known { function: start.clone(), text: None }, Shape::ONE_THREAD, &[])?;
         }
 
         let address = |symbol| {

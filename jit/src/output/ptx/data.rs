@@ -20,7 +20,6 @@ pub struct Variable {
     pub bytes: Vec<u8>,
     /// Each with its offset, in order.
     pub pointers: Vec<(usize, Place)>,
-    pub computed: Vec<Computed>,
 }
 
 /// An offset from a symbol that is not an alias. The address of a block is a plain number.
@@ -28,22 +27,6 @@ pub struct Variable {
 pub struct Place {
     pub base: Option<Symbol>,
     pub offset: i64,
-}
-
-/// `to - from`, where no initialiser can say that.
-pub struct Computed {
-    pub offset: usize,
-    pub size: usize,
-    pub to: Place,
-    pub from: Place,
-}
-
-impl Variable {
-    /// The symbols that its contents depend on.
-    pub fn mentions(&self) -> impl Iterator<Item = Symbol> {
-        let computed = self.computed.iter().flat_map(|item| [item.to, item.from]);
-        self.pointers.iter().map(|&(_, place)| place).chain(computed).filter_map(|place| place.base)
-    }
 }
 
 impl Place {
@@ -81,8 +64,8 @@ impl Reader<'_> {
     fn variable(&mut self, symbol: Symbol, data: &Data) -> Result<Variable, &'static str> {
         // Empty data still has an address of its own.
         let size = data.size(LAYOUT).max(1);
-        let (bytes, pointers, computed) = Default::default();
-        let mut variable = Variable { symbol, size, align: data.align, bytes, pointers, computed };
+        let (bytes, pointers) = Default::default();
+        let mut variable = Variable { symbol, size, align: data.align, bytes, pointers };
         for (offset, item) in data.placed_items(LAYOUT).filter(|(_, item)| !is_zero(item)) {
             let end = offset + item.size(LAYOUT);
             if self.written_bytes + end > MOST_WRITTEN_BYTES {
@@ -111,10 +94,12 @@ impl Reader<'_> {
         let is_data = |symbol| matches!(self.module.symbols[symbol].kind, SymbolKind::Data(_));
         if to.base == from.base {
             LAYOUT.byte_order.write(to.offset.wrapping_sub(from.offset) as u64, field);
-        } else if matches!(item, DataItem::Pointer(_)) && (to.offset == 0 || to.base.is_some_and(is_data)) {
+        } else if let DataItem::Difference { .. } = item {
+            return Err("cannot start with the distance between two symbols");
+        } else if to.offset == 0 || to.base.is_some_and(is_data) {
             variable.pointers.push((offset, to));
         } else {
-            variable.computed.push(Computed { offset, size: field.len(), to, from });
+            return Err("cannot start with an offset from a function");
         }
         Ok(())
     }
@@ -135,9 +120,6 @@ impl Reader<'_> {
         match self.module.symbols[variable.symbol].space {
             space::LOCAL => Err("cannot be in the local space, which only functions have"),
             space::SHARED if !variable.bytes.is_empty() => Err("is shared, so it cannot have initial contents"),
-            space::CONSTANT if !variable.computed.is_empty() => {
-                Err("is in the constant space, so it cannot hold a distance or an offset from a function")
-            }
             space::CONSTANT => {
                 let start = self.constant_bytes.next_multiple_of(variable.align.bytes().into());
                 self.constant_bytes = start + variable.size;

@@ -5,24 +5,24 @@
 
 mod data;
 mod names;
-mod start_up;
 mod variables;
 
 use std::fmt::{self, Write};
 
 use rustc_hash::FxHashSet;
-use sedge_ir::{Convention, Error, Linkage, Module, Signature, Symbol, SymbolData, SymbolKind, Type, space};
+use sedge_ir::{Convention, Error, Linkage, Module, Signature, Symbol, SymbolData, SymbolKind, Type};
 use sedge_isel::ptx::declaration;
 use sedge_isel::{Callee, Environment, Machine, listing};
 
 use self::data::{Place, Variable};
 pub use self::names::Names;
-#[cfg(feature = "ptx")]
-pub use self::start_up::START;
 use crate::Engine;
 use crate::compile::{Compiled, Compilers};
 
 const HEADER: &str = ".version 7.8\n.target sm_80\n.address_size 64\n\n";
+/// PTX has no loader, so these kernels run the constructors and the destructors. Each is for one thread.
+const START: &str = "sedge$start";
+const FINISH: &str = "sedge$finish";
 
 /// A module's text, and what each thing is called in it.
 pub struct Assembly {
@@ -54,7 +54,7 @@ impl<'m> Writer<'m> {
             [&module.constructors, &module.destructors].map(|list| if self.stands_alone { &list[..] } else { &[] });
 
         let in_code = compiled.functions.iter().flat_map(|(_, code)| &code.relocations).map(|it| it.target);
-        let in_data = variables.iter().flat_map(Variable::mentions);
+        let in_data = variables.iter().flat_map(|it| &it.pointers).filter_map(|(_, place)| place.base);
         let hooks = constructors.iter().chain(destructors).copied();
         let mut declared = FxHashSet::default();
         for callee in in_code.chain(in_data.chain(hooks).map(Callee::Symbol)) {
@@ -76,8 +76,19 @@ impl<'m> Writer<'m> {
         if self.stands_alone {
             module.symbols.keys().try_for_each(|symbol| self.alias(symbol))?;
         }
-        self.start(variables, constructors)?;
-        self.finish(destructors)
+        self.kernel_that_calls(START, constructors)?;
+        self.kernel_that_calls(FINISH, destructors)
+    }
+
+    fn kernel_that_calls(&mut self, name: &str, functions: &[Symbol]) -> fmt::Result {
+        if functions.is_empty() {
+            return Ok(());
+        }
+        writeln!(self.out, "\n.visible .entry {name}()\n{{")?;
+        for &function in functions {
+            writeln!(self.out, "    call.uni {}, ();", self.mention(Callee::Symbol(function)))?;
+        }
+        writeln!(self.out, "    ret;\n}}")
     }
 
     /// Declares anything but a variable that the module defines.
@@ -160,14 +171,5 @@ fn linkage(linkage: Linkage) -> &'static str {
         Linkage::Local => "",
         Linkage::Global => ".visible ",
         Linkage::Weak => ".weak ",
-    }
-}
-
-/// Where a variable of an address space lives.
-fn state_space(address_space: u8) -> &'static str {
-    match address_space {
-        space::SHARED => "shared",
-        space::CONSTANT => "const",
-        _ => "global",
     }
 }

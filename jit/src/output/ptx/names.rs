@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sedge_ir::{Linkage, Module};
 use sedge_isel::Callee;
 
-use super::start_up::{FINISH, START};
+use super::{FINISH, START};
 use crate::compile::Compiled;
 use crate::output::link_name;
 

@@ -2,10 +2,10 @@
 
 use std::fmt::{self, Write};
 
-use sedge_ir::{Linkage, Symbol, SymbolKind, space};
+use sedge_ir::{Linkage, SymbolKind, space};
 
 use super::data::{self, POINTER_SIZE, Place, Variable};
-use super::{Writer, linkage, state_space};
+use super::{Writer, linkage};
 
 const ELEMENTS_PER_LINE: usize = 16;
 /// Dynamic shared memory is aligned for the widest access.
@@ -72,14 +72,10 @@ impl Writer<'_> {
     fn pointer(&self, place: Place) -> String {
         let symbol = place.base.expect("a plain number is among the bytes");
         match (self.name(symbol), place.offset) {
-            (name, _) if !self.is_variable(symbol) => name.to_owned(),
+            (name, _) if !matches!(self.module.symbols[symbol].kind, SymbolKind::Data(_)) => name.to_owned(),
             (name, 0) => format!("generic({name})"),
             (name, offset) => format!("generic({name})+{offset}"),
         }
-    }
-
-    pub(super) fn is_variable(&self, symbol: Symbol) -> bool {
-        matches!(self.module.symbols[symbol].kind, SymbolKind::Data(_))
     }
 }
 
@@ -89,4 +85,13 @@ fn element_size(variable: &Variable) -> usize {
     let mut offsets = variable.pointers.iter().map(|&(offset, _)| offset).chain(sizes);
     let is_table = !variable.pointers.is_empty() && offsets.all(|offset| offset % POINTER_SIZE == 0);
     if is_table { POINTER_SIZE } else { 1 }
+}
+
+/// Where a variable of an address space lives.
+fn state_space(address_space: u8) -> &'static str {
+    match address_space {
+        space::SHARED => "shared",
+        space::CONSTANT => "const",
+        _ => "global",
+    }
 }
