@@ -13,6 +13,8 @@ use crate::{Engine, Error};
 
 /// How many instructions one call of machine code may take, unless the options say otherwise.
 pub const DEFAULT_BUDGET: u64 = 100_000_000;
+/// What a call of the host takes from the budget, so that a loop of nothing but such calls ends too.
+pub const GATE_COST: u64 = 16;
 /// How deeply closures and machine code may call each other. Each level takes the host's own stack.
 pub const MOST_DEPTH: u32 = 64;
 

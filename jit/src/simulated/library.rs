@@ -4,7 +4,7 @@ use std::{mem, slice};
 
 use sedge_emulators::ptx::{HostCall, MemoryError};
 use sedge_ir::interpreter::Reason;
-use sedge_ir::interpreter::libc::{self, Streams};
+use sedge_ir::interpreter::libc::{self, Returned, Streams};
 use sedge_ir::{Align, Signature};
 
 use super::Simulated;
@@ -36,12 +36,12 @@ pub fn write_cells(call: &mut HostCall<'_>, address: u64, cells: &[Cell]) -> Res
 
 impl From<MemoryError> for Halt {
     fn from(error: MemoryError) -> Halt {
-        Halt::Fault(error.to_string())
+        Halt::fault(error)
     }
 }
 
-    /// `address` is that of the cells.
-    pub fn call(function: &LibraryFunction, simulated: &Simulated, device: &mut HostCall<'_>, address: u64) -> Result<(), Halt> {
+    /// `address` is that of the cells. Each byte that it touches or formats adds one to `cost`.
+    pub fn call(function: &LibraryFunction, simulated: &Simulated, device: &mut HostCall<'_>, address: u64, cost: &mut u64) -> Result<(), Halt> {
         let cells = read_cells(device, address, &function.signature)?;
         let mut list = [0; size_of::<u64>()];
         if function.signature.variadic_after.is_some() {
@@ -49,20 +49,25 @@ impl From<MemoryError> for Halt {
         }
 
         let (named, variadic) = (cells[..function.signature.params.len()].iter(), u64::from_le_bytes(list));
-        let mut call = Call { device, named, variadic, bytes: Vec::new() };
+        let mut call = Call { device, cost, named, variadic, bytes: Vec::new() };
         let outcome = simulated.with_controls(|gpu| {
             let mut streams = Streams { stdout: &mut gpu.console.stdout, stderr: &mut gpu.console.stderr };
             function.body.call(&mut call, &mut streams)
         });
+        if let (Ok(Returned::Int(length)), Some(_)) = (&outcome, function.signature.variadic_after) {
+            // An error is a negative `int`.
+            *cost += u64::try_from(*length as i32).unwrap_or(0);
+        }
         match outcome {
             Ok(returned) => write_cells(device, address, function.result(returned).as_slice()),
             Err(Reason::Exit(status)) => Err(Halt::Exit(status)),
-            Err(reason) => Err(Halt::Fault(format!("in {}, {reason}", function.name))),
+            Err(reason) => Err(Halt::fault(format!("in {}, {reason}", function.name))),
         }
     }
 
 struct Call<'c, 'd> {
     device: &'c mut HostCall<'d>,
+    cost: &'c mut u64,
     named: slice::Iter<'c, Cell>,
     /// Where the next variadic argument is.
     variadic: u64,
@@ -108,11 +113,13 @@ impl libc::Guest for Call<'_, '_> {
             let start = self.bytes.len();
             self.bytes.resize(start + size, 0);
             self.device.read(address, &mut self.bytes[start..]).map_err(refuse)?;
+            *self.cost += size as u64;
         }
         Ok(&self.bytes)
     }
 
     fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Reason> {
+        *self.cost += bytes.len() as u64;
         self.device.write(address, bytes).map_err(refuse)
     }
 

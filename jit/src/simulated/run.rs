@@ -14,7 +14,7 @@ use super::{Gate, Known, Simulated, library, traps};
 use crate::callable::{Callable, Kind};
 use crate::cells::{self, Cell};
 use crate::gpu::Gpu;
-use crate::guest::{DEFAULT_BUDGET, Guest, MOST_DEPTH};
+use crate::guest::{DEFAULT_BUDGET, GATE_COST, Guest, MOST_DEPTH};
 use crate::{Engine, Error, Trap, TrapKind};
 
 thread_local! {
@@ -43,9 +43,15 @@ pub enum Ending {
 pub enum Halt {
     Exit(i32),
     Error(Error),
-    /// The call is at fault, so its place is reported too.
-    Fault(String),
+    /// A trap that is reported with the place of the call.
+    Placed(TrapKind, String),
     Panic(Box<dyn Any + Send>),
+}
+
+impl Halt {
+    pub fn fault(cause: impl ToString) -> Halt {
+        Halt::Placed(TrapKind::Fault, cause.to_string())
+    }
 }
 
 impl From<Error> for Halt {
@@ -102,16 +108,20 @@ impl Simulated {
         let mut hooks = Hooks(self);
         let mut output = Stream(self, |gpu| Some(&mut gpu.console.stdout));
         let mut trace = Stream(self, |gpu| Some(gpu.trace.as_mut()?));
-        let mut halt = None;
+        let (allowed, mut halt, mut host_cost) = (*budget, None, 0);
         let mut host = |call: &mut HostCall<'_>| {
-            let answer = panic::catch_unwind(AssertUnwindSafe(|| self.answer(call)));
-            let Err(reason) = answer.map_err(Halt::Panic).flatten() else { return ControlFlow::Continue(()) };
+            let answer = panic::catch_unwind(AssertUnwindSafe(|| self.answer(call, &mut host_cost)));
+            let reason = match answer.map_err(Halt::Panic).flatten() {
+                Ok(()) if host_cost <= allowed => return ControlFlow::Continue(()),
+                Ok(()) => Halt::Placed(TrapKind::OutOfBudget, "stopped".into()),
+                Err(reason) => reason,
+            };
             halt.get_or_insert(reason);
             ControlFlow::Break(())
         };
         let Outcome { counts, stop, .. } = start(Launch {
             arguments,
-            budget: *budget,
+            budget: allowed,
             check: self.is_checking,
             output: Some(&mut output),
             host: Some(&mut host),
@@ -120,7 +130,7 @@ impl Simulated {
             ..Launch::default()
         })?;
 
-        *budget = budget.saturating_sub(counts.warp_instructions);
+        *budget = allowed.saturating_sub(counts.warp_instructions).saturating_sub(host_cost);
         let mut stats = engine.0.stats.lock();
         stats.add_executed(counts.warp_instructions, counts.warp_instructions);
         stats.thread_instructions += counts.thread_instructions;
@@ -129,21 +139,23 @@ impl Simulated {
             (_, Some(Halt::Panic(panic))) => panic::resume_unwind(panic),
             (_, Some(Halt::Error(error))) => Err(error),
             (_, Some(Halt::Exit(status))) => Ok(Ending::Exited(status)),
-            (Some(report), Some(Halt::Fault(cause))) => Err(self.explain(&report, Some(cause))),
-            (Some(report), None) => Err(self.explain(&report, None)),
+            (Some(report), Some(Halt::Placed(kind, cause))) => Err(self.trap_at(&report, kind, cause, None)),
+            (Some(report), None) => Err(self.explain(&report)),
             (None, _) => Ok(Ending::Finished),
         }
     }
 
-    fn answer(&self, call: &mut HostCall<'_>) -> Result<(), Halt> {
-        let gone = || Halt::Fault("the callee has been dropped".into());
+    /// Adds to `cost` what the work is worth in instructions, which the device does not count.
+    fn answer(&self, call: &mut HostCall<'_>, cost: &mut u64) -> Result<(), Halt> {
+        *cost += GATE_COST;
+        let gone = || Halt::fault("the callee has been dropped");
         let gate = self.shared.gates.lock().get(&call.function()).cloned();
         let argument = |index| call.arguments().get(index).map_or(0, |it: &Vec<u8>| cells::from_le_bytes(it));
         let (first, second) = (argument(0) as u64, argument(1) as u32);
         match gate.ok_or_else(gone)? {
             Gate::Trap => Err(traps::raised(first as u32, second, &call.location())),
             Gate::Undefined(name) => Err(Error::Undefined(name.to_string()).into()),
-            Gate::Library(function) => library::call(&function, self, call, first),
+            Gate::Library(function) => library::call(&function, self, call, first, cost),
             Gate::Closure(callable) => {
                 let callable = callable.upgrade().ok_or_else(gone)?;
                 let Kind::Closure(closure) = &callable.kind else { unreachable!("only a closure has such a gate") };

@@ -33,7 +33,7 @@ pub fn refused(kernel: &Known, refusal: Refusal) -> Error {
 
 /// For compiled code that has called the trap handler.
 pub fn raised(code: u32, position: u32, caller: &Location) -> Halt {
-    let Some(code) = TrapCode::from_bits(code) else { return Halt::Fault("there is no such trap".into()) };
+    let Some(code) = TrapCode::from_bits(code) else { return Halt::fault("there is no such trap") };
     let detail = Detail { text: format!("in {}", symbol_name(&caller.function)), ..Detail::default() };
     Halt::Error(Error::Trap(Trap::new(TrapKind::from_code(code), position).with(detail)))
 }

@@ -157,12 +157,8 @@ impl<'m> Writer<'m> {
     /// How code refers to something.
     fn mention(&self, callee: Callee) -> String {
         let name = self.names.of(self.without_alias(callee));
-        match callee {
-            Callee::Symbol(symbol) if let offset @ (..0 | 1..) = Place::of(self.module, symbol).offset => {
-                format!("{name}+{offset}")
-            }
-            _ => name.to_owned(),
-        }
+        let offset = if let Callee::Symbol(symbol) = callee { Place::of(self.module, symbol).offset } else { 0 };
+        if offset == 0 { name.to_owned() } else { format!("{name}+{offset}") }
     }
 }
 
