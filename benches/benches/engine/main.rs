@@ -2,6 +2,7 @@
 
 mod compile;
 mod emulators;
+mod gpu;
 mod harness;
 mod parse;
 mod programs;
@@ -22,6 +23,7 @@ fn main() {
     parse::benchmark(&mut harness, &programs);
     scaling::benchmark(&mut harness);
     emulators::benchmark(&mut harness);
+    gpu::benchmark(&mut harness);
     harness.print_summary();
     programs.print_skipped();
 }
