@@ -154,7 +154,7 @@ fn excerpt(left: &str, right: &str) -> String {
 }
 
 /// Keeps a file's control characters from reaching the terminal.
-fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     text.replace('\t', TAB).replace(char::is_control, "\u{fffd}")
 }
 

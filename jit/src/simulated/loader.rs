@@ -45,6 +45,7 @@ struct OpenGate {
 impl Drop for OpenGate {
     fn drop(&mut self) {
         self.shared.gates.lock().remove(&self.address);
+        self.shared.device.remove_function(self.address);
     }
 }
 
@@ -60,7 +61,7 @@ impl Simulated {
         let mut failure = None;
         let mut find = |name: &str| resolve(name).map_err(|error| failure = Some(error)).ok().flatten();
         let module = self.device().load(text, &mut find).map_err(|fault| super::traps::located(&fault, foreign))?;
-        let known = |it: &ptx::Function| (it.address(), Known { function: it.clone(), text: foreign.cloned() });
+        let known = |it: &ptx::Function| (it.address(), Known { function: it.clone(), module: module.clone(), text: foreign.cloned() });
         self.shared.functions.lock().extend(module.functions().map(known));
         let resident = Resident { shared: Arc::clone(&self.shared), module };
         failure.map_or(Ok(resident), Err)
@@ -104,6 +105,7 @@ impl Simulated {
     fn load_bridge(&self, engine: &Engine, bridged: &Bridged) -> Result<Entry, Error> {
         let import = |symbol| Ok(Some(bridged.address_of(symbol) as u64));
         let (addresses, hold) = self.load_module(engine, &bridged.module, None, import)?;
+        self.shared.functions.lock().remove(&addresses[0]);
         Ok((addresses[0], hold))
     }
 }

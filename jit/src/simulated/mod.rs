@@ -21,7 +21,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use parking_lot::{Mutex, ReentrantMutex};
 use rustc_hash::FxHashMap;
 use sedge_emulators::linux::Console;
-use sedge_emulators::ptx::{Device, Function};
+use sedge_emulators::ptx::{self, Device, Function};
 use sedge_ir::Align;
 use sedge_isel::{Environment, Machine};
 
@@ -55,11 +55,12 @@ struct Shared {
     gates: Mutex<FxHashMap<u64, Gate>>,
 }
 
-/// A function or a kernel that is loaded.
+/// A function or a kernel that is loaded. Bridges are left out, which keeps them out of reports.
 #[derive(Clone)]
 pub struct Known {
     pub function: Function,
-    /// Its module, if someone else compiled that.
+    module: ptx::Module,
+    /// Its module's file, if someone else compiled that.
     text: Option<Arc<Text>>,
 }
 

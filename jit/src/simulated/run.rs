@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 use std::panic::{self, AssertUnwindSafe};
 use std::thread;
 
-use sedge_emulators::ptx::{Event, HostCall, Launch, Observer, Outcome, Refusal, Transfer};
+use sedge_emulators::ptx::{Event, HostCall, Launch, Observer, Outcome, Transfer};
 
 use super::{Gate, Known, Simulated, library, traps};
 use crate::callable::{Callable, Kind};
@@ -81,7 +81,10 @@ impl Simulated {
         let (adapter, mut bytes) = (self.adapter(callable)?, cells::to_bytes(cells));
         let copy = Scratch { simulated: self, address: self.copy_in(&bytes)? };
         let ending = self.run(&callable.engine, budget, &[&copy.address.to_le_bytes()], |launch| {
-            self.device().call(adapter, launch).map_err(|refusal: Refusal| Error::invalid(refusal.to_string()))
+            let mut outcome = self.device().call(adapter, launch).expect("an adapter takes one pointer");
+            // A call has no kernel, block or thread to report.
+            outcome.stop.iter_mut().for_each(|report| report.kernel.clear());
+            Ok(outcome)
         })?;
         self.read(copy.address, &mut bytes);
         cells::from_bytes(&bytes, cells);

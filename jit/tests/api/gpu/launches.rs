@@ -98,7 +98,7 @@ fn a_fault_names_its_place_and_harms_no_later_launch() {
     let Err(Error::Trap(trap)) = scale(&module).grid(2).block([4, 5]).launch(&mut data, 1.0) else { panic!() };
     assert_eq!((trap.kind(), trap.address()), (TrapKind::Fault, Some(data.ptr().address() + 4 * 39)));
     let line = format!("kernels.ptx:{}", line_of("ld.global.f32"));
-    for part in ["out of bounds", "@scale", &line, "block (1, 0, 0)", "thread (3, 4, 0)"] {
+    for part in ["out of bounds", "@scale", &line, "block (1,0,0)", "thread (3,4,0)"] {
         assert!(trap.to_string().contains(part), "`{part}` in {trap}");
     }
     scale(&module).grid(1).block(39).launch(&mut data, 2.0).unwrap();
