@@ -120,7 +120,10 @@ impl<'a> Listing<'a> {
                 let entry = |target| format!(".long {}-{}", self.label(target), self.label(start));
                 self.syntax.table_targets(code, start, end).map(entry).collect::<Vec<_>>().join("\n    ")
             } else if let Some(address) = addresses.get(&start) {
-                format!(".long {}", plus((self.syntax.reference)(&callee_name(address.target)), address.addend))
+                format!(
+                    ".long {}",
+                    plus((self.syntax.reference)(&callee_name(address.target)), address.addend)
+                )
             } else {
                 let bytes: Vec<_> =
                     code.bytes[start as usize..end as usize].iter().map(u8::to_string).collect();

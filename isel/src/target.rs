@@ -80,7 +80,10 @@ pub enum Structs {
     /// As its address, and the callee makes the copy.
     ByAddress,
     /// As values of this type, which may be read past its end. One that needs more of them is on the stack.
-    InParts { part: Type, most: u32 },
+    InParts {
+        part: Type,
+        most: u32,
+    },
 }
 
 /// How an operation on a type is carried out.
@@ -192,7 +195,13 @@ pub trait Target {
     }
 
     /// Lowers inline assembly to its results. An error reads on from those two words.
-    fn assembly(&self, _lowerer: &mut Lowerer<'_>, _text: AssemblyText, _args: &[Val], _results: &[Type]) -> Result<Vals, String> {
+    fn assembly(
+        &self,
+        _lowerer: &mut Lowerer<'_>,
+        _text: AssemblyText,
+        _args: &[Val],
+        _results: &[Type],
+    ) -> Result<Vals, String> {
         Err("is not for this target".into())
     }
 

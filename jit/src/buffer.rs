@@ -89,7 +89,10 @@ impl<T: Plain> Buffer<T> {
     /// In bytes, of the first of `count` elements.
     fn offset(&self, start: usize, count: usize) -> Result<usize, Error> {
         if start.checked_add(count).is_none_or(|end| end > self.len) {
-            return Err(Error::invalid(format!("the buffer has {} elements, and so not {count} from index {start}", self.len)));
+            return Err(Error::invalid(format!(
+                "the buffer has {} elements, and so not {count} from index {start}",
+                self.len
+            )));
         }
         Ok(start * size_of::<T>())
     }

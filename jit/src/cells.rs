@@ -68,7 +68,10 @@ pub fn to_bytes(cells: &[Cell]) -> Vec<u8> {
 }
 
 pub fn from_bytes(bytes: &[u8], cells: &mut [Cell]) {
-    cells.iter_mut().zip(bytes.chunks(size_of::<Cell>())).for_each(|(cell, bytes)| *cell = from_le_bytes(bytes));
+    cells
+        .iter_mut()
+        .zip(bytes.chunks(size_of::<Cell>()))
+        .for_each(|(cell, bytes)| *cell = from_le_bytes(bytes));
 }
 
 /// The low 128 bits of a number.

@@ -104,4 +104,3 @@ impl Source {
         Export { kind, address, id: placed.id, text_offset: Some(declared.text_offset) }
     }
 }
-

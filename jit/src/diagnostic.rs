@@ -32,7 +32,8 @@ impl Diagnostic {
     }
 
     pub(crate) fn warning(cause: String, location: Location) -> Diagnostic {
-        let details = Details { is_warning: true, cause, position: None, location: Some(location), note: None };
+        let details =
+            Details { is_warning: true, cause, position: None, location: Some(location), note: None };
         Diagnostic(Box::new(details))
     }
 

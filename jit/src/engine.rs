@@ -54,7 +54,9 @@ impl Engine {
         let runner = match target.runnable_machine(options.cpu.unwrap_or(Cpu::Host)) {
             Some(machine) => Runner::Native(native::compilers(machine)),
             None if target == Target::Interpreter => Runner::Interpreted(Box::new(Interpreted::new())),
-            None if target == Target::Ptx && cfg!(feature = "ptx") => Runner::Simulated(Box::new(Simulated::new(&options)?)),
+            None if target == Target::Ptx && cfg!(feature = "ptx") => {
+                Runner::Simulated(Box::new(Simulated::new(&options)?))
+            }
             None if target.is_emulated() && target.can_run() => {
                 Runner::Emulated(Box::new(Emulated::new(target, &options)?))
             }

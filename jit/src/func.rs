@@ -92,7 +92,8 @@ impl Func {
     pub unsafe fn call_unchecked(&self, args: &[Val]) -> Result<Vec<Val>, Error> {
         let signature = &self.signature().0;
         let mut cells = cells::for_call(signature);
-        Val::write_all(args, &signature.params, &mut cells).map_err(|cause| self.callable.refuse_arguments(cause))?;
+        Val::write_all(args, &signature.params, &mut cells)
+            .map_err(|cause| self.callable.refuse_arguments(cause))?;
         // SAFETY: the caller promises it.
         unsafe { self.callable.call(&mut cells, &[])? };
         Ok(Val::read_all(&signature.results, &cells))

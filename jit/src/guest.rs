@@ -77,7 +77,9 @@ impl LibraryFunction {
         Some(match returned {
             Returned::Nothing => return None,
             Returned::Int(bits) => bits.into(),
-            Returned::Float(number) if self.signature.results[0].ty == Type::F32 => (number as f32).to_bits().into(),
+            Returned::Float(number) if self.signature.results[0].ty == Type::F32 => {
+                (number as f32).to_bits().into()
+            }
             Returned::Float(number) => number.to_bits().into(),
         })
     }

@@ -10,9 +10,9 @@ use sedge_ir::{self as ir, Convention};
 use crate::callable::{Callable, Kind};
 use crate::diagnostic::Text;
 use crate::instance::Instance;
+use crate::storage::{Shape, Storage};
 use crate::typed::{sealed, signature_of};
 use crate::{Buffer, Diagnostic, Engine, Error, FnType, Func, Plain, Signature, Source, diagnostic};
-use crate::storage::{Shape, Storage};
 
 /// A defined [`Source`]. Its code and data last as long as it does, or as any function from it.
 /// Then its destructors run.
@@ -84,7 +84,13 @@ impl Module {
         constructors.into_iter().try_for_each(|constructor| hook(constructor).call())?;
         instance.destructors = destructors.into_iter().map(hook).collect();
         let (engine, text) = (source.engine.clone(), source.text.clone());
-        Ok(Module { engine, instance: Arc::new(instance), exports: Arc::new(exports), text, warnings: Arc::default() })
+        Ok(Module {
+            engine,
+            instance: Arc::new(instance),
+            exports: Arc::new(exports),
+            text,
+            warnings: Arc::default(),
+        })
     }
 
     pub(crate) fn with_warnings(self, warnings: Arc<[ir::Error]>) -> Module {
@@ -136,8 +142,11 @@ impl Module {
         };
         let element = size_of::<T>();
         let len = size.checked_div(element).filter(|&len| len > 0 && len * element == size);
-        let len = len.ok_or_else(|| self.refuse(name, format_args!("has {size} bytes, which are not elements of {element}")))?;
-        Storage::of_module(&self.engine, Shape::of::<T>(len), address, Arc::clone(&self.instance)).map(|it| Buffer::new(it, len))
+        let len = len.ok_or_else(|| {
+            self.refuse(name, format_args!("has {size} bytes, which are not elements of {element}"))
+        })?;
+        Storage::of_module(&self.engine, Shape::of::<T>(len), address, Arc::clone(&self.instance))
+            .map(|it| Buffer::new(it, len))
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
@@ -158,8 +167,12 @@ impl Module {
         if callable.signature.0.convention == Convention::Kernel {
             return Err(self.refuse(name, IS_KERNEL));
         }
-        if let (Ok(simulated), ExportKind::Untyped, Some(address)) = (self.engine.simulated(), &export.kind, export.address) {
-            simulated.check_call(address as u64, &callable.signature).map_err(|cause| self.refuse(name, cause))?;
+        if let (Ok(simulated), ExportKind::Untyped, Some(address)) =
+            (self.engine.simulated(), &export.kind, export.address)
+        {
+            simulated
+                .check_call(address as u64, &callable.signature)
+                .map_err(|cause| self.refuse(name, cause))?;
         }
         Ok(callable)
     }

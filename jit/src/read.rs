@@ -45,7 +45,9 @@ impl Engine {
         let name = path.display().to_string();
         let language = match Language::of(path) {
             Some(language) => language,
-            None if self.target() == Target::Ptx => return Err(Error::invalid(format!("{name} is not a .ptx, .sir or .ll file"))),
+            None if self.target() == Target::Ptx => {
+                return Err(Error::invalid(format!("{name} is not a .ptx, .sir or .ll file")));
+            }
             None if self.target().is_emulated() => return self.read_elf(path),
             None => return Err(Error::invalid(format!("{name} is neither a .sir file nor a .ll file"))),
         };

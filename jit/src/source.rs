@@ -122,7 +122,9 @@ impl Source {
         for (symbol, declared) in self.module.symbols.iter().filter(|(_, declared)| declared.is_import()) {
             let import = match self.find(declared)? {
                 Some(import) => import,
-                None if declared.space == space::SHARED && self.engine.target() == Target::Ptx => Import::BuiltIn,
+                None if declared.space == space::SHARED && self.engine.target() == Target::Ptx => {
+                    Import::BuiltIn
+                }
                 None if declared.linkage == Linkage::Weak => Import::Checked(0),
                 None if !used.get_or_insert_with(|| used_symbols(&self.module)).contains(&symbol) => {
                     Import::Checked(0)

@@ -30,7 +30,11 @@ pub struct Shape {
 
 impl Shape {
     pub const fn of<T: Plain>(count: usize) -> Shape {
-        Shape { size: size_of::<T>().saturating_mul(count), align: align_of::<T>(), number_size: T::NUMBER_SIZE }
+        Shape {
+            size: size_of::<T>().saturating_mul(count),
+            align: align_of::<T>(),
+            number_size: T::NUMBER_SIZE,
+        }
     }
 
     /// The length of the runs of bytes that are the other way round on a target.
@@ -63,7 +67,9 @@ impl Storage {
 
     pub fn allocate(engine: &Engine, shape: Shape) -> Result<Storage, Error> {
         let (target, size, align) = (engine.target(), shape.size, shape.align.max(LEAST_ALIGN));
-        let (reversed_run, no_room) = (shape.reversed_run_on(target)?, || Error::invalid(format!("{target} has no room for {size} more bytes")));
+        let (reversed_run, no_room) = (shape.reversed_run_on(target)?, || {
+            Error::invalid(format!("{target} has no room for {size} more bytes"))
+        });
         let (address, host_bytes) = match engine.guest() {
             Some(guest) => {
                 let address = Align::new(align as u64).and_then(|align| guest.allocate(size, align));
@@ -82,9 +88,21 @@ impl Storage {
     }
 
     /// Data that a module has in a guest.
-    pub fn of_module(engine: &Engine, shape: Shape, address: u64, module: Arc<Instance>) -> Result<Storage, Error> {
+    pub fn of_module(
+        engine: &Engine,
+        shape: Shape,
+        address: u64,
+        module: Arc<Instance>,
+    ) -> Result<Storage, Error> {
         let (size, reversed_run) = (shape.size, shape.reversed_run_on(engine.target())?);
-        Ok(Storage { engine: engine.clone(), address, size, reversed_run, host_bytes: Box::default(), module: Some(module) })
+        Ok(Storage {
+            engine: engine.clone(),
+            address,
+            size,
+            reversed_run,
+            host_bytes: Box::default(),
+            module: Some(module),
+        })
     }
 
     pub fn address(&self) -> u64 {
@@ -98,7 +116,8 @@ impl Storage {
             Some(guest) => guest.read(self.address + offset as u64, bytes),
             None => {
                 let [_, contents, _] = self.host_parts();
-                iter::zip(&mut *bytes, &contents[offset..]).for_each(|(to, from)| *to = from.load(Ordering::Relaxed));
+                iter::zip(&mut *bytes, &contents[offset..])
+                    .for_each(|(to, from)| *to = from.load(Ordering::Relaxed));
             }
         }
         reverse_runs(bytes, self.reversed_run);
@@ -114,7 +133,8 @@ impl Storage {
             Some(guest) => guest.write(self.address + offset as u64, &bytes),
             None => {
                 let [_, contents, _] = self.host_parts();
-                iter::zip(&contents[offset..], &*bytes).for_each(|(to, &from)| to.store(from, Ordering::Relaxed));
+                iter::zip(&contents[offset..], &*bytes)
+                    .for_each(|(to, &from)| to.store(from, Ordering::Relaxed));
             }
         }
     }
@@ -176,12 +196,19 @@ fn reverse_runs(bytes: &mut [u8], run: usize) {
 }
 
 /// The kinds of a call's parameters, once each buffer among the arguments has become a bare address.
-pub fn fit(callee: &Callable, buffers: &[Option<Arc<Storage>>], kinds: &[Kind]) -> Result<SmallVec<[Kind; 4]>, Error> {
+pub fn fit(
+    callee: &Callable,
+    buffers: &[Option<Arc<Storage>>],
+    kinds: &[Kind],
+) -> Result<SmallVec<[Kind; 4]>, Error> {
     let fit_one = |(buffer, &kind): (&Option<Arc<Storage>>, &Kind)| match buffer {
         Some(buffer) => buffer.check_fit(&callee.engine, kind).map(|()| Kind::Address),
         None => Ok(kind),
     };
-    iter::zip(buffers, kinds).map(fit_one).collect::<Result<_, _>>().map_err(|cause| callee.refuse_arguments(cause))
+    iter::zip(buffers, kinds)
+        .map(fit_one)
+        .collect::<Result<_, _>>()
+        .map_err(|cause| callee.refuse_arguments(cause))
 }
 
 /// A copy in guest memory of what a reference points to. It is copied back when it is dropped.

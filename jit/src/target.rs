@@ -83,7 +83,9 @@ impl Target {
     /// The error of something that needs this target's emulator.
     pub(crate) fn not_emulated(self) -> Error {
         match self {
-            Target::Ptx => Error::invalid("ptx is only text: it has no object files, executables or `Machine`"),
+            Target::Ptx => {
+                Error::invalid("ptx is only text: it has no object files, executables or `Machine`")
+            }
             _ if self.is_emulated() => Error::Unavailable(self),
             _ => Error::invalid(format!("there is no emulator for the target {self}")),
         }

@@ -49,7 +49,8 @@ fn measure_rates(
         work().expect("it does not trap");
         (work, engine.stats().executed_instructions)
     });
-    let pair = harness.measure_pair(&format!("ptx/{name}"), MODES, |side, count| time(count, &mut sides[side].0));
+    let pair =
+        harness.measure_pair(&format!("ptx/{name}"), MODES, |side, count| time(count, &mut sides[side].0));
     let Some(pair) = pair else { return false };
     let [plain, checked] = [0, 1].map(|side| sides[side].1 as f64 / pair.medians[side].as_secs_f64() / 1e6);
     harness.add_row(RATES, [name.to_owned(), format!("{plain:.0}"), format!("{checked:.0}")]);
@@ -63,7 +64,8 @@ fn measure_memory(harness: &mut Harness) {
     let (engine, module) = load(Options::default());
     vector_add(&engine, &module, LONG_VECTOR).and_then(|mut work| work()).expect("it does not trap");
     let buffers = 3.0 * f64::from(LONG_VECTOR) * size_of::<f32>() as f64;
-    let [buffers, beyond] = [buffers, peak_bytes() - before - buffers].map(|it| format!("{:.1} MB", it / MEGABYTE));
+    let [buffers, beyond] =
+        [buffers, peak_bytes() - before - buffers].map(|it| format!("{:.1} MB", it / MEGABYTE));
     harness.add_row(MEMORY, [format!("{LONG_VECTOR} elements"), buffers, beyond]);
 }
 
@@ -95,5 +97,6 @@ fn filled(engine: &Engine, len: u32, value: f32) -> Result<Buffer<f32>, Error> {
 fn peak_bytes() -> f64 {
     let status = fs::read_to_string("/proc/self/status").expect("the system is Linux");
     let field = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-    field.and_then(|kilobytes| kilobytes.trim().parse::<f64>().ok()).expect("the status has the peak") * 1024.0
+    field.and_then(|kilobytes| kilobytes.trim().parse::<f64>().ok()).expect("the status has the peak")
+        * 1024.0
 }

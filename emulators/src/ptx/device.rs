@@ -42,7 +42,9 @@ impl Device {
     pub fn load(&self, text: &str, resolve: &mut dyn FnMut(&str) -> Option<u64>) -> Result<Module, Error> {
         let module = program::load(self, text, resolve)?;
         let callable = module.functions().filter(|function| !function.is_kernel());
-        self.callees.write().extend(callable.map(|function| (function.address(), Callee::Defined(function.0.clone()))));
+        self.callees
+            .write()
+            .extend(callable.map(|function| (function.address(), Callee::Defined(function.0.clone()))));
         Ok(module)
     }
 
@@ -84,7 +86,9 @@ impl Device {
 
     /// Runs a device function as one thread, whatever the launch's shape.
     pub fn call(&self, address: u64, launch: Launch<'_>) -> Result<Outcome, Refusal> {
-        let Some(Callee::Defined(function)) = self.callee(address) else { return Err(Refusal::NoFunction(address)) };
+        let Some(Callee::Defined(function)) = self.callee(address) else {
+            return Err(Refusal::NoFunction(address));
+        };
         let launch = Launch { grid: [1; 3], block: [1; 3], ..launch };
         launch.validate(&function)?;
         Ok(run::launch(self, &function, launch))

@@ -59,8 +59,14 @@ impl Source {
     /// One of the words of a constant, or of consecutive rows.
     pub fn word(self, index: u32) -> Source {
         match self.row {
-            header::ZERO => Source::constant(self.constant.unbounded_shr(index.saturating_mul(u32::BITS)), false),
-            row => Source { row: row + index, is_wide: false, constant: if index == 0 { self.constant } else { 0 } },
+            header::ZERO => {
+                Source::constant(self.constant.unbounded_shr(index.saturating_mul(u32::BITS)), false)
+            }
+            row => Source {
+                row: row + index,
+                is_wide: false,
+                constant: if index == 0 { self.constant } else { 0 },
+            },
         }
     }
 }
@@ -121,27 +127,62 @@ pub enum Action {
     /// In order. There are several for a vector, a carry or a second predicate, and none for a hint.
     Compute(Vec<Computation>),
     /// What is less than a word is extended with zeros. The computations then unpack and extend elements.
-    Load { place: Place, rows: Vec<u32>, then: Vec<Computation> },
+    Load {
+        place: Place,
+        rows: Vec<u32>,
+        then: Vec<Computation>,
+    },
     /// The computations first pack elements into words.
-    Store { place: Place, first: Vec<Computation>, words: Vec<Source> },
-    Atomic { place: Place, operation: Atomic, ty: Type, result: Destination, sources: [Source; 2] },
+    Store {
+        place: Place,
+        first: Vec<Computation>,
+        words: Vec<Source>,
+    },
+    Atomic {
+        place: Place,
+        operation: Atomic,
+        ty: Type,
+        result: Destination,
+        sources: [Source; 2],
+    },
     /// `cp.async`, which reads as many bytes as `length` says and stores zeros for the rest.
-    Copy { to: Place, from: Address, length: Source, is_ignored: Source },
+    Copy {
+        to: Place,
+        from: Address,
+        length: Source,
+        is_ignored: Source,
+    },
     Fence,
     Sleep,
     Clock(Destination),
-    Alloca { result: Destination, bytes: Source, align: u32 },
+    Alloca {
+        result: Destination,
+        bytes: Source,
+        align: u32,
+    },
     RestoreStack(Source),
     /// Branches name instructions by their index.
     Jump(u32),
-    JumpTable { index: Source, targets: std::sync::Arc<[u32]> },
-    Call { callee: Source, arguments: Vec<Argument>, results: Vec<Argument> },
+    JumpTable {
+        index: Source,
+        targets: std::sync::Arc<[u32]>,
+    },
+    Call {
+        callee: Source,
+        arguments: Vec<Argument>,
+        results: Vec<Argument>,
+    },
     Return,
     Exit,
     Trap,
     Barrier(Barrier),
     /// The lanes of `members` wait for each other, and then exchange words.
-    Collective { operation: Collective, members: Source, results: Vec<u32>, words: Vec<Source> },
+    Collective {
+        operation: Collective,
+        members: Source,
+        results: Vec<u32>,
+        words: Vec<Source>,
+    },
     Unsupported(Error),
 }
 
@@ -186,18 +227,26 @@ pub enum Special {
     Lane,
     Warp,
     /// The lanes that stand in some of these relations to the thread's own.
-    LaneMask { below: bool, own: bool, above: bool },
+    LaneMask {
+        below: bool,
+        own: bool,
+        above: bool,
+    },
     DynamicSharedBytes,
 }
 
 impl Action {
     /// The first row of each thing that it writes.
     pub fn results(&self) -> Vec<u32> {
-        let of = |computations: &[Computation]| computations.iter().map(|each| each.result.row).collect::<Vec<_>>();
+        let of = |computations: &[Computation]| {
+            computations.iter().map(|each| each.result.row).collect::<Vec<_>>()
+        };
         match self {
             Action::Compute(computations) => of(computations),
             Action::Load { rows, then, .. } => [rows.clone(), of(then)].concat(),
-            Action::Atomic { result, .. } | Action::Clock(result) | Action::Alloca { result, .. } => vec![result.row],
+            Action::Atomic { result, .. } | Action::Clock(result) | Action::Alloca { result, .. } => {
+                vec![result.row]
+            }
             Action::Collective { results, .. } => results.clone(),
             _ => Vec::new(),
         }

@@ -154,7 +154,10 @@ pub fn write_lane<const W: usize>(frame: &mut [Row<W>], destination: Destination
 
 /// Splits the lanes into those that agree with the lowest on some key, and gives that key.
 #[inline]
-pub fn take_alike<K: PartialEq, const W: usize>(lanes: &mut Mask, key: impl Fn(usize) -> K) -> Option<(Mask, K)> {
+pub fn take_alike<K: PartialEq, const W: usize>(
+    lanes: &mut Mask,
+    key: impl Fn(usize) -> K,
+) -> Option<(Mask, K)> {
     let first = (*lanes != 0).then(|| key(lowest(*lanes) % W))?;
     let alike = if W == 1 { 1 } else { *lanes & mask_of::<W>(|lane| key(lane) == first) };
     *lanes &= !alike;

@@ -105,7 +105,12 @@ impl Launch<'_> {
         for (position, (parameter, argument)) in (1..).zip(function.parameters.iter().zip(self.arguments)) {
             let (wanted, found) = (parameter.bytes as usize, argument.len());
             if wanted != found {
-                return Err(Refusal::ArgumentSize { function: function.name.clone(), position, wanted, found });
+                return Err(Refusal::ArgumentSize {
+                    function: function.name.clone(),
+                    position,
+                    wanted,
+                    found,
+                });
             }
         }
         self.validate_shape(function).map_err(Refusal::Shape)
@@ -127,7 +132,9 @@ impl Launch<'_> {
         } else if let Some([x, y, z]) = function.required_block.filter(|&required| required != self.block) {
             Err(format!("`{name}` requires a block of {x},{y},{z}"))
         } else if shared_bytes > MAX_SHARED_BYTES.into() {
-            Err(format!("the block needs {shared_bytes} bytes of shared memory, but can have at most {MAX_SHARED_BYTES}"))
+            Err(format!(
+                "the block needs {shared_bytes} bytes of shared memory, but can have at most {MAX_SHARED_BYTES}"
+            ))
         } else {
             Ok(())
         }

@@ -87,7 +87,8 @@ impl Event<'_> {
 
     /// Of registers that share a name, this reads the one that is first used.
     pub fn register(&self, name: &str, lane: u32) -> Option<u64> {
-        let register = self.function.body.layout.registers.iter().find(|each| self.function.text(each.name) == name)?;
+        let register =
+            self.function.body.layout.registers.iter().find(|each| self.function.text(each.name) == name)?;
         ((lane as usize) < self.width).then(|| self.value(register, lane as usize))
     }
 
@@ -114,7 +115,8 @@ impl Event<'_> {
         let registers = &self.function.body.layout.registers;
         for row in self.instruction().action.results().into_iter().filter(|_| is_done) {
             let Ok(index) = registers.binary_search_by_key(&row, |register| register.row) else { continue };
-            let mut values: Vec<_> = each(self.lanes).map(|lane| format!("{:#x}", self.value(&registers[index], lane))).collect();
+            let mut values: Vec<_> =
+                each(self.lanes).map(|lane| format!("{:#x}", self.value(&registers[index], lane))).collect();
             if values.iter().all(|value| *value == values[0]) {
                 values.truncate(1);
             }
@@ -126,8 +128,14 @@ impl Event<'_> {
             effects.push(format!("[{:#x}]{arrow}0x{digits}", transfer.address));
         }
         let text = self.text().split_whitespace().collect::<Vec<_>>().join(" ");
-        let (place, gap) = (format!("{}:{}", self.function(), self.line()), if effects.is_empty() { "" } else { "  " });
-        let line = format!("({x},{y},{z}) w{} {:08x} {place} {text}{gap}{}\n", self.warp, self.lanes, effects.join(" "));
+        let (place, gap) =
+            (format!("{}:{}", self.function(), self.line()), if effects.is_empty() { "" } else { "  " });
+        let line = format!(
+            "({x},{y},{z}) w{} {:08x} {place} {text}{gap}{}\n",
+            self.warp,
+            self.lanes,
+            effects.join(" ")
+        );
         output.write_all(line.as_bytes())
     }
 }

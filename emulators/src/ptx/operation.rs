@@ -12,12 +12,26 @@ pub enum Operation {
     Integer(Integer, Type),
     Bits(Bits, Type),
     Float(Float, Type, Style),
-    Compare { relations: Relations, ty: Type, flushes: bool },
-    Convert { to: Type, from: Type, style: Style },
+    Compare {
+        relations: Relations,
+        ty: Type,
+        flushes: bool,
+    },
+    Convert {
+        to: Type,
+        from: Type,
+        style: Style,
+    },
     /// Reads 8 to 32 bits of a word, and extends them to the width of the result.
-    Extract { shift: u32, ty: Type },
+    Extract {
+        shift: u32,
+        ty: Type,
+    },
     /// The first source, with 8 or 16 of its bits replaced by the lowest of the second.
-    Insert { shift: u32, ty: Type },
+    Insert {
+        shift: u32,
+        ty: Type,
+    },
     IsInSpace(Space),
 }
 
@@ -36,7 +50,9 @@ pub enum Integer {
     MultiplyHigh,
     /// The result and a third source, which is added, have twice the width.
     MultiplyWide,
-    Multiply24 { is_high: bool },
+    Multiply24 {
+        is_high: bool,
+    },
     Divide,
     Remainder,
     Absolute,
@@ -45,7 +61,11 @@ pub enum Integer {
     /// `sad`
     AddDifference,
     /// `dp4a`, or `dp2a` on the two bytes of the second source that start at `first_byte`.
-    DotProduct { terms: u32, first_byte: u32, is_second_signed: bool },
+    DotProduct {
+        terms: u32,
+        first_byte: u32,
+        is_second_signed: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,19 +77,28 @@ pub enum Bits {
     Table(u8),
     ShiftLeft,
     ShiftRight,
-    Funnel { is_left: bool, wraps: bool },
+    Funnel {
+        is_left: bool,
+        wraps: bool,
+    },
     Count,
     LeadingZeros,
     Reverse,
-    FindHighest { as_shift: bool },
+    FindHighest {
+        as_shift: bool,
+    },
     /// `fns`
     FindNth,
     ExtractField,
     InsertField,
     /// `bmsk`
-    Mask { wraps: bool },
+    Mask {
+        wraps: bool,
+    },
     /// `szext`
-    Extend { wraps: bool },
+    Extend {
+        wraps: bool,
+    },
     Permute(Permutation),
 }
 
@@ -97,7 +126,11 @@ pub enum Float {
     Negate,
     Absolute,
     CopySign,
-    Extremum { is_maximum: bool, keeps_nan: bool, xors_signs: bool },
+    Extremum {
+        is_maximum: bool,
+        keeps_nan: bool,
+        xors_signs: bool,
+    },
     /// Rounds to a whole number, in the style's direction.
     Integral,
     Approximate(Function),
@@ -190,7 +223,11 @@ pub enum Collective {
     MatchAll,
     Reduce(Atomic, Type),
 
-    LoadMatrices { count: u32, transposes: bool, address: Address },
+    LoadMatrices {
+        count: u32,
+        transposes: bool,
+        address: Address,
+    },
     /// `movmatrix`
     Transpose,
     MultiplyMatrices(Product),

@@ -68,7 +68,12 @@ pub struct Variable<'a> {
 pub enum Initial<'a> {
     Constant(Constant),
     /// The mask picks out one byte of the address.
-    Address { name: Name<'a>, is_generic: bool, offset: i64, mask: Option<u64> },
+    Address {
+        name: Name<'a>,
+        is_generic: bool,
+        offset: i64,
+        mask: Option<u64>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -13,9 +13,7 @@ mod switches;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use sedge_ir::graph::{DepthFirst, Graph, refill};
-use sedge_ir::{
-    BinaryOp, Block, Constant, ConvertOp, Definition, Function, IntCond, Module, Type, Value,
-};
+use sedge_ir::{BinaryOp, Block, Constant, ConvertOp, Definition, Function, IntCond, Module, Type, Value};
 use smallvec::SmallVec;
 
 use crate::Unsupported;
@@ -136,11 +134,7 @@ impl BuildContext {
 }
 
 /// Gives each slot of the IR the frame slot of the same number.
-pub fn declare_slots(
-    function: &Function,
-    shape: Shape,
-    frame: &mut FrameNeeds,
-) -> Result<(), Unsupported> {
+pub fn declare_slots(function: &Function, shape: Shape, frame: &mut FrameNeeds) -> Result<(), Unsupported> {
     for slot in function.slots.values() {
         let size = shape.layout.size_of(slot.element).checked_mul(slot.count);
         let size =

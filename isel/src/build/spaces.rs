@@ -37,7 +37,10 @@ impl Builder<'_> {
             | (InstData::AtomicUpdate { address: pointer, .. }, Node::AtomicUpdate { address, .. }) => {
                 *address = self.generic(pointer);
             }
-            (InstData::Bulk { destination: to, source: from, .. }, Node::Bulk { destination, source, .. }) => {
+            (
+                InstData::Bulk { destination: to, source: from, .. },
+                Node::Bulk { destination, source, .. },
+            ) => {
                 (*destination, *source) = (self.generic(to), self.generic(from));
             }
             _ => {}

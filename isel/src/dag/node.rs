@@ -2,8 +2,8 @@
 
 use cranelift_entity::{EntityList, entity_impl};
 use sedge_ir::{
-    Access, Align, AssemblyText, AtomicOp, BinaryOp, Block, BulkOp, CallHints, ConvertOp, FloatCond, IntCond, Intrinsic,
-    Ordering, OverflowOp, Sig, Symbol, TernaryOp, TrapCode, UnaryOp,
+    Access, Align, AssemblyText, AtomicOp, BinaryOp, Block, BulkOp, CallHints, ConvertOp, FloatCond, IntCond,
+    Intrinsic, Ordering, OverflowOp, Sig, Symbol, TernaryOp, TrapCode, UnaryOp,
 };
 
 use crate::machine::TargetNode;

@@ -98,7 +98,9 @@ impl<'a> Lowerer<'a> {
     /// Whether the convention leaves something of a call with the caller, so that it can be no tail call.
     fn needs_its_frame(&self, prototype: Prototype<'_>, plan: &Plan) -> bool {
         let is_by_value = |param: &Param| matches!(param.passing, Passing::ByValue { .. });
-        self.shape.structs == Structs::ByAddress && !prototype.callee_pops && prototype.params.iter().any(is_by_value)
+        self.shape.structs == Structs::ByAddress
+            && !prototype.callee_pops
+            && prototype.params.iter().any(is_by_value)
             || plan.has_results_on_stack() && plan.placed_arguments.stack_bytes != self.incoming.stack_bytes
             || plan.placed_arguments.reserved_bytes > 0
     }

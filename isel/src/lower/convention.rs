@@ -101,7 +101,9 @@ impl Lowerer<'_> {
 
     fn add_parts(&self, parts: &mut Parts, param: Param, is_extra: bool) {
         let ((ty, count), passing) = match param.passing {
-            Passing::ByValue { size, .. } if let Some(parts) = self.struct_parts(size) => (parts, Passing::Plain),
+            Passing::ByValue { size, .. } if let Some(parts) = self.struct_parts(size) => {
+                (parts, Passing::Plain)
+            }
             passing => (self.part_types(self.passed_as(param)), passing),
         };
         let group = |index| if index == 0 && !param.ty.is_vector() { count } else { 1 };
@@ -185,7 +187,8 @@ impl Lowerer<'_> {
 
     pub(super) fn assemble_from(&mut self, param: Param, parts: &mut impl Iterator<Item = Val>) -> Val {
         let mut part = |_: &mut Self, ty| parts.next().expect("a value for each part").retyped(ty);
-        let (passed, ty) = (self.assemble(self.passed_as(param), &mut part), self.shape.layout.resolve(param.ty));
+        let (passed, ty) =
+            (self.assemble(self.passed_as(param), &mut part), self.shape.layout.resolve(param.ty));
         if passed.ty.bits() > ty.bits() { self.resize(passed, ty) } else { self.bitcast(passed, ty) }
     }
 
@@ -193,7 +196,9 @@ impl Lowerer<'_> {
     fn passed_as(&self, param: Param) -> Type {
         let ty = self.shape.layout.resolve(param.ty);
         match param.passing {
-            Passing::SignExtended | Passing::ZeroExtended if self.register_type(ty).bits() < u32::BITS => Type::I32,
+            Passing::SignExtended | Passing::ZeroExtended if self.register_type(ty).bits() < u32::BITS => {
+                Type::I32
+            }
             Passing::SignExtended | Passing::ZeroExtended => ty,
             _ => self.target.passed_as(ty),
         }

@@ -143,9 +143,11 @@ impl Lowerer<'_> {
         let register = self.register_type(ty);
         // Others may leave undefined what the shared rules take for zero, such as the bits above a loaded byte.
         let is_exact = matches!(node, Node::Binary { .. } | Node::Unary { .. } | Node::Select { .. });
-        if is_exact && matches!(self.dag[value.node], Node::Target(_)) && self.dag.ty(value.node) == register {
+        if is_exact && matches!(self.dag[value.node], Node::Target(_)) && self.dag.ty(value.node) == register
+        {
             let node = node.map(|operand| operand.node);
-            let bits = KnownBits::of(self.dag, &node, register, self.frame, |id| self.context.known[id.index()]);
+            let bits =
+                KnownBits::of(self.dag, &node, register, self.frame, |id| self.context.known[id.index()]);
             self.assume(value, bits);
         }
         value

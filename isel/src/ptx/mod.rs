@@ -60,7 +60,13 @@ impl Target for Ptx {
         (lowerer.intrinsic_name(id).target() == "ptx").then(|| lower::intrinsic(lowerer, id, args, results))
     }
 
-    fn assembly(&self, lowerer: &mut Lowerer<'_>, text: AssemblyText, args: &[Val], results: &[Type]) -> Result<Vals, String> {
+    fn assembly(
+        &self,
+        lowerer: &mut Lowerer<'_>,
+        text: AssemblyText,
+        args: &[Val],
+        results: &[Type],
+    ) -> Result<Vals, String> {
         lower::pass_on(lowerer, args, results, |operands| Node::Assembly { text, operands })
     }
 

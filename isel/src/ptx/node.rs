@@ -24,17 +24,35 @@ pub enum Operation {
     ToPredicate,
     FromPredicate,
     /// Takes the address.
-    LoadVector { bytes: u8, is_volatile: bool, hint: LoadHint },
+    LoadVector {
+        bytes: u8,
+        is_volatile: bool,
+        hint: LoadHint,
+    },
     /// Takes the address and the lanes.
-    StoreVector { bytes: u8, is_volatile: bool },
+    StoreVector {
+        bytes: u8,
+        is_volatile: bool,
+    },
     /// Takes the buffer's number and its size. One with no alignment is a scalar.
-    DeclareParam { buffer: Buffer, align: Option<Align> },
+    DeclareParam {
+        buffer: Buffer,
+        align: Option<Align>,
+    },
     /// Takes the buffer's number and an offset.
-    LoadParam { buffer: Buffer, bytes: u8 },
+    LoadParam {
+        buffer: Buffer,
+        bytes: u8,
+    },
     /// Takes the buffer's number, an offset and the lanes.
-    StoreParam { buffer: Buffer, bytes: u8 },
+    StoreParam {
+        buffer: Buffer,
+        bytes: u8,
+    },
     /// Takes the callee. It passes all that has been declared since the [`Node::CallStart`].
-    Call { is_direct: bool },
+    Call {
+        is_direct: bool,
+    },
 }
 
 pub fn add(lowerer: &mut Lowerer<'_>, operation: Operation, operands: &[Val], ty: Type) -> Val {

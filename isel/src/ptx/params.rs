@@ -95,7 +95,8 @@ pub fn layouts(prototype: Prototype<'_>, is_kernel: bool) -> (Vec<Layout>, Optio
 pub fn declaration(name: &str, signature: &Signature) -> String {
     let is_kernel = signature.convention == Convention::Kernel;
     let (params, results) = layouts(signature.into(), is_kernel);
-    let params = params.iter().zip(0..).map(|(layout, number)| layout.declaration(&Buffer::Incoming.name(number)));
+    let params =
+        params.iter().zip(0..).map(|(layout, number)| layout.declaration(&Buffer::Incoming.name(number)));
     let results = results.map(|layout| format!("({}) ", layout.declaration(&Buffer::Result.name(0))));
     let kind = if is_kernel { ".entry" } else { ".func" };
     format!("{kind} {}{name}({})", results.unwrap_or_default(), params.collect::<Vec<_>>().join(", "))

@@ -40,7 +40,8 @@ pub fn slot_name(slot: FrameSlot) -> String {
 
 pub fn print(function: &MachineFunction<Inst>, signature: &Signature, environment: Environment) -> Code {
     let (text, numbers) = (declaration(OWN_NAME, signature) + "\n{\n", SecondaryMap::new());
-    let mut printer = Printer { function, environment, text, relocations: Vec::new(), numbers, depth: 1, skips: 0 };
+    let mut printer =
+        Printer { function, environment, text, relocations: Vec::new(), numbers, depth: 1, skips: 0 };
     printer.declare_registers();
     printer.declare_slots();
     (0..function.body.blocks.len() as BlockId).for_each(|block| printer.block(block));
@@ -106,7 +107,8 @@ impl Printer<'_> {
                     self.jump(target, next);
                 }
                 Inst::Branch { predicate, if_true, if_false } => {
-                    let (sense, taken, other) = if if_true == next { ("!", if_false, next) } else { ("", if_true, if_false) };
+                    let (sense, taken, other) =
+                        if if_true == next { ("!", if_false, next) } else { ("", if_true, if_false) };
                     self.line(&format!("@{sense}{} bra {};", self.register(predicate), label(taken)));
                     self.jump(other, next);
                 }

@@ -90,7 +90,8 @@ impl<T: Select> Selector<'_, T> {
         insts.retain_mut(|inst| {
             let mut is_first = true;
             inst.visit_operands(&mut |&mut vreg, role, _| {
-                is_first &= role != Role::Def || !self.out.body.vregs[vreg].is_constant || defined.insert(vreg);
+                is_first &=
+                    role != Role::Def || !self.out.body.vregs[vreg].is_constant || defined.insert(vreg);
             });
             is_first
         });

@@ -49,7 +49,8 @@ impl Placing for Spu {
                 && !param.ty.is_vector()
                 && SHAPE.layout.resolve(param.ty).bits() <= u64::BITS
         };
-        let all_fit = |params: &[Param]| params.len() <= ARGUMENTS.len() && params.iter().all(is_one_register);
+        let all_fit =
+            |params: &[Param]| params.len() <= ARGUMENTS.len() && params.iter().all(is_one_register);
         all_fit(&signature.params) && all_fit(&signature.results)
     }
 }

@@ -77,7 +77,9 @@ impl MachineInst for Inst {
             | Inst::JumpTable { index: vreg, .. }
             | Inst::JumpIndirect { target: vreg }
             | Inst::Branch { test: Test { reg: vreg, .. }, .. }
-            | Inst::TrapIf { test: Test { reg: vreg, .. }, .. } => visit(vreg, Role::Use, Constraint::Register),
+            | Inst::TrapIf { test: Test { reg: vreg, .. }, .. } => {
+                visit(vreg, Role::Use, Constraint::Register)
+            }
             Inst::Jump { .. } | Inst::Trap { .. } => {}
         }
     }

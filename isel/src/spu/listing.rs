@@ -15,7 +15,8 @@ pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) 
     let text: Vec<Instruction> = words.iter().map(decoded).collect();
     let relocations: FxHashMap<_, _> = code.relocations.iter().map(|it| (it.offset, it)).collect();
     let offsets = (0..code.text_size).step_by(INSTRUCTION_BYTES);
-    let targets = offsets.clone().filter(|offset| !relocations.contains_key(offset)).filter_map(|it| target(&text, it));
+    let targets =
+        offsets.clone().filter(|offset| !relocations.contains_key(offset)).filter_map(|it| target(&text, it));
     let syntax = Syntax { word: i32::from_be_bytes, ..Syntax::PLAIN };
     let mut listing = Listing::new(code, name, syntax, targets, |offset| offset.is_multiple_of(STEP));
     listing.begin_function();
@@ -24,7 +25,9 @@ pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) 
         let operand = match relocations.get(&offset) {
             Some(it) => Some(plus(symbol(&callee_name(it.target)), it.addend) + half_named_by(it.kind)),
             None => target(&text, offset).map(|target| match instruction.opcode {
-                Opcode::Ila => format!("{}-({})", listing.label(offset.max(target)), listing.label(offset.min(target))),
+                Opcode::Ila => {
+                    format!("{}-({})", listing.label(offset.max(target)), listing.label(offset.min(target)))
+                }
                 _ => listing.label(target),
             }),
         };

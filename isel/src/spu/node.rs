@@ -68,7 +68,12 @@ fn is_offered(opcode: Opcode) -> bool {
 }
 
 /// The error reads on from the intrinsic's name.
-pub fn intrinsic(lowerer: &mut Lowerer<'_>, name: &str, args: &[Val], types: &[Type]) -> Result<Vals, String> {
+pub fn intrinsic(
+    lowerer: &mut Lowerer<'_>,
+    name: &str,
+    args: &[Val],
+    types: &[Type],
+) -> Result<Vals, String> {
     let opcode = Opcode::from_mnemonic(name).filter(|&it| is_offered(it));
     let opcode = opcode.ok_or("is not one of the SPU's instructions on registers and channels")?;
     let row = opcode.row();

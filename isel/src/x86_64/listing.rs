@@ -17,7 +17,8 @@ pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) 
     let instructions: Vec<_> = Decoder::with_ip(64, text, 0, DecoderOptions::NONE).into_iter().collect();
     let local = instructions.iter().filter(|instruction| relocation(code, instruction).is_none());
     let is_start = |offset| instructions.binary_search_by_key(&offset, Instruction::ip32).is_ok();
-    let mut listing = Listing::new(code, name, Syntax { reference, ..Syntax::PLAIN }, local.filter_map(target), is_start);
+    let mut listing =
+        Listing::new(code, name, Syntax { reference, ..Syntax::PLAIN }, local.filter_map(target), is_start);
 
     let callees = code.relocations.iter().map(|relocation| callee_name(relocation.target));
     listing.lines.extend(aliases(callees.chain([name.into()])));

@@ -14,7 +14,8 @@ pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) 
         instruction.target(offset).filter(|_| !relocations.contains_key(&offset))
     };
     let is_start = |offset| instructions.binary_search_by_key(&offset, |&(start, _)| start).is_ok();
-    let mut listing = Listing::new(code, name, Syntax::PLAIN, instructions.iter().filter_map(target), is_start);
+    let mut listing =
+        Listing::new(code, name, Syntax::PLAIN, instructions.iter().filter_map(target), is_start);
     listing.begin_function();
 
     let (mut rest, mut tables) = (&instructions[..], code.jump_tables.iter().peekable());

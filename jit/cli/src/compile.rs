@@ -64,7 +64,11 @@ impl Compile {
             Stage::Exe => source.to_executable()?,
         };
         let mode = READ_WRITE_FOR_ALL | if self.emit == Stage::Exe { EXECUTE_FOR_ALL } else { 0 };
-        let written = if to_stdout { write_stdout(&bytes) } else { files::replace(&self.output, mode, |file| file.write_all(&bytes)) };
+        let written = if to_stdout {
+            write_stdout(&bytes)
+        } else {
+            files::replace(&self.output, mode, |file| file.write_all(&bytes))
+        };
         written.map_err(|cause| Failure::io("write", &self.output, cause))?;
         self.input.print_compile_stats(&engine);
         Ok(0)

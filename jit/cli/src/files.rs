@@ -10,7 +10,11 @@ pub const READ_WRITE_FOR_ALL: u32 = 0o666;
 pub const EXECUTE_FOR_ALL: u32 = 0o111;
 
 /// Leaves either the old file or the whole new one. A device or a pipe is written to, and a link is followed.
-pub fn replace(path: &Path, mode: u32, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+pub fn replace(
+    path: &Path,
+    mode: u32,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
         return write(&mut File::create(path)?);
     }

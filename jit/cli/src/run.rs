@@ -22,7 +22,8 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result<i32, Failure> {
-        let (engine, source) = self.input.read(self.emulation.budget.into_iter().fold(Options::default(), Options::budget))?;
+        let (engine, source) =
+            self.input.read(self.emulation.budget.into_iter().fold(Options::default(), Options::budget))?;
         let is_emulated = engine.target().is_emulated();
         if !is_emulated && self.emulation != Emulation::default() {
             return Err(Failure::Other(

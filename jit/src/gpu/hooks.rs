@@ -46,7 +46,10 @@ pub(super) struct Hooks {
 /// While any is set, blocks run one at a time. While none is, they cost nothing.
 impl Gpu {
     /// Calls a hook before each instruction that a warp executes.
-    pub fn hook_instructions(&mut self, hook: impl FnMut(Warp<'_>) -> ControlFlow<()> + Send + 'static) -> Hook {
+    pub fn hook_instructions(
+        &mut self,
+        hook: impl FnMut(Warp<'_>) -> ControlFlow<()> + Send + 'static,
+    ) -> Hook {
         self.hooks.count += 1;
         self.hooks.instructions.insert(self.hooks.count, Box::new(hook));
         Hook(self.hooks.count)
@@ -131,6 +134,9 @@ impl<'a> Warp<'a> {
 
 impl fmt::Debug for Warp<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Warp").field("block", &self.block()).field("line", &self.line()).finish_non_exhaustive()
+        f.debug_struct("Warp")
+            .field("block", &self.block())
+            .field("line", &self.line())
+            .finish_non_exhaustive()
     }
 }

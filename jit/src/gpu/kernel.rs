@@ -56,7 +56,9 @@ impl Module {
             address.and_then(|it| simulated.function_at(it as u64)).is_some_and(|it| it.function.is_kernel())
         };
         if !is_kernel(&name) {
-            return Err(self.refuse(name, format_args!("is not a kernel: {}", offer(self.names().filter(is_kernel)))));
+            return Err(
+                self.refuse(name, format_args!("is not a kernel: {}", offer(self.names().filter(is_kernel))))
+            );
         }
         self.callable(name, Some(&Signature::new([], [])))
     }

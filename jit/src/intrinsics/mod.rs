@@ -2,12 +2,9 @@
 
 #[cfg(feature = "hexagon")]
 mod hexagon;
-<<<<<<< HEAD
+mod ptx;
 #[cfg(feature = "spu")]
 mod spu;
-=======
-mod ptx;
->>>>>>> d1c0931 (Build kernels through the API, and check what only PTX has)
 
 use sedge_ir::interpreter::Intrinsics;
 use sedge_ir::text::symbol_name;
@@ -50,12 +47,9 @@ pub fn meaning(target: Target) -> Option<Intrinsics> {
     match target {
         #[cfg(feature = "hexagon")]
         Target::Hexagon => Some(hexagon::evaluate),
-<<<<<<< HEAD
         #[cfg(feature = "spu")]
         Target::Spu => Some(spu::evaluate),
-=======
         Target::Ptx => Some(ptx::evaluate),
->>>>>>> d1c0931 (Build kernels through the API, and check what only PTX has)
         _ => None,
     }
 }

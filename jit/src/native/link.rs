@@ -106,7 +106,9 @@ impl<'a> Plan<'a> {
                     RelocationKind::Relative32 => Reach::Itself,
                     RelocationKind::Call32 => Reach::Call,
                     RelocationKind::Indirect32 => Reach::Word,
-                    RelocationKind::Elf(_) => unreachable!("no host's code holds absolute addresses"),
+                    RelocationKind::Elf(_) | RelocationKind::Name => {
+                        unreachable!("a host's code is relative")
+                    }
                 };
                 let field = start.plus(relocation.offset.into());
                 linker.refer(field, reach, self.referent(relocation.target), relocation.addend);

@@ -51,7 +51,9 @@ impl Source {
     fn ir(&self) -> Result<&Module, Error> {
         match (&self.image, &self.text) {
             (Some(image), _) => Err(image.refuse("it is machine code already")),
-            (_, Some(text)) if self.is_ptx => Err(Error::invalid(format!("{}: it is PTX already", text.name))),
+            (_, Some(text)) if self.is_ptx => {
+                Err(Error::invalid(format!("{}: it is PTX already", text.name)))
+            }
             _ => Ok(&self.module),
         }
     }

@@ -137,6 +137,7 @@ impl Builder<'_> {
                 RelocationKind::Call32 => elf::R_X86_64_PLT32,
                 RelocationKind::Indirect32 => elf::R_X86_64_GOTPCREL,
                 RelocationKind::Elf(kind) => kind,
+                RelocationKind::Name => unreachable!("text has no object file"),
             };
             let field = (section, start + u64::from(relocation.offset));
             self.relocate(field, kind, (relocation.target, relocation.addend.into()));

@@ -44,7 +44,8 @@ impl Simulated {
             (name.into(), Export { kind, address: Some(symbol.address as usize), id: 0, text_offset: None })
         };
         let exports = resident.module.symbols().map(export).collect();
-        let warning = |problem: &ptx::Error| sedge_ir::Error::at(problem.span.start as u32, problem.to_string());
+        let warning =
+            |problem: &ptx::Error| sedge_ir::Error::at(problem.span.start as u32, problem.to_string());
         let warnings = resident.module.problems().iter().map(warning).collect();
         instance._hold = Some(Box::new(resident));
         Ok(Module::start(source, instance, exports, Default::default())?.with_warnings(warnings))
@@ -81,7 +82,8 @@ fn compare(noun: &str, stated: &[Parameter], wanted: &[Param], least_size: u32) 
             _ => (DataLayout::LITTLE_64.size_of(wanted.ty).max(least_size), wanted.ty.to_string()),
         };
         // Any other type may hold the bits of a float.
-        let needs_float = stated.scalar.is_some_and(|ty| ty.is_float()) && stated.bytes >= LEAST_PROMOTED_SIZE;
+        let needs_float =
+            stated.scalar.is_some_and(|ty| ty.is_float()) && stated.bytes >= LEAST_PROMOTED_SIZE;
         if size != stated.bytes || needs_float && !wanted.ty.is_float() {
             let own = stated.scalar.map_or_else(|| format!("{} bytes", stated.bytes), |ty| format!("`{ty}`"));
             return Err(format!("has {own} as {noun} {number}, not {shown}"));

@@ -40,30 +40,36 @@ impl From<MemoryError> for Halt {
     }
 }
 
-    /// `address` is that of the cells. Each byte that it touches or formats adds one to `cost`.
-    pub fn call(function: &LibraryFunction, simulated: &Simulated, device: &mut HostCall<'_>, address: u64, cost: &mut u64) -> Result<(), Halt> {
-        let cells = read_cells(device, address, &function.signature)?;
-        let mut list = [0; size_of::<u64>()];
-        if function.signature.variadic_after.is_some() {
-            device.read(address.wrapping_add(size_of_val(&cells[..]) as u64), &mut list)?;
-        }
-
-        let (named, variadic) = (cells[..function.signature.params.len()].iter(), u64::from_le_bytes(list));
-        let mut call = Call { device, cost, named, variadic, bytes: Vec::new() };
-        let outcome = simulated.with_controls(|gpu| {
-            let mut streams = Streams { stdout: &mut gpu.console.stdout, stderr: &mut gpu.console.stderr };
-            function.body.call(&mut call, &mut streams)
-        });
-        if let (Ok(Returned::Int(length)), Some(_)) = (&outcome, function.signature.variadic_after) {
-            // An error is a negative `int`.
-            *cost += u64::try_from(*length as i32).unwrap_or(0);
-        }
-        match outcome {
-            Ok(returned) => write_cells(device, address, function.result(returned).as_slice()),
-            Err(Reason::Exit(status)) => Err(Halt::Exit(status)),
-            Err(reason) => Err(Halt::fault(format!("in {}, {reason}", function.name))),
-        }
+/// `address` is that of the cells. Each byte that it touches or formats adds one to `cost`.
+pub fn call(
+    function: &LibraryFunction,
+    simulated: &Simulated,
+    device: &mut HostCall<'_>,
+    address: u64,
+    cost: &mut u64,
+) -> Result<(), Halt> {
+    let cells = read_cells(device, address, &function.signature)?;
+    let mut list = [0; size_of::<u64>()];
+    if function.signature.variadic_after.is_some() {
+        device.read(address.wrapping_add(size_of_val(&cells[..]) as u64), &mut list)?;
     }
+
+    let (named, variadic) = (cells[..function.signature.params.len()].iter(), u64::from_le_bytes(list));
+    let mut call = Call { device, cost, named, variadic, bytes: Vec::new() };
+    let outcome = simulated.with_controls(|gpu| {
+        let mut streams = Streams { stdout: &mut gpu.console.stdout, stderr: &mut gpu.console.stderr };
+        function.body.call(&mut call, &mut streams)
+    });
+    if let (Ok(Returned::Int(length)), Some(_)) = (&outcome, function.signature.variadic_after) {
+        // An error is a negative `int`.
+        *cost += u64::try_from(*length as i32).unwrap_or(0);
+    }
+    match outcome {
+        Ok(returned) => write_cells(device, address, function.result(returned).as_slice()),
+        Err(Reason::Exit(status)) => Err(Halt::Exit(status)),
+        Err(reason) => Err(Halt::fault(format!("in {}, {reason}", function.name))),
+    }
+}
 
 struct Call<'c, 'd> {
     device: &'c mut HostCall<'d>,
@@ -81,7 +87,9 @@ fn refuse(error: MemoryError) -> Reason {
 
 /// The address and the size of each piece.
 fn chunks(address: u64, size: u64) -> impl Iterator<Item = (u64, usize)> {
-    (0..size).step_by(CHUNK as usize).map(move |done| (address.wrapping_add(done), CHUNK.min(size - done) as usize))
+    (0..size)
+        .step_by(CHUNK as usize)
+        .map(move |done| (address.wrapping_add(done), CHUNK.min(size - done) as usize))
 }
 
 impl libc::Guest for Call<'_, '_> {

@@ -60,8 +60,11 @@ impl Simulated {
     ) -> Result<Resident, Error> {
         let mut failure = None;
         let mut find = |name: &str| resolve(name).map_err(|error| failure = Some(error)).ok().flatten();
-        let module = self.device().load(text, &mut find).map_err(|fault| super::traps::located(&fault, foreign))?;
-        let known = |it: &ptx::Function| (it.address(), Known { function: it.clone(), module: module.clone(), text: foreign.cloned() });
+        let module =
+            self.device().load(text, &mut find).map_err(|fault| super::traps::located(&fault, foreign))?;
+        let known = |it: &ptx::Function| {
+            (it.address(), Known { function: it.clone(), module: module.clone(), text: foreign.cloned() })
+        };
         self.shared.functions.lock().extend(module.functions().map(known));
         let resident = Resident { shared: Arc::clone(&self.shared), module };
         failure.map_or(Ok(resident), Err)
@@ -193,7 +196,9 @@ impl Simulated {
             {
                 self.load_routine(engine, routine)?
             }
-            _ if let Some(value) = libc::variable(name) => (self.copy_in(&value.to_le_bytes())?, Box::new(()) as Hold),
+            _ if let Some(value) = libc::variable(name) => {
+                (self.copy_in(&value.to_le_bytes())?, Box::new(()) as Hold)
+            }
             _ if let Some(function) = LibraryFunction::named(name).map(Arc::new) => {
                 self.open_with_thunk(engine, name, &function.signature, Gate::Library(function.clone()))?
             }

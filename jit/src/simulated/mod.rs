@@ -147,7 +147,8 @@ impl Guest for Simulated {
 
     fn allocate(&self, size: usize, align: Align) -> Option<u64> {
         let (memory, size) = (self.device().memory(), size as u64);
-        let address = if self.is_checking { memory.allocate_uninitialised(size) } else { memory.allocate(size) };
+        let address =
+            if self.is_checking { memory.allocate_uninitialised(size) } else { memory.allocate(size) };
         let address = address.ok()?;
         if !address.is_multiple_of(align.bytes().into()) {
             self.free(address);

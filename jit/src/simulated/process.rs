@@ -44,7 +44,8 @@ impl Process {
         let main = main.ok_or_else(|| refuse("the module does not define @main".into()))?.function;
 
         let params = MAIN_PARAMS.into_iter().take(main.parameters().len());
-        let signature = crate::Signature(Signature::new(params, main.results().first().map(|_| types::I32.0)));
+        let signature =
+            crate::Signature(Signature::new(params, main.results().first().map(|_| types::I32.0)));
         simulated.check_call(main.address(), &signature).map_err(|cause| refuse(format!("@main {cause}")))?;
         let main = module.callable("main", Some(&signature))?;
         Ok(Process { constructors: Vec::new(), main, destructors: Vec::new(), _module: Box::new(module) })
@@ -83,7 +84,8 @@ impl Process {
 
 /// Gives the strings, and a table of their addresses that ends in null. The null is also the whole environment.
 fn copy_arguments(engine: &Engine, argv: &[&[u8]]) -> Result<(Vec<Buffer<u8>>, Buffer<u64>), Error> {
-    let strings: Vec<_> = argv.iter().map(|arg| engine.buffer(&[arg, &[0][..]].concat())).collect::<Result<_, _>>()?;
+    let strings: Vec<_> =
+        argv.iter().map(|arg| engine.buffer(&[arg, &[0][..]].concat())).collect::<Result<_, _>>()?;
     let addresses: Vec<_> = strings.iter().map(|string| string.ptr().address()).chain([0]).collect();
     Ok((strings, engine.buffer(&addresses)?))
 }

@@ -61,9 +61,16 @@ impl From<Error> for Halt {
 }
 
 impl Simulated {
-    pub fn launch(&self, engine: &Engine, kernel: &Known, shape: Shape, arguments: &[&[u8]]) -> Result<(), Error> {
+    pub fn launch(
+        &self,
+        engine: &Engine,
+        kernel: &Known,
+        shape: Shape,
+        arguments: &[&[u8]],
+    ) -> Result<(), Error> {
         let (Shape { grid, block, shared_bytes }, options) = (shape, &engine.0.options);
-        let threads = options.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
+        let threads =
+            options.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
         let ending = self.run(engine, &mut options.budget.unwrap_or(DEFAULT_BUDGET), arguments, |launch| {
             let launch = Launch { grid, block, shared_bytes, threads, ..launch };
             self.device().launch(&kernel.function, launch).map_err(|refusal| traps::refused(kernel, refusal))
@@ -161,7 +168,9 @@ impl Simulated {
             Gate::Library(function) => library::call(&function, self, call, first, cost),
             Gate::Closure(callable) => {
                 let callable = callable.upgrade().ok_or_else(gone)?;
-                let Kind::Closure(closure) = &callable.kind else { unreachable!("only a closure has such a gate") };
+                let Kind::Closure(closure) = &callable.kind else {
+                    unreachable!("only a closure has such a gate")
+                };
                 let mut cells = library::read_cells(call, first, &callable.signature.0)?;
                 (closure.run)(&mut cells)?;
                 library::write_cells(call, first, &cells)

@@ -44,15 +44,25 @@ impl Simulated {
     pub(super) fn explain(&self, report: &Report) -> Error {
         let (kind, address) = match &report.stop {
             Stop::Budget => return self.trap_at(report, TrapKind::OutOfBudget, "stopped", None),
-            Stop::Fault(Fault::StackOverflow) => return self.trap_at(report, TrapKind::StackOverflow, "stopped", None),
+            Stop::Fault(Fault::StackOverflow) => {
+                return self.trap_at(report, TrapKind::StackOverflow, "stopped", None);
+            }
             Stop::Fault(Fault::Memory(error)) => (TrapKind::Fault, error.address()),
-            &Stop::Fault(Fault::Race { address, .. } | Fault::Uninitialised { address }) => (TrapKind::Fault, Some(address)),
+            &Stop::Fault(Fault::Race { address, .. } | Fault::Uninitialised { address }) => {
+                (TrapKind::Fault, Some(address))
+            }
             _ => (TrapKind::Fault, None),
         };
         self.trap_at(report, kind, &report.stop, address)
     }
 
-    pub(super) fn trap_at(&self, report: &Report, kind: TrapKind, cause: impl Display, address: Option<u64>) -> Error {
+    pub(super) fn trap_at(
+        &self,
+        report: &Report,
+        kind: TrapKind,
+        cause: impl Display,
+        address: Option<u64>,
+    ) -> Error {
         let mut lines = vec![cause.to_string()];
         let known = |frame: &Location| self.function_at(frame.address);
         if !report.kernel.is_empty() {

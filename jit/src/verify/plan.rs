@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use sedge_ir::text::symbol_name;
-use sedge_ir::{Convention, space, 
-    Address, Align, Data, DataItem, Definition, Linkage, Module, Symbol, SymbolData, SymbolKind, Type,
+use sedge_ir::{
+    Address, Align, Convention, Data, DataItem, Definition, Linkage, Module, Symbol, SymbolData, SymbolKind,
+    Type, space,
 };
 
 use crate::cells::{self, Cells};
@@ -62,7 +63,9 @@ impl Plan {
 
         let layout = source.engine.target().layout();
         let variable = |(symbol, declared): (Symbol, &SymbolData)| match &declared.kind {
-            SymbolKind::Data(Some(data)) if data.mutable && declared.space != space::SHARED => Some((symbol, data.size(layout))),
+            SymbolKind::Data(Some(data)) if data.mutable && declared.space != space::SHARED => {
+                Some((symbol, data.size(layout)))
+            }
             _ => None,
         };
         let variables = module.symbols.iter().filter_map(variable).collect();
@@ -135,7 +138,8 @@ fn add_data(module: &mut Module, name: &str, items: Vec<DataItem>) -> Symbol {
 }
 
 fn can_sample(module: &Module, definition: Definition) -> bool {
-    let takes_other_pointers = definition.signature.params.iter().any(|it| it.ty.is_pointer() && it.ty != Type::PTR);
+    let takes_other_pointers =
+        definition.signature.params.iter().any(|it| it.ty.is_pointer() && it.ty != Type::PTR);
     module.symbols[definition.symbol].linkage != Linkage::Local
         && definition.signature.variadic_after.is_none()
         && definition.signature.convention != Convention::Kernel

@@ -10,8 +10,8 @@ use super::Verdict;
 use super::compare::{Ending, Observed};
 use super::plan::{Call, Plan};
 use super::reference::Reference;
-use crate::interpreted::to_data;
 use crate::define::Placed;
+use crate::interpreted::to_data;
 use crate::{Engine, Error, Func, Signature, Source, TrapKind, Val};
 
 /// A call may take this many of a target's instructions for each of the interpreter's, and this many more.

@@ -51,7 +51,11 @@ pub struct Checker {
 
 impl Checker {
     pub fn new(threads: usize) -> Checker {
-        Checker { order: Order::new(threads), shared: FxHashMap::default(), stacks: vec![Vec::new(); threads] }
+        Checker {
+            order: Order::new(threads),
+            shared: FxHashMap::default(),
+            stacks: vec![Vec::new(); threads],
+        }
     }
 
     pub fn cut_stack(&mut self, thread: usize, top: u32) {
@@ -59,7 +63,12 @@ impl Checker {
     }
 
     /// Takes the allocation that was accessed and the offset in it, unless the access was local.
-    pub fn inspect(&mut self, site: Site, logged: &Logged, place: Option<(&Allocation, u32)>) -> Result<(), Finding> {
+    pub fn inspect(
+        &mut self,
+        site: Site,
+        logged: &Logged,
+        place: Option<(&Allocation, u32)>,
+    ) -> Result<(), Finding> {
         let (thread, transfer) = (site.thread as usize, &logged.transfer);
         let (is_store, length) = (transfer.access == Access::Store, transfer.bytes.len() as u32);
         match logged.strength {
@@ -69,12 +78,16 @@ impl Checker {
         }
         let is_written = match (space_at(transfer.address), place) {
             (Space::Local, _) => self.touch_stack(thread, transfer.address as u32, length, is_store),
-            (Space::Shared, Some((allocation, offset))) => self.touch_shared(site, logged, allocation, offset)?,
+            (Space::Shared, Some((allocation, offset))) => {
+                self.touch_shared(site, logged, allocation, offset)?
+            }
             (_, Some((allocation, offset))) if is_store => {
                 allocation.mark_written(offset, length);
                 true
             }
-            (_, Some((allocation, offset))) => (offset..offset + length).any(|offset| allocation.is_written(offset)),
+            (_, Some((allocation, offset))) => {
+                (offset..offset + length).any(|offset| allocation.is_written(offset))
+            }
             (_, None) => true,
         };
         if is_written { Ok(()) } else { Err(Finding::Uninitialised) }
@@ -91,23 +104,36 @@ impl Checker {
     }
 
     /// Returns whether any of the bytes has been written.
-    fn touch_shared(&mut self, site: Site, logged: &Logged, variable: &Allocation, offset: u32) -> Result<bool, Finding> {
+    fn touch_shared(
+        &mut self,
+        site: Site,
+        logged: &Logged,
+        variable: &Allocation,
+        offset: u32,
+    ) -> Result<bool, Finding> {
         let (order, transfer) = (&self.order, &logged.transfer);
         let touch = Touch { site, time: order.now, is_strong: logged.strength != Strength::Weak };
-        let is_seen = |other: &Touch| order.has_seen(site.thread as usize, other.site.thread as usize, other.time);
+        let is_seen =
+            |other: &Touch| order.has_seen(site.thread as usize, other.site.thread as usize, other.time);
         let conflicts = |other: &Touch| !(is_seen(other) || other.is_strong && touch.is_strong);
-        let histories = self.shared.entry(variable.start).or_insert_with(|| vec![History::default(); variable.size() as usize]);
+        let histories = self
+            .shared
+            .entry(variable.start)
+            .or_insert_with(|| vec![History::default(); variable.size() as usize]);
         let histories = &mut histories[offset as usize..][..transfer.bytes.len()];
 
         for (address, history) in (transfer.address..).zip(&mut *histories) {
-            let race = |other: Touch, other_access| Err(Finding::Race { address, other_access, other: other.site });
+            let race =
+                |other: Touch, other_access| Err(Finding::Race { address, other_access, other: other.site });
             if let Some(other) = history.write.filter(|other| conflicts(other) && !logged.is_idle) {
                 return race(other, Access::Store);
             }
             if transfer.access == Access::Load {
                 let slot = history.reads.iter().position(|read| read.as_ref().is_none_or(is_seen));
                 history.reads[slot.unwrap_or(1)] = Some(touch);
-            } else if let Some(other) = history.reads.into_iter().flatten().find(conflicts).filter(|_| !logged.is_idle) {
+            } else if let Some(other) =
+                history.reads.into_iter().flatten().find(conflicts).filter(|_| !logged.is_idle)
+            {
                 return race(other, Access::Load);
             } else if !logged.is_idle || history.write.is_none() || touch.is_strong {
                 history.write = Some(touch);

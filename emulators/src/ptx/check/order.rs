@@ -21,7 +21,12 @@ pub struct Order {
 impl Order {
     pub fn new(threads: usize) -> Order {
         let start: Clock = vec![0; threads].into();
-        Order { now: 1, seen: vec![start.clone(); threads], acquired: vec![start.clone(); threads], published: start }
+        Order {
+            now: 1,
+            seen: vec![start.clone(); threads],
+            acquired: vec![start.clone(); threads],
+            published: start,
+        }
     }
 
     /// Whether what `other` did at some time is ordered before what `thread` does now.
@@ -41,7 +46,8 @@ impl Order {
     pub fn acquire(&mut self, thread: usize) {
         if !Rc::ptr_eq(&self.acquired[thread], &self.published) {
             self.acquired[thread] = self.published.clone();
-            self.seen[thread] = self.seen[thread].iter().zip(&*self.published).map(|(&a, &b)| a.max(b)).collect();
+            self.seen[thread] =
+                self.seen[thread].iter().zip(&*self.published).map(|(&a, &b)| a.max(b)).collect();
         }
     }
 

@@ -23,11 +23,14 @@ impl<'a> Decoder<'a, '_, '_> {
         }
         m.take("cta");
         m.take("aligned");
-        let (waits, reduces) = m.require(&[("sync", (true, false)), ("arrive", (false, false)), ("red", (true, true))])?;
-        let (mut reduction, mut result, mut predicate, mut rest) = (None, Destination::SINK, Source::ZERO, operands);
+        let (waits, reduces) =
+            m.require(&[("sync", (true, false)), ("arrive", (false, false)), ("red", (true, true))])?;
+        let (mut reduction, mut result, mut predicate, mut rest) =
+            (None, Destination::SINK, Source::ZERO, operands);
         if reduces && let [first, middle @ .., last] = operands {
             reduction = Some(m.require(&[("popc", Count), ("and", All), ("or", Any)])?);
-            (result, predicate) = (self.destination(first, m.ty(&[&[U32, Pred]])?)?, self.source(last, Pred)?);
+            (result, predicate) =
+                (self.destination(first, m.ty(&[&[U32, Pred]])?)?, self.source(last, Pred)?);
             rest = middle;
         }
         m.finish()?;
@@ -62,7 +65,14 @@ impl<'a> Decoder<'a, '_, '_> {
             }
             _ => {
                 use Atomic::*;
-                let choices = [("add", Add), ("min", Minimum), ("max", Maximum), ("and", And), ("or", Or), ("xor", Xor)];
+                let choices = [
+                    ("add", Add),
+                    ("min", Minimum),
+                    ("max", Maximum),
+                    ("and", And),
+                    ("or", Or),
+                    ("xor", Xor),
+                ];
                 (Collective::Reduce(m.require(&choices)?, m.ty(&[&[U32, S32, B32]])?), B32, &[B32])
             }
         };
@@ -88,7 +98,8 @@ impl<'a> Decoder<'a, '_, '_> {
         let (operation, count, words) = if m.mnemonic == "movmatrix" {
             (Collective::Transpose, 1, self.words(from, 1, B32)?)
         } else {
-            let (count, address) = (m.require(&[("x1", 1), ("x2", 2), ("x4", 4)])?, self.address(from, m.space())?);
+            let (count, address) =
+                (m.require(&[("x1", 1), ("x2", 2), ("x4", 4)])?, self.address(from, m.space())?);
             (Collective::LoadMatrices { count, transposes, address }, count, Vec::new())
         };
         Ok(Action::Collective { operation, members: WHOLE_WARP, results: self.rows(to, count, B32)?, words })
@@ -98,13 +109,18 @@ impl<'a> Decoder<'a, '_, '_> {
         const SUMS: &[&[Type]] = &[&[F16, F32, F64, S32]];
         const FACTORS: &[&[Type]] = &[&[F16, Bf16, Tf32, F64, U8, S8]];
         let (rows, depth) = m.require(&[
-            ("m8n8k4", (8, 4)), ("m8n8k16", (8, 16)), ("m16n8k4", (16, 4)),
-            ("m16n8k8", (16, 8)), ("m16n8k16", (16, 16)), ("m16n8k32", (16, 32)),
+            ("m8n8k4", (8, 4)),
+            ("m8n8k16", (8, 16)),
+            ("m16n8k4", (16, 4)),
+            ("m16n8k8", (16, 8)),
+            ("m16n8k16", (16, 16)),
+            ("m16n8k32", (16, 32)),
         ])?;
         m.require(&[("row", ())])?;
         m.require(&[("col", ())])?;
         m.take("rn");
-        let (d, a, b, c, saturates) = (m.ty(SUMS)?, m.ty(FACTORS)?, m.ty(FACTORS)?, m.ty(SUMS)?, m.take("satfinite"));
+        let (d, a, b, c, saturates) =
+            (m.ty(SUMS)?, m.ty(FACTORS)?, m.ty(FACTORS)?, m.ty(SUMS)?, m.take("satfinite"));
         m.finish()?;
         let product = Product { rows, depth, d, a, b, c, saturates };
         let [in_a, in_b, in_sum] = product.elements();
@@ -112,14 +128,23 @@ impl<'a> Decoder<'a, '_, '_> {
             return Err(m.unsupported("that shape is not supported for these types"));
         }
 
-        let registers = |elements: u32, ty: Type| if ty == F64 { (elements, F64) } else { (elements * ty.bits() / u32::BITS, B32) };
+        let registers = |elements: u32, ty: Type| {
+            if ty == F64 { (elements, F64) } else { (elements * ty.bits() / u32::BITS, B32) }
+        };
         let ([to, sources @ ..], mut words) = (self.exactly::<4>(operands)?, Vec::new());
-        for (operand, (count, ty)) in sources.iter().zip([registers(in_a, a), registers(in_b, b), registers(in_sum, c)]) {
+        for (operand, (count, ty)) in
+            sources.iter().zip([registers(in_a, a), registers(in_b, b), registers(in_sum, c)])
+        {
             words.extend(self.words(operand, count, ty)?);
         }
         let (count, ty) = registers(in_sum, d);
         let results = self.rows(to, count, ty)?;
-        Ok(Action::Collective { operation: Collective::MultiplyMatrices(product), members: WHOLE_WARP, results, words })
+        Ok(Action::Collective {
+            operation: Collective::MultiplyMatrices(product),
+            members: WHOLE_WARP,
+            results,
+            words,
+        })
     }
 
     fn words(&mut self, vector: &Operand<'a>, count: u32, ty: Type) -> Result<Vec<Source>> {

@@ -22,18 +22,29 @@ impl<'a> Decoder<'a, '_, '_> {
         m.finish()?;
         if let Some(half) = to.half() {
             let [result, high, low] = self.exactly(operands)?;
-            let (result, sources) = (self.destination(result, to)?, [self.source(low, from)?, self.source(high, from)?]);
-            let halves = sources.map(|source| self.intermediate(Operation::Convert { to: half, from, style }, B32, &[source]));
+            let (result, sources) =
+                (self.destination(result, to)?, [self.source(low, from)?, self.source(high, from)?]);
+            let halves = sources.map(|source| {
+                self.intermediate(Operation::Convert { to: half, from, style }, B32, &[source])
+            });
             self.compute(Operation::Insert { shift: 16, ty: B16 }, result, &halves);
             return Ok(());
         }
 
         let [result, source] = self.exactly(operands)?;
-        let result = if to.is_float() { self.destination(result, to)? } else { self.scalar(result).and_then(|result| self.written(result, to))? };
+        let result = if to.is_float() {
+            self.destination(result, to)?
+        } else {
+            self.scalar(result).and_then(|result| self.written(result, to))?
+        };
         let operation = match to_whole {
             Some(_) if to.is_float() && to == from => Operation::Float(Float::Integral, to, style),
-            Some(_) if to.is_float() => return Err(m.unsupported("only a float of the same type can be made whole")),
-            None if !to.is_float() && from.is_float() => return Err(m.unsupported("it needs .rni, .rzi, .rmi or .rpi")),
+            Some(_) if to.is_float() => {
+                return Err(m.unsupported("only a float of the same type can be made whole"));
+            }
+            None if !to.is_float() && from.is_float() => {
+                return Err(m.unsupported("it needs .rni, .rzi, .rmi or .rpi"));
+            }
             _ => resizing(to, from, style, result.is_wide).unwrap_or(Operation::Convert { to, from, style }),
         };
         let source = self.source(source, from)?;
@@ -48,7 +59,11 @@ impl<'a> Decoder<'a, '_, '_> {
         let has_rest = m.take("b32");
         self.check_count(operands, 3 + usize::from(has_rest))?;
         let rest = if has_rest { self.source(&operands[3], B32)? } else { Source::ZERO };
-        let mut packed = self.intermediate(Operation::Bits(Bits::ShiftLeft, B32), B32, &[rest, Source::constant(16, false)]);
+        let mut packed = self.intermediate(
+            Operation::Bits(Bits::ShiftLeft, B32),
+            B32,
+            &[rest, Source::constant(16, false)],
+        );
         for (shift, operand) in [(to.bits(), &operands[1]), (0, &operands[2])] {
             let source = self.source(operand, from)?;
             let field = self.intermediate(Operation::Convert { to, from, style }, B32, &[source]);

@@ -58,7 +58,8 @@ impl<'a> Decoder<'a, '_, '_> {
 
     /// `setp` and `set`. A pair is two comparisons, and otherwise a second predicate is the opposite of the first.
     pub(super) fn compare(&mut self, m: &mut Modifiers<'a>, operands: Operands<'a>) -> Result<()> {
-        let (relations, is_unsigned) = m.find(relations).ok_or_else(|| m.unsupported("it lacks a comparison"))?;
+        let (relations, is_unsigned) =
+            m.find(relations).ok_or_else(|| m.unsupported("it lacks a comparison"))?;
         let logic = m.choose(&[("and", Bits::And), ("or", Bits::Or), ("xor", Bits::Xor)]);
         let to = if m.mnemonic == "set" { m.ty(&[&[U16, S16, U32, S32, F32], HALVES])? } else { Pred };
         let ty = m.ty(&[BITS, UNSIGNED, if is_unsigned { &[] } else { SIGNED }, FLOATS, HALVES])?;
@@ -74,12 +75,14 @@ impl<'a> Decoder<'a, '_, '_> {
         let low = self.intermediate(operation, Pred, &sources);
         let mut truths = [low, low.negated()];
         if ty.half().is_some() {
-            let highs = sources.map(|pair| self.intermediate(Operation::Extract { shift: 16, ty: B16 }, B32, &[pair]));
+            let highs = sources
+                .map(|pair| self.intermediate(Operation::Extract { shift: 16, ty: B16 }, B32, &[pair]));
             truths[1] = self.intermediate(operation, Pred, &highs);
         }
         if let Some(logic) = logic {
             let other = self.source(&operands[3], Pred)?;
-            truths = truths.map(|truth| self.intermediate(Operation::Bits(logic, Pred), Pred, &[truth, other]));
+            truths =
+                truths.map(|truth| self.intermediate(Operation::Bits(logic, Pred), Pred, &[truth, other]));
         }
         if to == Pred {
             self.compute(Operation::Move, first, &truths[..1]);
@@ -92,7 +95,11 @@ impl<'a> Decoder<'a, '_, '_> {
 
     /// Truth is 1.0 in a float, and all ones in an integer.
     fn set(&mut self, result: Destination, to: Type, truths: [Source; 2], is_pair: bool) {
-        let one = if to.is_float() { constant_bits(Constant::Double(1.0), to.half().unwrap_or(to)) } else { u64::MAX };
+        let one = if to.is_float() {
+            constant_bits(Constant::Double(1.0), to.half().unwrap_or(to))
+        } else {
+            u64::MAX
+        };
         let choices = |truth| [Source::constant(one, false), Source::ZERO, truth];
         if is_pair {
             let halves = truths.map(|truth| self.intermediate(Operation::Select, B32, &choices(truth)));
@@ -109,7 +116,8 @@ impl<'a> Decoder<'a, '_, '_> {
         }
         let (tested, [to, a, b, c]) = (m.ty(&[&[S32, F32]])?, self.exactly(operands)?);
         let relations = Relations { less: false, equal: true, greater: true, unordered: false };
-        let (operation, c) = (Operation::Compare { relations, ty: tested, flushes: m.take("ftz") }, self.source(c, tested)?);
+        let (operation, c) =
+            (Operation::Compare { relations, ty: tested, flushes: m.take("ftz") }, self.source(c, tested)?);
         let sources = [self.source(a, ty)?, self.source(b, ty)?, self.intermediate(operation, Pred, &[c])];
         let result = self.destination(to, ty)?;
         self.compute(Operation::Select, result, &sources);
@@ -124,7 +132,8 @@ pub fn equality(ty: Type) -> Operation {
 
 /// Also says whether the comparison is only for unsigned integers.
 fn relations(name: &str) -> Option<(Relations, bool)> {
-    let (ordered, unordered) = name.strip_suffix('u').map_or((name, name == "nan"), |ordered| (ordered, true));
+    let (ordered, unordered) =
+        name.strip_suffix('u').map_or((name, name == "nan"), |ordered| (ordered, true));
     let (less, equal, greater) = match ordered {
         "eq" => (false, true, false),
         "ne" => (true, false, true),
@@ -142,7 +151,11 @@ fn relations(name: &str) -> Option<(Relations, bool)> {
 fn category(m: &mut Modifiers<'_>) -> Result<Category> {
     use Category::*;
     m.require(&[
-        ("finite", Finite), ("infinite", Infinite), ("number", Number),
-        ("notanumber", NotANumber), ("normal", Normal), ("subnormal", Subnormal),
+        ("finite", Finite),
+        ("infinite", Infinite),
+        ("number", Number),
+        ("notanumber", NotANumber),
+        ("normal", Normal),
+        ("subnormal", Subnormal),
     ])
 }

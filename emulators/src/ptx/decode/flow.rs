@@ -14,9 +14,10 @@ impl<'a> Decoder<'a, '_, '_> {
         m.take("uni");
         match (m.mnemonic, operands) {
             ("bra", &[Operand::Name(label)]) => Ok(Action::Jump(self.target(label)?)),
-            ("brx", [index, Operand::Name(list)]) if m.take("idx") => {
-                Ok(Action::JumpTable { index: self.source(index, Type::U32)?, targets: self.jump_table(*list)? })
-            }
+            ("brx", [index, Operand::Name(list)]) if m.take("idx") => Ok(Action::JumpTable {
+                index: self.source(index, Type::U32)?,
+                targets: self.jump_table(*list)?,
+            }),
             ("call", _) => self.call(operands),
             ("ret", []) => Ok(Action::Return),
             ("exit", []) => Ok(Action::Exit),

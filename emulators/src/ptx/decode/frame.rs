@@ -106,7 +106,10 @@ impl<'a> Decoder<'a, '_, '_> {
         } else {
             let taken = addresses_taken(body);
             let mut formals = |variables: &'a [Variable<'a>]| -> Result<Vec<Formal>> {
-                variables.iter().map(|variable| self.formal(variable, taken.contains(variable.name.text))).collect()
+                variables
+                    .iter()
+                    .map(|variable| self.formal(variable, taken.contains(variable.name.text)))
+                    .collect()
             };
             (self.frame.layout.parameters, self.frame.layout.results) =
                 (formals(&function.parameters)?, formals(&function.results)?);
@@ -122,7 +125,10 @@ impl<'a> Decoder<'a, '_, '_> {
         }
         let (rows, element) = (self.frame.parameter_rows(variable)?, variable.ty);
         let home = is_address_taken.then(|| self.frame.local(variable));
-        self.name(variable, home.map_or(Meaning::Rows { rows, element }, |offset| Meaning::Local { offset, element }))?;
+        self.name(
+            variable,
+            home.map_or(Meaning::Rows { rows, element }, |offset| Meaning::Local { offset, element }),
+        )?;
         Ok(Formal { rows, home })
     }
 
@@ -131,11 +137,17 @@ impl<'a> Decoder<'a, '_, '_> {
         let meaning = match variable.space {
             Space::Register => {
                 self.frame.declarations += 1;
-                Meaning::Register { declaration: self.frame.declarations, ty: element, vector: variable.vector }
+                Meaning::Register {
+                    declaration: self.frame.declarations,
+                    ty: element,
+                    vector: variable.vector,
+                }
             }
             Space::Parameter => Meaning::Rows { rows: self.frame.parameter_rows(variable)?, element },
             Space::Local => Meaning::Local { offset: self.frame.local(variable), element },
-            Space::Shared | Space::Constant | Space::Global => Meaning::Static(self.linker.define_inner(variable)?),
+            Space::Shared | Space::Constant | Space::Global => {
+                Meaning::Static(self.linker.define_inner(variable)?)
+            }
         };
         self.name(variable, meaning)
     }
@@ -166,7 +178,9 @@ fn addresses_taken<'a>(body: &'a [Statement<'a>]) -> FxHashSet<&'a str> {
         let Statement::Instruction(instruction) = statement else { return None };
         match instruction.operands.as_deref() {
             _ if !matches!(instruction.mnemonic, "mov" | "cvta") => None,
-            Ok([_, Operand::Name(name) | Operand::Offset(name, _) | Operand::Element(name, _)]) => Some(name.text),
+            Ok([_, Operand::Name(name) | Operand::Offset(name, _) | Operand::Element(name, _)]) => {
+                Some(name.text)
+            }
             _ => None,
         }
     });

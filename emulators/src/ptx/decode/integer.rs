@@ -73,13 +73,21 @@ impl<'a> Decoder<'a, '_, '_> {
             "szext" => (Bits::Extend { wraps: wraps(m)? }, WORDS, &[B32; 3]),
             "prmt" => {
                 let mode = m.choose(&[
-                    ("f4e", Forward), ("b4e", Backward), ("rc8", ReplicateByte),
-                    ("ecl", ClampLeft), ("ecr", ClampRight), ("rc16", ReplicateHalf),
+                    ("f4e", Forward),
+                    ("b4e", Backward),
+                    ("rc8", ReplicateByte),
+                    ("ecl", ClampLeft),
+                    ("ecr", ClampRight),
+                    ("rc16", ReplicateHalf),
                 ]);
                 (Bits::Permute(mode.unwrap_or(General)), WORD, &[B32; 4])
             }
             "lop3" if let [operands @ .., Operand::Constant(Constant::Integer(table))] = operands => {
-                return self.simple(Operation::Bits(Bits::Table(*table as u8), m.ty(WORD)?), &[B32; 4], operands);
+                return self.simple(
+                    Operation::Bits(Bits::Table(*table as u8), m.ty(WORD)?),
+                    &[B32; 4],
+                    operands,
+                );
             }
             _ => return Err(m.unknown()),
         };
@@ -113,7 +121,11 @@ impl<'a> Decoder<'a, '_, '_> {
         let (ty, [to, a, b]) = (m.ty(LONG_NUMBERS)?, self.exactly(operands)?);
         let (result, a, mut b) = (self.destination(to, ty)?, self.source(a, ty)?, self.source(b, ty)?);
         if m.mnemonic.starts_with("sub") {
-            b = self.intermediate(Operation::Bits(Bits::Xor, ty), ty, &[b, Source::constant(u64::MAX, b.is_wide)]);
+            b = self.intermediate(
+                Operation::Bits(Bits::Xor, ty),
+                ty,
+                &[b, Source::constant(u64::MAX, b.is_wide)],
+            );
         }
         let carry = match m.mnemonic {
             "add" => Source::ZERO,
@@ -125,7 +137,8 @@ impl<'a> Decoder<'a, '_, '_> {
     }
 
     fn add_carrying(&mut self, result: Destination, sources: [Source; 3], ty: Type, sets_flag: bool) {
-        let carry = sets_flag.then(|| self.intermediate(Operation::Integer(Integer::Carry, ty), Pred, &sources));
+        let carry =
+            sets_flag.then(|| self.intermediate(Operation::Integer(Integer::Carry, ty), Pred, &sources));
         self.compute(Operation::Integer(Integer::AddCarrying, ty), result, &sources);
         if let Some(carry) = carry {
             self.compute(Operation::Move, CARRY, &[carry]);
@@ -142,7 +155,13 @@ impl<'a> Decoder<'a, '_, '_> {
             return self.simple(Operation::Integer(Integer::MultiplyWide, ty), types, operands);
         }
         let has_carry = adds && (m.mnemonic == "madc" || m.has("cc"));
-        let ty = m.ty(if is_short { WORDS } else if has_carry { LONG_NUMBERS } else { NUMBERS })?;
+        let ty = m.ty(if is_short {
+            WORDS
+        } else if has_carry {
+            LONG_NUMBERS
+        } else {
+            NUMBERS
+        })?;
         let product = match part {
             Part::Wide => return Err(m.unsupported("it has no wide form")),
             _ if is_short => Integer::Multiply24 { is_high: part == Part::High },
@@ -157,7 +176,8 @@ impl<'a> Decoder<'a, '_, '_> {
         }
         let [to, a, b, c] = self.exactly(operands)?;
         let (result, factors) = (self.destination(to, ty)?, [self.source(a, ty)?, self.source(b, ty)?]);
-        let (product, addend) = (self.intermediate(Operation::Integer(product, ty), ty, &factors), self.source(c, ty)?);
+        let (product, addend) =
+            (self.intermediate(Operation::Integer(product, ty), ty, &factors), self.source(c, ty)?);
         if ty == S32 && m.take("sat") {
             self.compute(Operation::Integer(Integer::AddSaturating, ty), result, &[product, addend]);
         } else {
@@ -168,7 +188,8 @@ impl<'a> Decoder<'a, '_, '_> {
     }
 
     fn dot_product(&mut self, m: &mut Modifiers<'a>, operands: Operands<'a>) -> Result<()> {
-        let (terms, first_byte) = if m.mnemonic == "dp4a" { (4, 0) } else { (2, m.require(&[("lo", 0), ("hi", 2)])?) };
+        let (terms, first_byte) =
+            if m.mnemonic == "dp4a" { (4, 0) } else { (2, m.require(&[("lo", 0), ("hi", 2)])?) };
         let (ty, is_second_signed) = (m.ty(WORDS)?, m.ty(WORDS)?.is_signed());
         let operation = Integer::DotProduct { terms, first_byte, is_second_signed };
         self.simple(Operation::Integer(operation, ty), &[B32; 4], operands)

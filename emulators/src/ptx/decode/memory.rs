@@ -85,26 +85,37 @@ impl<'a> Decoder<'a, '_, '_> {
 
     /// The first row of a `.param` variable and the offset in it, if that is what an address names.
     fn parameter_rows(&self, operand: &Operand<'a>, shape: &Shape) -> Result<Option<(u32, u32)>> {
-        let (Operand::Address(Some(name), index) | Operand::Element(name, index)) = *operand else { return Ok(None) };
+        let (Operand::Address(Some(name), index) | Operand::Element(name, index)) = *operand else {
+            return Ok(None);
+        };
         let Some((Meaning::Rows { rows, element }, _)) = self.names.find(name.text) else { return Ok(None) };
         let scale = if matches!(operand, Operand::Element(..)) { element.bytes() } else { 1 };
         // Compilers read a whole word of a parameter that ends within one.
         let room = i128::from(rows.words() * WORD_BYTES) - i128::from(shape.bytes());
         let offset = i128::from(index) * i128::from(scale);
-        if !(0..=room).contains(&offset) || !(offset as u32).is_multiple_of(shape.ty.bytes().min(WORD_BYTES)) {
+        if !(0..=room).contains(&offset) || !(offset as u32).is_multiple_of(shape.ty.bytes().min(WORD_BYTES))
+        {
             return Err(name.span.error(format!("the access is misaligned or outside `{}`", name.text)));
         }
         Ok(Some((rows.first.row, offset as u32)))
     }
 
     fn place(&mut self, operand: &Operand<'a>, shape: &Shape) -> Result<Place> {
-        Ok(Place { address: self.address(operand, shape.space)?, bytes: shape.bytes(), strength: shape.strength })
+        Ok(Place {
+            address: self.address(operand, shape.space)?,
+            bytes: shape.bytes(),
+            strength: shape.strength,
+        })
     }
 
     pub(super) fn address(&mut self, operand: &Operand<'a>, space: Option<Space>) -> Result<Address> {
         let base = match *operand {
-            Operand::Address(None, address) => Scalar::Address { source: Source::constant(address as u64, true), space },
-            Operand::Address(Some(name), offset) => self.named(name, None).and_then(|base| self.displaced(base, offset))?,
+            Operand::Address(None, address) => {
+                Scalar::Address { source: Source::constant(address as u64, true), space }
+            }
+            Operand::Address(Some(name), offset) => {
+                self.named(name, None).and_then(|base| self.displaced(base, offset))?
+            }
             Operand::Element(..) => self.scalar(operand)?,
             _ => return Err(self.span.error("expected an address in brackets")),
         };
@@ -125,14 +136,23 @@ impl<'a> Decoder<'a, '_, '_> {
     pub(super) fn atomic(&mut self, m: &mut Modifiers<'a>, operands: Operands<'a>) -> Result<Action> {
         use Atomic::*;
         let operation = m.require(&[
-            ("add", Add), ("min", Minimum), ("max", Maximum), ("and", And), ("or", Or), ("xor", Xor),
-            ("inc", Increment), ("dec", Decrement), ("exch", Exchange), ("cas", CompareAndSwap),
+            ("add", Add),
+            ("min", Minimum),
+            ("max", Maximum),
+            ("and", And),
+            ("or", Or),
+            ("xor", Xor),
+            ("inc", Increment),
+            ("dec", Decrement),
+            ("exch", Exchange),
+            ("cas", CompareAndSwap),
         ])?;
         let (space, strength) = (m.space(), m.strength().filter(|&given| given != Strength::Weak));
         let floats: &[Type] = if operation == Add { &[F16, F16x2, Bf16, Bf16x2, F32, F64] } else { &[] };
         let ty = m.ty(&[BITS, UNSIGNED, SIGNED, floats])?;
         m.take("noftz");
-        let (results, inputs) = (usize::from(m.mnemonic == "atom"), 1 + usize::from(operation == CompareAndSwap));
+        let (results, inputs) =
+            (usize::from(m.mnemonic == "atom"), 1 + usize::from(operation == CompareAndSwap));
         let hints = m.cache_hints();
         m.finish()?;
         self.check_count(operands, results + 1 + inputs + hints)?;
@@ -157,7 +177,8 @@ impl<'a> Decoder<'a, '_, '_> {
         let operands = &operands[..operands.len().saturating_sub(m.cache_hints())];
         let spaces = (m.space(), m.space());
         m.finish()?;
-        let ([to, from, size, rest @ ..], (Some(Space::Shared), Some(Space::Global))) = (operands, spaces) else {
+        let ([to, from, size, rest @ ..], (Some(Space::Shared), Some(Space::Global))) = (operands, spaces)
+        else {
             return Err(m.unsupported("it must copy from global to shared memory"));
         };
         let (size, mut is_ignored) = (self.source(size, U32)?, Source::ZERO);
@@ -172,7 +193,8 @@ impl<'a> Decoder<'a, '_, '_> {
             Some(length) => self.read(length, U32)?,
             None => size,
         };
-        let to = Place { address: self.address(to, spaces.0)?, bytes: bytes as u32, strength: Strength::Weak };
+        let to =
+            Place { address: self.address(to, spaces.0)?, bytes: bytes as u32, strength: Strength::Weak };
         Ok(Action::Copy { to, from: self.address(from, spaces.1)?, length, is_ignored })
     }
 
@@ -205,7 +227,9 @@ impl<'a> Decoder<'a, '_, '_> {
         let [result, bytes] = self.exactly(&operands[..operands.len().min(2)])?;
         let align = match operands.get(2).map(|align| self.source(align, U32)).transpose()? {
             None | Some(Source::ZERO) => DEFAULT_ALIGNMENT,
-            Some(Source { row: header::ZERO, constant, .. }) if (constant as u32).is_power_of_two() => constant as u32,
+            Some(Source { row: header::ZERO, constant, .. }) if (constant as u32).is_power_of_two() => {
+                constant as u32
+            }
             Some(_) => return Err(m.unsupported("its alignment must be a constant power of two")),
         };
         Ok(Action::Alloca { result: self.destination(result, ty)?, bytes: self.source(bytes, ty)?, align })

@@ -78,7 +78,12 @@ pub fn decode<'a>(
         }
     }
     // Control may fall off the end.
-    instructions.push(Instruction { guard: None, action: Action::Return, span: function.name.span, position });
+    instructions.push(Instruction {
+        guard: None,
+        action: Action::Return,
+        span: function.name.span,
+        position,
+    });
     Ok(Body { instructions, layout: decoder.frame.layout })
 }
 
@@ -88,7 +93,8 @@ impl<'a> Decoder<'a, '_, '_> {
         self.computations.clear();
         self.frame.free_temporaries();
         let mut modifiers = Modifiers::of(instruction);
-        let operands = instruction.operands.as_ref().map_err(|error| modifiers.unsupported(&error.message))?;
+        let operands =
+            instruction.operands.as_ref().map_err(|error| modifiers.unsupported(&error.message))?;
         let action = self.action(&mut modifiers, operands)?;
         modifiers.finish()?;
         Ok((instruction.guard.as_ref().map(|guard| self.source(guard, Pred)).transpose()?, action))
@@ -111,7 +117,8 @@ impl<'a> Decoder<'a, '_, '_> {
                 m.ignore_rest();
                 return Ok(Action::Fence);
             }
-            "prefetch" | "prefetchu" | "applypriority" | "discard" | "createpolicy" | "pmevent" | "griddepcontrol" => {
+            "prefetch" | "prefetchu" | "applypriority" | "discard" | "createpolicy" | "pmevent"
+            | "griddepcontrol" => {
                 m.ignore_rest();
             }
             "cvt" => self.convert(m, operands)?,

@@ -26,7 +26,8 @@ impl<'a> Modifiers<'a> {
 
     /// Takes the first that means something to the function.
     pub fn find<T>(&mut self, meaning: impl Fn(&'a str) -> Option<T>) -> Option<T> {
-        let (index, found) = self.left.iter().enumerate().find_map(|(index, name)| Some((index, meaning(name)?)))?;
+        let (index, found) =
+            self.left.iter().enumerate().find_map(|(index, name)| Some((index, meaning(name)?)))?;
         self.left.remove(index);
         Some(found)
     }
@@ -94,13 +95,16 @@ impl<'a> Modifiers<'a> {
         use Strength::*;
         self.take_any(&SCOPES);
         let strong = [("volatile", Strong), ("relaxed", Strong), ("acquire", Strong)];
-        self.choose(&strong).or_else(|| self.choose(&[("weak", Weak), ("release", Releasing), ("acq_rel", Releasing)]))
+        self.choose(&strong)
+            .or_else(|| self.choose(&[("weak", Weak), ("release", Releasing), ("acq_rel", Releasing)]))
     }
 
     /// Returns how many operands they bring with them.
     pub fn cache_hints(&mut self) -> usize {
         let operands = self.take("L2::cache_hint").into();
-        self.left.retain(|name| !(CACHE_HINTS.contains(name) || name.starts_with("L1::") || name.starts_with("L2::")));
+        self.left.retain(|name| {
+            !(CACHE_HINTS.contains(name) || name.starts_with("L1::") || name.starts_with("L2::"))
+        });
         operands
     }
 
@@ -109,7 +113,9 @@ impl<'a> Modifiers<'a> {
     }
 
     pub fn finish(&self) -> Result<()> {
-        self.left.first().map_or(Ok(()), |name| Err(self.unsupported(&format!("`.{name}` is not supported here"))))
+        self.left
+            .first()
+            .map_or(Ok(()), |name| Err(self.unsupported(&format!("`.{name}` is not supported here"))))
     }
 
     pub fn unsupported(&self, reason: &str) -> Error {

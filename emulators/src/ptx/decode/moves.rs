@@ -73,7 +73,11 @@ impl<'a> Decoder<'a, '_, '_> {
                     self.extract(Destination { row: result.row + half, is_wide: true }, row + half, 0, B64);
                 }
             }
-            64 => self.compute(Operation::Move, Destination { is_wide: true, ..result }, &[Source::register(row, true)]),
+            64 => self.compute(
+                Operation::Move,
+                Destination { is_wide: true, ..result },
+                &[Source::register(row, true)],
+            ),
             32 if !result.is_wide => self.compute(Operation::Move, result, &[Source::register(row, false)]),
             _ => self.compute(Operation::Extract { shift, ty }, result, &[Source::register(row, false)]),
         }
@@ -97,7 +101,9 @@ impl<'a> Decoder<'a, '_, '_> {
         for (index, &element) in (0..).zip(elements) {
             let (source, shift) = (self.read(element, ty)?, index * ty.bits() % u32::BITS);
             match words.last_mut() {
-                Some(word) if shift > 0 => *word = self.intermediate(Operation::Insert { shift, ty }, B32, &[*word, source]),
+                Some(word) if shift > 0 => {
+                    *word = self.intermediate(Operation::Insert { shift, ty }, B32, &[*word, source])
+                }
                 _ if ty.bits() > 32 => {
                     let row = self.in_rows(source, ty);
                     words.extend((0..rows_of(ty)).map(|word| Source::register(row, false).word(word)));
@@ -110,6 +116,7 @@ impl<'a> Decoder<'a, '_, '_> {
 }
 
 fn part_of(whole: Type, parts: u32, m: &Modifiers<'_>) -> Result<Type> {
-    let part = [B8, B16, B32, B64].into_iter().find(|part| part.bits().checked_mul(parts) == Some(whole.bits()));
+    let part =
+        [B8, B16, B32, B64].into_iter().find(|part| part.bits().checked_mul(parts) == Some(whole.bits()));
     part.ok_or_else(|| m.unsupported(&format!("a {whole} cannot have {parts} parts")))
 }

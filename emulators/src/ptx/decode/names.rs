@@ -13,11 +13,21 @@ const MAX_INDEX_DIGITS: usize = 10;
 #[derive(Clone, Copy)]
 pub enum Meaning {
     /// Its rows are given out on first use, since compilers declare many more registers than they use.
-    Register { declaration: u32, ty: Type, vector: u32 },
+    Register {
+        declaration: u32,
+        ty: Type,
+        vector: u32,
+    },
     /// A `.param` variable that lives in rows.
-    Rows { rows: Argument, element: Type },
+    Rows {
+        rows: Argument,
+        element: Type,
+    },
     /// It is so far from the function's local base.
-    Local { offset: u32, element: Type },
+    Local {
+        offset: u32,
+        element: Type,
+    },
     Static(Binding),
 }
 
@@ -54,7 +64,8 @@ impl<'a> Names<'a> {
     /// Fails if the scope has the name already.
     pub fn declare(&mut self, name: &'a str, count: Option<u32>, meaning: Meaning) -> bool {
         let (key, order) = ((name, count.is_some()), self.declared.len());
-        let (entries, mark) = (self.entries.entry(key).or_default(), self.marks.last().copied().unwrap_or_default());
+        let (entries, mark) =
+            (self.entries.entry(key).or_default(), self.marks.last().copied().unwrap_or_default());
         if entries.last().is_some_and(|entry| entry.order >= mark) {
             return false;
         }
@@ -73,7 +84,10 @@ impl<'a> Names<'a> {
             (length == 1 || !number.starts_with('0')).then_some((entry, index))
         });
         let plain = self.entries.get(&(name, false)).and_then(|entries| Some((entries.last()?, 0)));
-        numbered.chain(plain).max_by_key(|(entry, _)| entry.order).map(|(entry, index)| (entry.meaning, index))
+        numbered
+            .chain(plain)
+            .max_by_key(|(entry, _)| entry.order)
+            .map(|(entry, index)| (entry.meaning, index))
     }
 }
 

@@ -16,9 +16,16 @@ use crate::ptx::{MAX_BLOCK_THREADS, MAX_SHARED_BYTES};
 pub enum Scalar {
     Sink,
     Constant(Constant),
-    Register { source: Source, ty: Type, name: Span },
+    Register {
+        source: Source,
+        ty: Type,
+        name: Span,
+    },
     /// An address within a space, or a function's. Its high word can always be read.
-    Address { source: Source, space: Option<Space> },
+    Address {
+        source: Source,
+        space: Option<Space>,
+    },
     Special(Source),
 }
 
@@ -34,9 +41,15 @@ impl<'a> Decoder<'a, '_, '_> {
     }
 
     /// The two results of `d|p`, of which the second may be left out.
-    pub(super) fn destinations(&mut self, operand: &Operand<'a>, ty: Type) -> Result<(Destination, Option<Destination>)> {
+    pub(super) fn destinations(
+        &mut self,
+        operand: &Operand<'a>,
+        ty: Type,
+    ) -> Result<(Destination, Option<Destination>)> {
         match operand {
-            Operand::Pair(pair) => Ok((self.destination(&pair[0], ty)?, Some(self.destination(&pair[1], Type::Pred)?))),
+            Operand::Pair(pair) => {
+                Ok((self.destination(&pair[0], ty)?, Some(self.destination(&pair[1], Type::Pred)?)))
+            }
             _ => Ok((self.destination(operand, ty)?, None)),
         }
     }
@@ -44,10 +57,16 @@ impl<'a> Decoder<'a, '_, '_> {
     pub(super) fn read(&mut self, scalar: Scalar, ty: Type) -> Result<Source> {
         let is_wide = ty.bits() == 64;
         match scalar {
-            Scalar::Constant(constant) if ty != Type::B128 => Ok(Source::constant(constant_bits(constant, ty), is_wide)),
-            Scalar::Register { source, .. } => self.check_register(scalar, ty).map(|()| Source { is_wide, ..source }),
+            Scalar::Constant(constant) if ty != Type::B128 => {
+                Ok(Source::constant(constant_bits(constant, ty), is_wide))
+            }
+            Scalar::Register { source, .. } => {
+                self.check_register(scalar, ty).map(|()| Source { is_wide, ..source })
+            }
             Scalar::Address { source, .. } if ty.bits() <= 64 => Ok(Source { is_wide, ..source }),
-            Scalar::Special(source) if ty.bits() <= 32 || source.row == header::ZERO => Ok(Source { is_wide, ..source }),
+            Scalar::Special(source) if ty.bits() <= 32 || source.row == header::ZERO => {
+                Ok(Source { is_wide, ..source })
+            }
             _ => Err(self.span.error(format!("an operand cannot be read as {ty}"))),
         }
     }
@@ -55,7 +74,9 @@ impl<'a> Decoder<'a, '_, '_> {
     /// The whole register, which may be wider than the type.
     pub(super) fn written(&mut self, scalar: Scalar, ty: Type) -> Result<Destination> {
         match scalar {
-            Scalar::Sink if ty != Type::B128 => Ok(Destination { is_wide: ty.bits() == 64, ..Destination::SINK }),
+            Scalar::Sink if ty != Type::B128 => {
+                Ok(Destination { is_wide: ty.bits() == 64, ..Destination::SINK })
+            }
             Scalar::Register { source: Source { row, constant: 0, .. }, ty: own, .. } => {
                 self.check_register(scalar, ty).map(|()| Destination { row, is_wide: own.bits() == 64 })
             }
@@ -65,7 +86,9 @@ impl<'a> Decoder<'a, '_, '_> {
 
     fn check_register(&self, scalar: Scalar, wanted: Type) -> Result<()> {
         match scalar {
-            Scalar::Register { ty, name, .. } if ty.bits() < wanted.bits() || (ty == Type::Pred) != (wanted == Type::Pred) => {
+            Scalar::Register { ty, name, .. }
+                if ty.bits() < wanted.bits() || (ty == Type::Pred) != (wanted == Type::Pred) =>
+            {
                 let text = self.linker.text(name);
                 Err(name.error(format!("a {wanted} is needed here, but `{text}` is a {ty}")))
             }
@@ -76,7 +99,9 @@ impl<'a> Decoder<'a, '_, '_> {
     /// The elements of a vector, which may be written out or be a vector register.
     pub(super) fn elements(&mut self, operand: &Operand<'a>, count: u32) -> Result<Vec<Scalar>> {
         let elements = match *operand {
-            Operand::Vector(ref elements) => elements.iter().map(|element| self.scalar(element)).collect::<Result<_>>()?,
+            Operand::Vector(ref elements) => {
+                elements.iter().map(|element| self.scalar(element)).collect::<Result<_>>()?
+            }
             Operand::Name(name) if let Some(length @ 2..) = self.vector_length(operand) => {
                 (0..length).map(|index| self.named(name, Some(index))).collect::<Result<_>>()?
             }
@@ -91,7 +116,11 @@ impl<'a> Decoder<'a, '_, '_> {
     pub(super) fn vector_length(&self, operand: &Operand<'a>) -> Option<u32> {
         match operand {
             Operand::Vector(elements) => Some(elements.len() as u32),
-            Operand::Name(name) if let Some((Meaning::Register { vector, .. }, _)) = self.names.find(name.text) => Some(vector),
+            Operand::Name(name)
+                if let Some((Meaning::Register { vector, .. }, _)) = self.names.find(name.text) =>
+            {
+                Some(vector)
+            }
             _ => None,
         }
     }
@@ -102,15 +131,21 @@ impl<'a> Decoder<'a, '_, '_> {
             Operand::Name(name) => match self.names.find(name.text) {
                 Some((Meaning::Rows { rows, .. }, _)) => Ok(rows),
                 Some((Meaning::Register { declaration, ty, vector }, number)) => {
-                    let first = Source::register(self.frame.register(name, (declaration, number), ty, vector), false);
+                    let first =
+                        Source::register(self.frame.register(name, (declaration, number), ty, vector), false);
                     let bytes = if vector == 1 { ty.bytes() } else { rows_of(ty) * vector * WORD_BYTES };
                     Ok(Argument { first, bytes })
                 }
-                _ => Err(name.span.error(format!("`{}` is neither a register nor a .param variable", name.text))),
+                _ => Err(name
+                    .span
+                    .error(format!("`{}` is neither a register nor a .param variable", name.text))),
             },
             Operand::Constant(constant) => {
                 let ty = if matches!(constant, Constant::Single(_)) { Type::B32 } else { Type::B64 };
-                Ok(Argument { first: Source::constant(constant_bits(constant, ty), false), bytes: ty.bytes() })
+                Ok(Argument {
+                    first: Source::constant(constant_bits(constant, ty), false),
+                    bytes: ty.bytes(),
+                })
             }
             _ => Err(self.span.error("an argument must be a register, a .param variable or a constant")),
         }
@@ -126,18 +161,26 @@ impl<'a> Decoder<'a, '_, '_> {
                 self.check_register(predicate, Type::Pred)?;
                 self.displaced(predicate, 1)
             }
-            Operand::Offset(name, offset) => self.named(name, None).and_then(|base| self.displaced(base, offset)),
+            Operand::Offset(name, offset) => {
+                self.named(name, None).and_then(|base| self.displaced(base, offset))
+            }
             Operand::Element(name, index) => {
                 let element = match self.meaning(name)? {
                     Some((Meaning::Local { element, .. }, _)) => element,
-                    Some((Meaning::Static(Binding { target: Target::Variable { element, .. }, .. }), _)) => element,
+                    Some((Meaning::Static(Binding { target: Target::Variable { element, .. }, .. }), _)) => {
+                        element
+                    }
                     _ => return Err(name.span.error(format!("`{}` is not an array", name.text))),
                 };
-                self.named(name, None).and_then(|base| self.displaced(base, index.wrapping_mul(element.bytes().into())))
+                self.named(name, None)
+                    .and_then(|base| self.displaced(base, index.wrapping_mul(element.bytes().into())))
             }
             Operand::Component(name, component) => {
-                let index = ["xr", "yg", "zb", "wa"].iter().position(|names| component.len() == 1 && names.contains(component));
-                let index = index.ok_or_else(|| name.span.error(format!("there is no component `.{component}`")))?;
+                let index = ["xr", "yg", "zb", "wa"]
+                    .iter()
+                    .position(|names| component.len() == 1 && names.contains(component));
+                let index =
+                    index.ok_or_else(|| name.span.error(format!("there is no component `.{component}`")))?;
                 self.named(name, Some(index as u32))
             }
             Operand::Vector(ref elements) if let [only] = &elements[..] => self.scalar(only),
@@ -147,7 +190,9 @@ impl<'a> Decoder<'a, '_, '_> {
 
     pub(super) fn displaced(&self, mut scalar: Scalar, offset: i64) -> Result<Scalar> {
         match &mut scalar {
-            Scalar::Register { source, .. } | Scalar::Address { source, .. } => *source = source.plus(offset as u64),
+            Scalar::Register { source, .. } | Scalar::Address { source, .. } => {
+                *source = source.plus(offset as u64)
+            }
             _ => return Err(self.span.error("only a register or a variable can take an offset")),
         }
         Ok(scalar)
@@ -171,14 +216,17 @@ impl<'a> Decoder<'a, '_, '_> {
                 Ok(Scalar::Register { source, ty, name: name.span })
             }
             (_, Some(_)) | (Meaning::Register { .. }, _) => refusal("has no such component"),
-            (Meaning::Rows { .. }, _) => refusal("is a .param variable, which only `ld.param`, `st.param` and `call` can use"),
+            (Meaning::Rows { .. }, _) => {
+                refusal("is a .param variable, which only `ld.param`, `st.param` and `call` can use")
+            }
             (Meaning::Local { offset, .. }, _) => {
                 let source = Source::register(header::LOCAL_BASE, true).plus(offset.into());
                 Ok(Scalar::Address { source, space: Some(Space::Local) })
             }
-            (Meaning::Static(binding), _) => {
-                Ok(Scalar::Address { source: Source::constant(binding.address, true), space: binding.space() })
-            }
+            (Meaning::Static(binding), _) => Ok(Scalar::Address {
+                source: Source::constant(binding.address, true),
+                space: binding.space(),
+            }),
         }
     }
 
@@ -202,7 +250,9 @@ impl<'a> Decoder<'a, '_, '_> {
             ("%dynamic_smem_size", None) => Special::DynamicSharedBytes,
             ("%total_smem_size", None) => return fixed(MAX_SHARED_BYTES),
             ("%nwarpid", None) => return fixed(MAX_BLOCK_THREADS / WARP_SIZE as u32),
-            ("%smid" | "%gridid" | "%cluster_ctarank", None) | ("%cluster_ctaid", Some(_)) => return fixed(0),
+            ("%smid" | "%gridid" | "%cluster_ctarank", None) | ("%cluster_ctaid", Some(_)) => {
+                return fixed(0);
+            }
             ("%nsmid" | "%cluster_nctarank", None) | ("%cluster_nctaid", Some(_)) => return fixed(1),
             _ => return Err(name.span.error(format!("`{}` is not declared", name.text))),
         };

@@ -124,7 +124,11 @@ impl Service {
         ("__assertfail", Service::FailAssertion),
     ];
 
-    pub fn serve(self, call: &mut HostCall<'_>, output: Option<&mut (dyn Write + Send + '_)>) -> Result<(), Fault> {
+    pub fn serve(
+        self,
+        call: &mut HostCall<'_>,
+        output: Option<&mut (dyn Write + Send + '_)>,
+    ) -> Result<(), Fault> {
         let (memory, first) = (call.device.memory(), call.integer(0));
         let result = match self {
             // As in CUDA, the result is the number of arguments, and negative after an error.

@@ -63,7 +63,8 @@ impl Printer<'_, '_> {
     fn specification(&mut self, rest: &mut &[u8]) -> Result<Specification, MemoryError> {
         let (mut flags, width) = (take_while(rest, b"-+ #0").to_vec(), self.number(rest)?);
         flags.extend((width < 0).then_some(b'-'));
-        let precision = if take_while(rest, b".").is_empty() { None } else { usize::try_from(self.number(rest)?).ok() };
+        let precision =
+            if take_while(rest, b".").is_empty() { None } else { usize::try_from(self.number(rest)?).ok() };
         let bits = match take_while(rest, b"hljztL") {
             b"hh" => 8,
             b"h" => 16,
@@ -91,7 +92,11 @@ impl Printer<'_, '_> {
             },
             b's' => match self.argument(64)? {
                 0 => (String::new(), b"(null)".to_vec(), false),
-                address => (String::new(), self.call.read_prefix(address, specification.precision.unwrap_or(usize::MAX))?, false),
+                address => (
+                    String::new(),
+                    self.call.read_prefix(address, specification.precision.unwrap_or(usize::MAX))?,
+                    false,
+                ),
             },
             _ => {
                 specification = Specification::default();
@@ -120,7 +125,10 @@ impl Specification {
     }
 
     fn sign(&self, is_negative: bool) -> &'static str {
-        [(is_negative, "-"), (self.has(b'+'), "+"), (self.has(b' '), " ")].iter().find(|(applies, _)| *applies).map_or("", |(_, sign)| sign)
+        [(is_negative, "-"), (self.has(b'+'), "+"), (self.has(b' '), " ")]
+            .iter()
+            .find(|(applies, _)| *applies)
+            .map_or("", |(_, sign)| sign)
     }
 
     fn integer(&self, conversion: u8, bits: u64) -> (String, String) {
@@ -142,13 +150,16 @@ impl Specification {
         let (sign, magnitude) = (self.sign(value.is_sign_negative()), value.abs());
         let precision = self.precision.unwrap_or(DEFAULT_PRECISION).min(MAX_FIELD);
         let (mut digits, suffix) = match conversion {
-            _ if !value.is_finite() => return (sign.to_owned(), if value.is_nan() { "nan" } else { "inf" }.to_owned()),
+            _ if !value.is_finite() => {
+                return (sign.to_owned(), if value.is_nan() { "nan" } else { "inf" }.to_owned());
+            }
             b'f' => (format!("{magnitude:.precision$}"), String::new()),
             b'e' => with_exponent(scientific(magnitude, precision)),
             b'a' => hexadecimal(magnitude, self.precision),
             _ => general(magnitude, precision.max(1)),
         };
-        let is_trimmed = conversion == b'g' && !self.has(b'#') || conversion == b'a' && self.precision.is_none();
+        let is_trimmed =
+            conversion == b'g' && !self.has(b'#') || conversion == b'a' && self.precision.is_none();
         if is_trimmed && digits.contains('.') {
             digits.truncate(digits.trim_end_matches('0').trim_end_matches('.').len());
         }

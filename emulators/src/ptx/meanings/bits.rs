@@ -29,9 +29,8 @@ pub fn describe<L: Lanewise>(operation: Bits, ty: Type, lanes: L) -> L::Output {
             let highest = value.max(!value).checked_ilog2();
             highest.map_or(NOT_FOUND, |bit| if as_shift { ty.bits() - 1 - bit } else { bit }.into())
         })),
-        Bits::FindNth => {
-            lanes.scalar(Box::new(|[mask, base, nth, _]| find_nth(mask, base, nth as i32).unwrap_or(NOT_FOUND)))
-        }
+        Bits::FindNth => lanes
+            .scalar(Box::new(|[mask, base, nth, _]| find_nth(mask, base, nth as i32).unwrap_or(NOT_FOUND))),
         Bits::ExtractField if is_wide => lanes.scalar(Box::new(move |[a, start, length, _]| {
             let field = number(a, ty) >> start.min(64);
             extend(field, length as u32, ty) as u64
@@ -50,9 +49,9 @@ pub fn describe<L: Lanewise>(operation: Bits, ty: Type, lanes: L) -> L::Output {
         Bits::Mask { wraps } => lanes.scalar(Box::new(move |[start, length, ..]| {
             ones(bounded(length as u32, wraps)) << bounded(start as u32, wraps)
         })),
-        Bits::Extend { wraps } => {
-            lanes.scalar(Box::new(move |[a, length, ..]| extend(a.into(), bounded(length as u32, wraps), ty) as u64))
-        }
+        Bits::Extend { wraps } => lanes.scalar(Box::new(move |[a, length, ..]| {
+            extend(a.into(), bounded(length as u32, wraps), ty) as u64
+        })),
         Bits::Permute(Permutation::General) => lanes.ternary(permute),
         Bits::Permute(mode) => lanes.scalar(Box::new(move |[a, b, c, _]| {
             permute(a as u32, b as u32, selectors(mode, c as u32)).into()

@@ -61,7 +61,9 @@ fn between_floats<L: Lanewise>(to: Type, from: Type, style: Style, lanes: L) -> 
     match (to, from) {
         (Type::F64, Type::F32) if is_plain => lanes.unary(|a: f32| f64::from(a)),
         (Type::F32, Type::F64) if is_plain => lanes.unary(|a: f64| a as f32),
-        (Type::F32, Type::F16 | Type::Bf16) if is_plain => lanes.unary(move |a| canonical(source.widen(a, false) as f32)),
+        (Type::F32, Type::F16 | Type::Bf16) if is_plain => {
+            lanes.unary(move |a| canonical(source.widen(a, false) as f32))
+        }
         (Type::F64, Type::F64) => lanes.unary(move |a| clamp(a, style.clamp)),
         (Type::F64, _) => lanes.unary(move |a| clamp(source.widen(a, flushes), style.clamp)),
         (_, Type::F64) => lanes.unary(move |a| result.narrow(a, style)),

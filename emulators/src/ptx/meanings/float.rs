@@ -21,7 +21,9 @@ macro_rules! on_host {
             Float::Add => $lanes.binary(|a: $T, b: $T| $leave($enter(a) + $enter(b))),
             Float::Subtract => $lanes.binary(|a: $T, b: $T| $leave($enter(a) - $enter(b))),
             Float::Multiply => $lanes.binary(|a: $T, b: $T| $leave($enter(a) * $enter(b))),
-            Float::MultiplyAdd => $lanes.ternary(|a: $T, b: $T, c: $T| $leave($enter(a).mul_add($enter(b), $enter(c)))),
+            Float::MultiplyAdd => {
+                $lanes.ternary(|a: $T, b: $T, c: $T| $leave($enter(a).mul_add($enter(b), $enter(c))))
+            }
             Float::Divide => $lanes.binary(|a: $T, b: $T| $leave($enter(a) / $enter(b))),
             Float::Reciprocal => $lanes.unary(|a: $T| $leave($enter(a).recip())),
             Float::SquareRoot => $lanes.unary(|a: $T| $leave($enter(a).sqrt())),
@@ -34,12 +36,23 @@ pub fn describe<L: Lanewise>(operation: Float, ty: Type, style: Style, lanes: L)
     use std::convert::identity;
     let is_plain = style.rounding == Rounding::NearestEven && style.clamp == Clamp::None;
     match ty {
-        Type::F64 if is_plain => on_host!(operation, lanes, f64, identity, identity, double(operation, style, lanes)),
+        Type::F64 if is_plain => {
+            on_host!(operation, lanes, f64, identity, identity, double(operation, style, lanes))
+        }
         Type::F64 => double(operation, style, lanes),
         Type::F32 if is_plain && style.flushes => {
-            on_host!(operation, lanes, f32, flush, |x| canonical(flush(x)), narrow(operation, ty, style, lanes))
+            on_host!(
+                operation,
+                lanes,
+                f32,
+                flush,
+                |x| canonical(flush(x)),
+                narrow(operation, ty, style, lanes)
+            )
         }
-        Type::F32 if is_plain => on_host!(operation, lanes, f32, identity, canonical, single(operation, style, lanes)),
+        Type::F32 if is_plain => {
+            on_host!(operation, lanes, f32, identity, canonical, single(operation, style, lanes))
+        }
         _ => narrow(operation, ty, style, lanes),
     }
 }
@@ -72,7 +85,9 @@ fn single<L: Lanewise>(operation: Float, style: Style, lanes: L) -> L::Output {
         Float::Extremum { .. } => {
             lanes.binary(move |a: f32, b: f32| canonical(extremum(operation, a.into(), b.into()) as f32))
         }
-        Float::Test(category) => lanes.unary(move |a: f32| category.holds(a.into(), f32::MIN_POSITIVE.into())),
+        Float::Test(category) => {
+            lanes.unary(move |a: f32| category.holds(a.into(), f32::MIN_POSITIVE.into()))
+        }
         _ => narrow(operation, Type::F32, style, lanes),
     }
 }
@@ -86,7 +101,9 @@ fn double<L: Lanewise>(operation: Float, style: Style, lanes: L) -> L::Output {
         Float::Test(category) => lanes.unary(move |a| category.holds(a, f64::MIN_POSITIVE)),
         Float::Integral => lanes.unary(move |a| clamp(round_to_whole(a, style.rounding), style.clamp)),
         Float::Approximate(function) => lanes.unary(move |a| function.at(a)),
-        Float::SquareRoot => lanes.scalar(Box::new(move |[a, ..]| root(f64::from_bits(a), style.rounding).to_bits())),
+        Float::SquareRoot => {
+            lanes.scalar(Box::new(move |[a, ..]| root(f64::from_bits(a), style.rounding).to_bits()))
+        }
         _ => lanes.scalar(Box::new(move |[a, b, c, _]| directed(operation, [a, b, c], style.rounding))),
     }
 }

@@ -76,7 +76,8 @@ impl Format {
         let exponent = (magnitude.to_bits() >> DOUBLE_FRACTION_BITS) as i64 - DOUBLE_BIAS;
         let exponent = exponent.max(1 - self.bias()).min(self.bias() + 1);
         let units = magnitude * power_of_two(i64::from(self.fraction_bits) - exponent);
-        let units = round_magnitude(units.min(f64::from(2 * self.least_normal())), is_negative, style.rounding);
+        let units =
+            round_magnitude(units.min(f64::from(2 * self.least_normal())), is_negative, style.rounding);
         // The leading one of a normal number adds one to the exponent's field.
         let field = ((exponent + self.bias() - 1) as u32) << self.fraction_bits;
         let bits = field + (units + INTEGER_SHIFTER).to_bits() as u32;
@@ -104,13 +105,16 @@ pub fn clamp(value: f64, clamp: Clamp) -> f64 {
 
 #[inline(always)]
 fn rounds_inward(is_negative: bool, rounding: Rounding) -> bool {
-    (rounding == Rounding::Zero) | (rounding == Rounding::Up) & is_negative | (rounding == Rounding::Down) & !is_negative
+    (rounding == Rounding::Zero)
+        | (rounding == Rounding::Up) & is_negative
+        | (rounding == Rounding::Down) & !is_negative
 }
 
 #[inline(always)]
 fn round_magnitude(magnitude: f64, is_negative: bool, rounding: Rounding) -> f64 {
     let (floor, ceiling) = (magnitude.floor(), magnitude.ceil());
-    let stays = rounds_inward(is_negative, rounding) | (rounding == Rounding::NearestAway) & (magnitude - floor < 0.5);
+    let stays = rounds_inward(is_negative, rounding)
+        | (rounding == Rounding::NearestAway) & (magnitude - floor < 0.5);
     let (directed, nearest) = (if stays { floor } else { ceiling }, magnitude.round_ties_even());
     if rounding == Rounding::NearestEven { nearest } else { directed }
 }

@@ -15,7 +15,9 @@ pub fn describe<L: Lanewise>(operation: Integer, ty: Type, lanes: L) -> L::Outpu
         Integer::AddCarrying => with_width!(is_wide, T => lanes.ternary(|a: T, b: T, carry: bool| {
             a.carrying_add(b, carry).0
         })),
-        Integer::Carry => with_width!(is_wide, T => lanes.ternary(|a: T, b: T, carry: bool| a.carrying_add(b, carry).1)),
+        Integer::Carry => {
+            with_width!(is_wide, T => lanes.ternary(|a: T, b: T, carry: bool| a.carrying_add(b, carry).1))
+        }
         Integer::Multiply => with_width!(is_wide, T => lanes.binary(T::wrapping_mul)),
         Integer::MultiplyAdd => {
             with_width!(is_wide, T => lanes.ternary(|a: T, b: T, c: T| a.wrapping_mul(b).wrapping_add(c)))
@@ -29,7 +31,9 @@ pub fn describe<L: Lanewise>(operation: Integer, ty: Type, lanes: L) -> L::Outpu
             ((low_24(a) * low_24(b)) >> if is_high { 16 } else { 0 }) as u64
         })),
         // Division by zero gives all ones.
-        Integer::Divide => with_integer!(ty, T => lanes.binary(|a: T, b: T| if b == 0 { !0 } else { a.wrapping_div(b) })),
+        Integer::Divide => {
+            with_integer!(ty, T => lanes.binary(|a: T, b: T| if b == 0 { !0 } else { a.wrapping_div(b) }))
+        }
         Integer::Remainder => {
             with_integer!(ty, T => lanes.binary(|a: T, b: T| if b == 0 { !0 } else { a.wrapping_rem(b) }))
         }
@@ -40,23 +44,27 @@ pub fn describe<L: Lanewise>(operation: Integer, ty: Type, lanes: L) -> L::Outpu
         },
         Integer::Minimum => with_integer!(ty, T => lanes.binary(T::min)),
         Integer::Maximum => with_integer!(ty, T => lanes.binary(T::max)),
-        Integer::AddDifference => {
-            lanes.scalar(Box::new(move |[a, b, c, _]| c.wrapping_add(number(a, ty).abs_diff(number(b, ty)) as u64)))
-        }
-        Integer::DotProduct { terms, first_byte, is_second_signed } => lanes.ternary(move |a: u32, b: u32, c: i32| {
-            let (bits, is_first_signed) = (u32::BITS / terms, ty.is_signed());
-            (0..terms).fold(c, |sum, term| {
-                let lhs = field(a, term * bits, bits, is_first_signed);
-                sum.wrapping_add(lhs * field(b, (first_byte + term) * 8, 8, is_second_signed))
+        Integer::AddDifference => lanes.scalar(Box::new(move |[a, b, c, _]| {
+            c.wrapping_add(number(a, ty).abs_diff(number(b, ty)) as u64)
+        })),
+        Integer::DotProduct { terms, first_byte, is_second_signed } => {
+            lanes.ternary(move |a: u32, b: u32, c: i32| {
+                let (bits, is_first_signed) = (u32::BITS / terms, ty.is_signed());
+                (0..terms).fold(c, |sum, term| {
+                    let lhs = field(a, term * bits, bits, is_first_signed);
+                    sum.wrapping_add(lhs * field(b, (first_byte + term) * 8, 8, is_second_signed))
+                })
             })
-        }),
+        }
     }
 }
 
 fn multiply_wide<L: Lanewise>(ty: Type, lanes: L) -> L::Output {
     macro_rules! widening {
         ($narrow:ty, $wide:ty) => {
-            lanes.ternary(|a: $narrow, b: $narrow, c: $wide| (<$wide>::from(a) * <$wide>::from(b)).wrapping_add(c))
+            lanes.ternary(|a: $narrow, b: $narrow, c: $wide| {
+                (<$wide>::from(a) * <$wide>::from(b)).wrapping_add(c)
+            })
         };
     }
     match ty {

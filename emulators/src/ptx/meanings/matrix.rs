@@ -28,7 +28,8 @@ pub fn transpose(tile: &Words) -> Words {
 impl Product {
     /// How many elements each lane has of the first factor, of the second, and of a sum.
     pub fn elements(self) -> [u32; 3] {
-        [self.rows * self.depth, self.depth * TILE as u32, self.rows * TILE as u32].map(|all| all / WARP_SIZE as u32)
+        [self.rows * self.depth, self.depth * TILE as u32, self.rows * TILE as u32]
+            .map(|all| all / WARP_SIZE as u32)
     }
 
     /// Takes the words of A, B and C. The manual leaves the order of the sum open, and here it is rounded once.
@@ -55,7 +56,8 @@ impl Product {
             }
         }
 
-        let place_of = |lane: usize, index: usize| (index / 2 * TILE + lane / GROUP, lane % GROUP * 2 + index % 2);
+        let place_of =
+            |lane: usize, index: usize| (index / 2 * TILE + lane / GROUP, lane % GROUP * 2 + index % 2);
         let mut sum = [[0.0; TILE]; MAX_ROWS];
         for index in 0..in_sum {
             for (lane, value) in unpack(c_words, self.c, index).into_iter().enumerate() {
@@ -107,7 +109,9 @@ fn unpack(words: &[Words], ty: Type, index: usize) -> [f64; WARP_SIZE] {
     let ((word, shift), format) = (position(ty, index), Format::of(ty));
     let low = &words[word];
     match ty {
-        Type::F64 => from_fn(|lane| f64::from_bits(u64::from(low[lane]) | u64::from(words[word + 1][lane]) << 32)),
+        Type::F64 => {
+            from_fn(|lane| f64::from_bits(u64::from(low[lane]) | u64::from(words[word + 1][lane]) << 32))
+        }
         Type::F32 => from_fn(|lane| f32::from_bits(low[lane]).into()),
         _ if ty.is_float() => from_fn(|lane| format.widen(low[lane] >> shift, false)),
         _ => from_fn(|lane| f64::from(number((low[lane] >> shift).into(), ty) as i32)),

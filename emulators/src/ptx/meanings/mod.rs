@@ -34,7 +34,10 @@ pub trait Lanewise: Sized {
         meaning: impl Fn(A, B) -> R + Copy + Send + Sync + 'static,
     ) -> Self::Output;
 
-    fn unary<A: Value, R: Value>(self, meaning: impl Fn(A) -> R + Copy + Send + Sync + 'static) -> Self::Output;
+    fn unary<A: Value, R: Value>(
+        self,
+        meaning: impl Fn(A) -> R + Copy + Send + Sync + 'static,
+    ) -> Self::Output;
 
     /// For what is rare, or would gain nothing from vectors. Each source is extended with zeros from its rows.
     fn scalar(self, meaning: Scalar) -> Self::Output;
@@ -81,7 +84,9 @@ pub fn describe<L: Lanewise>(operation: Operation, lanes: L) -> L::Output {
         Operation::Integer(operation, ty) => integer::describe(operation, ty, lanes),
         Operation::Bits(operation, ty) => bits::describe(operation, ty, lanes),
         Operation::Float(operation, ty, style) => float::describe(operation, ty, style, lanes),
-        Operation::Compare { relations, ty, flushes } if ty.is_float() => float::compare(relations, ty, flushes, lanes),
+        Operation::Compare { relations, ty, flushes } if ty.is_float() => {
+            float::compare(relations, ty, flushes, lanes)
+        }
         Operation::Compare { relations, ty, .. } => {
             with_integer!(ty, T => lanes.binary(move |a: T, b: T| relations.hold(a, b)))
         }
@@ -91,7 +96,9 @@ pub fn describe<L: Lanewise>(operation: Operation, lanes: L) -> L::Output {
             let mask = u32::MAX >> (u32::BITS - ty.bits()) << shift;
             lanes.binary(move |word: u32, field: u32| word & !mask | field << shift & mask)
         }
-        Operation::IsInSpace(space) => lanes.scalar(Box::new(move |[a, ..]| (address::space_at(a) == space).into())),
+        Operation::IsInSpace(space) => {
+            lanes.scalar(Box::new(move |[a, ..]| (address::space_at(a) == space).into()))
+        }
     }
 }
 

@@ -34,11 +34,19 @@ impl Allocation {
     /// The system supplies zeroed pages when they are first touched.
     pub fn new(start: u64, size: u32, owner: Owner, is_initialised: bool) -> Result<Allocation, MemoryError> {
         let zeroed = |words: u32| {
-            bytemuck::try_zeroed_slice_box(words as usize).map_err(|()| MemoryError::Exhausted { bytes: size.into() })
+            bytemuck::try_zeroed_slice_box(words as usize)
+                .map_err(|()| MemoryError::Exhausted { bytes: size.into() })
         };
         let words = zeroed(size.div_ceil(WORD_BYTES))?;
         let written = zeroed(if is_initialised { 0 } else { size.div_ceil(u32::BITS) })?;
-        Ok(Allocation { start, owner, words, size: size.into(), written, is_tracked: (!is_initialised).into() })
+        Ok(Allocation {
+            start,
+            owner,
+            words,
+            size: size.into(),
+            written,
+            is_tracked: (!is_initialised).into(),
+        })
     }
 
     #[inline]
@@ -92,7 +100,8 @@ impl Allocation {
     }
 
     pub fn read(&self, offset: u32, into: &mut [u8]) {
-        let byte_at = |offset: u32| self.word_at(offset).load(Relaxed).to_le_bytes()[(offset % WORD_BYTES) as usize];
+        let byte_at =
+            |offset: u32| self.word_at(offset).load(Relaxed).to_le_bytes()[(offset % WORD_BYTES) as usize];
         let (head, rest) = into.split_at_mut(head_length(offset, into.len()));
         let (middle, (words, tail)) = (offset + head.len() as u32, rest.as_chunks_mut());
         for (bytes, word) in words.iter_mut().zip(self.words_from(middle)) {

@@ -47,7 +47,10 @@ impl MemoryError {
     pub fn address(&self) -> Option<u64> {
         use MemoryError::*;
         match *self {
-            Unmapped { address } | ReadOnly { address } | NotGlobal { address } | NotAllocated { address } => Some(address),
+            Unmapped { address }
+            | ReadOnly { address }
+            | NotGlobal { address }
+            | NotAllocated { address } => Some(address),
             OutOfBounds { address, .. } | Misaligned { address, .. } => Some(address),
             Exhausted { .. } => None,
         }
@@ -133,14 +136,23 @@ impl Memory {
     }
 
     /// Returns the variable's generic address.
-    pub(super) fn define(&self, name: &str, space: Space, bytes: u32, align: u32) -> Result<u64, MemoryError> {
+    pub(super) fn define(
+        &self,
+        name: &str,
+        space: Space,
+        bytes: u32,
+        align: u32,
+    ) -> Result<u64, MemoryError> {
         let owner = Owner::Variable(name.to_owned());
         if space == Space::Global {
             return self.allocate_global(bytes.into(), ALIGNMENT.max(align.into()), owner, true);
         }
         let mut table = self.table.write();
         let fits = bytes <= MAX_SHARED_BYTES && align <= address::SLOT_MARGIN;
-        let slot = fits.then(|| table.take_slot()).flatten().ok_or(MemoryError::Exhausted { bytes: bytes.into() })?;
+        let slot = fits
+            .then(|| table.take_slot())
+            .flatten()
+            .ok_or(MemoryError::Exhausted { bytes: bytes.into() })?;
         let start = address::slot_start(address::window_of(space), slot);
         if space == Space::Shared {
             table.shared.insert(slot, (name.to_owned(), bytes));
@@ -163,14 +175,25 @@ impl Memory {
     }
 
     pub(super) fn find(&self, address: u64) -> Result<Arc<Allocation>, MemoryError> {
-        self.table.read().allocations.get(&address::key_of(address)).cloned().ok_or(MemoryError::Unmapped { address })
+        self.table
+            .read()
+            .allocations
+            .get(&address::key_of(address))
+            .cloned()
+            .ok_or(MemoryError::Unmapped { address })
     }
 
     fn shared_variable(&self, slot: u32) -> Option<(String, u32)> {
         self.table.read().shared.get(&slot).cloned()
     }
 
-    fn allocate_global(&self, bytes: u64, align: u64, owner: Owner, is_initialised: bool) -> Result<u64, MemoryError> {
+    fn allocate_global(
+        &self,
+        bytes: u64,
+        align: u64,
+        owner: Owner,
+        is_initialised: bool,
+    ) -> Result<u64, MemoryError> {
         let mut table = self.table.write();
         let window = table.next_window;
         table.next_window = window.checked_add(1 << 32).ok_or(MemoryError::Exhausted { bytes })?;
@@ -190,7 +213,13 @@ impl Table {
         self.free_slots.pop()
     }
 
-    fn insert(&mut self, start: u64, bytes: u64, owner: Owner, is_initialised: bool) -> Result<(), MemoryError> {
+    fn insert(
+        &mut self,
+        start: u64,
+        bytes: u64,
+        owner: Owner,
+        is_initialised: bool,
+    ) -> Result<(), MemoryError> {
         if bytes > MAX_VARIABLE_BYTES.into() || self.used + bytes + OVERHEAD_BYTES > self.limit {
             return Err(MemoryError::Exhausted { bytes });
         }

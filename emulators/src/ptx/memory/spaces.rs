@@ -66,7 +66,18 @@ impl<'a, const W: usize> Spaces<'a, W> {
     pub fn new(memory: &'a Memory, parameters: Arc<Allocation>, dynamic_bytes: u32) -> Self {
         let (local, is_alone, has_polled, is_checked, log, shared) = Default::default();
         let cache = [const { None }; CACHE_ENTRIES];
-        Spaces { memory, parameters, local, is_alone, has_polled, is_checked, log, dynamic_bytes, shared, cache }
+        Spaces {
+            memory,
+            parameters,
+            local,
+            is_alone,
+            has_polled,
+            is_checked,
+            log,
+            dynamic_bytes,
+            shared,
+            cache,
+        }
     }
 
     /// What one block left must not reach the next, or results would depend on which host thread ran it.
@@ -116,7 +127,13 @@ impl<'a, const W: usize> Spaces<'a, W> {
     }
 
     /// Copies bytes out for the host, which needs no alignment and is not logged.
-    pub fn read(&mut self, lane: usize, stack_top: u32, address: u64, into: &mut [u8]) -> Result<(), MemoryError> {
+    pub fn read(
+        &mut self,
+        lane: usize,
+        stack_top: u32,
+        address: u64,
+        into: &mut [u8],
+    ) -> Result<(), MemoryError> {
         if address::window_at(address) == address::LOCAL {
             for (offset, byte) in (locate_local(address, into.len() as u64, stack_top)?..).zip(into) {
                 *byte = (self.local[(offset / WORD_BYTES) as usize][lane] >> (offset % WORD_BYTES * 8)) as u8;
@@ -129,7 +146,13 @@ impl<'a, const W: usize> Spaces<'a, W> {
     }
 
     /// Copies bytes in for the host.
-    pub fn write(&mut self, lane: usize, stack_top: u32, address: u64, bytes: &[u8]) -> Result<(), MemoryError> {
+    pub fn write(
+        &mut self,
+        lane: usize,
+        stack_top: u32,
+        address: u64,
+        bytes: &[u8],
+    ) -> Result<(), MemoryError> {
         self.put(lane, stack_top, address, bytes)?;
         self.record(lane, Access::Store, address, bytes, Strength::Weak, false);
         Ok(())
@@ -138,7 +161,8 @@ impl<'a, const W: usize> Spaces<'a, W> {
     fn put(&mut self, lane: usize, stack_top: u32, address: u64, bytes: &[u8]) -> Result<(), MemoryError> {
         if address::window_at(address) == address::LOCAL {
             for (offset, &byte) in (locate_local(address, bytes.len() as u64, stack_top)?..).zip(bytes) {
-                let (word, shift) = (&mut self.local[(offset / WORD_BYTES) as usize][lane], offset % WORD_BYTES * 8);
+                let (word, shift) =
+                    (&mut self.local[(offset / WORD_BYTES) as usize][lane], offset % WORD_BYTES * 8);
                 *word = *word & !(0xff << shift) | u32::from(byte) << shift;
             }
         } else {
@@ -160,7 +184,11 @@ impl<'a, const W: usize> Spaces<'a, W> {
         self.load_prefix(attempt, attempt.bytes)
     }
 
-    pub fn load_prefix(&mut self, attempt: Attempt, length: u32) -> Result<[u32; MAX_ACCESS_WORDS], MemoryError> {
+    pub fn load_prefix(
+        &mut self,
+        attempt: Attempt,
+        length: u32,
+    ) -> Result<[u32; MAX_ACCESS_WORDS], MemoryError> {
         let Attempt { lane, address, strength, stack_top, .. } = attempt.aligned()?;
         let mut buffer = Buffer::default();
         let bytes = &mut buffer.as_flattened_mut()[..length as usize];
@@ -231,7 +259,15 @@ impl<'a, const W: usize> Spaces<'a, W> {
     }
 
     #[inline]
-    fn record(&mut self, lane: usize, access: Access, address: u64, bytes: &[u8], strength: Strength, is_idle: bool) {
+    fn record(
+        &mut self,
+        lane: usize,
+        access: Access,
+        address: u64,
+        bytes: &[u8],
+        strength: Strength,
+        is_idle: bool,
+    ) {
         if let Some(log) = &mut self.log {
             let transfer = Transfer { lane: lane as u32, access, address, bytes: bytes.to_vec() };
             log.push(Logged { transfer, strength, is_idle });
@@ -260,7 +296,8 @@ fn cache_index(address: u64) -> usize {
 fn locate_local(address: u64, bytes: u64, stack_top: u32) -> Result<u32, MemoryError> {
     let offset = address as u32;
     if u64::from(offset) + bytes > stack_top.into() {
-        let (offset, size, object) = (i64::from(offset as i32), stack_top.into(), "the thread's stack".to_owned());
+        let (offset, size, object) =
+            (i64::from(offset as i32), stack_top.into(), "the thread's stack".to_owned());
         return Err(MemoryError::OutOfBounds { address, bytes, offset, size, object });
     }
     Ok(offset)

@@ -7,7 +7,9 @@ use sedge_isa::ptx::syntax::{self, Initial, Linkage, Name, Span, Variable};
 use sedge_isa::ptx::{Error, Space, parse};
 
 use super::problems::Problems;
-use super::{Binding, Body, Definition, Function, Loaded, Module, Origin, Parameter, Symbol, Target, constant_bits};
+use super::{
+    Binding, Body, Definition, Function, Loaded, Module, Origin, Parameter, Symbol, Target, constant_bits,
+};
 use crate::ptx::Device;
 use crate::ptx::decode::decode;
 use crate::ptx::instruction::Action;
@@ -46,7 +48,8 @@ pub struct Linker<'a, 'd> {
 /// The names that a module declares and does not define.
 pub fn imports(text: &str) -> Result<Vec<String>> {
     let module = parse(text)?;
-    let mut seen: FxHashSet<_> = declarations(&module).filter(|each| each.is_defined()).map(|each| each.name().text).collect();
+    let mut seen: FxHashSet<_> =
+        declarations(&module).filter(|each| each.is_defined()).map(|each| each.name().text).collect();
     let names = declarations(&module).map(|each| each.name().text).filter(|&name| seen.insert(name));
     Ok(names.map(str::to_owned).collect())
 }
@@ -74,7 +77,11 @@ pub fn load(device: &Device, text: &str, resolve: &mut Resolve<'_>) -> Result<Mo
 }
 
 fn declarations<'a>(module: &'a syntax::Module<'a>) -> impl Iterator<Item = Declaration<'a>> {
-    module.variables.iter().map(Declaration::Variable).chain(module.functions.iter().map(Declaration::Function))
+    module
+        .variables
+        .iter()
+        .map(Declaration::Variable)
+        .chain(module.functions.iter().map(Declaration::Function))
 }
 
 impl<'a> Declaration<'a> {
@@ -88,16 +95,19 @@ impl<'a> Declaration<'a> {
     /// An external shared array is the launch's dynamic memory.
     fn is_defined(self) -> bool {
         match self {
-            Declaration::Variable(variable) => variable.linkage != Linkage::External || variable.space == Space::Shared,
+            Declaration::Variable(variable) => {
+                variable.linkage != Linkage::External || variable.space == Space::Shared
+            }
             Declaration::Function(function) => function.body.is_some(),
         }
     }
 
     fn at(self, generic_address: u64) -> Binding {
         match self {
-            Declaration::Variable(&Variable { space, ty: element, .. }) => {
-                Binding { address: generic_address.wrapping_sub(window_of(space)), target: Target::Variable { space, element } }
-            }
+            Declaration::Variable(&Variable { space, ty: element, .. }) => Binding {
+                address: generic_address.wrapping_sub(window_of(space)),
+                target: Target::Variable { space, element },
+            },
             Declaration::Function(_) => Binding { address: generic_address, target: Target::Function },
         }
     }
@@ -108,15 +118,22 @@ impl<'a> Linker<'a, '_> {
         for declaration in declarations(module).filter(|each| each.is_defined()) {
             let Name { text, span } = declaration.name();
             let address = match declaration {
-                Declaration::Variable(variable) if is_dynamic(variable) && self.items.contains_key(text) => continue,
-                _ if self.items.contains_key(text) => return Err(span.error(format!("`{text}` is defined twice"))),
+                Declaration::Variable(variable) if is_dynamic(variable) && self.items.contains_key(text) => {
+                    continue;
+                }
+                _ if self.items.contains_key(text) => {
+                    return Err(span.error(format!("`{text}` is defined twice")));
+                }
                 Declaration::Variable(variable) => self.allocate(variable)?,
                 Declaration::Function(_) => self.device.new_function_address(),
             };
             self.add_item(declaration, Some(address));
         }
         for &(alias, target) in &module.aliases {
-            let item = self.items.get(target.text).ok_or_else(|| target.span.error(format!("`{}` is not defined", target.text)))?;
+            let item = self
+                .items
+                .get(target.text)
+                .ok_or_else(|| target.span.error(format!("`{}` is not defined", target.text)))?;
             let item = *item;
             self.items.entry(alias.text).or_insert(item);
         }
@@ -131,7 +148,10 @@ impl<'a> Linker<'a, '_> {
 
     fn add_item(&mut self, declaration: Declaration<'a>, address: Option<u64>) {
         let (binding, number) = (address.map(|address| declaration.at(address)), self.problems.add_item());
-        self.items.insert(declaration.name().text, Item { binding, number, declaration, is_defined: declaration.is_defined() });
+        self.items.insert(
+            declaration.name().text,
+            Item { binding, number, declaration, is_defined: declaration.is_defined() },
+        );
     }
 
     fn allocate(&mut self, variable: &Variable<'_>) -> Result<u64> {
@@ -140,19 +160,24 @@ impl<'a> Linker<'a, '_> {
         }
         let Variable { name, space, bytes, align, .. } = *variable;
         let address = self.device.memory().define(name.text, space, bytes, align);
-        let address = address.map_err(|error| name.span.error(format!("`{}` does not fit in {space} memory: {error}", name.text)))?;
+        let address = address.map_err(|error| {
+            name.span.error(format!("`{}` does not fit in {space} memory: {error}", name.text))
+        })?;
         self.variables.push(address);
         Ok(address)
     }
 
     fn initialise(&mut self, variable: &Variable<'a>, binding: Binding) -> Result<()> {
         let (start, size) = (binding.address.wrapping_add(window_of(variable.space)), variable.ty.bytes());
-        let failure = |error| variable.name.span.error(format!("`{}` cannot be initialised: {error}", variable.name.text));
+        let failure = |error| {
+            variable.name.span.error(format!("`{}` cannot be initialised: {error}", variable.name.text))
+        };
         let allocation = self.device.memory().find(start).map_err(failure)?;
         for (index, initial) in &variable.initialiser {
             match self.initial(initial, variable) {
                 Ok(value) => {
-                    let offset = allocation.locate(start + u64::from(index * size), size.into()).map_err(failure)?;
+                    let offset =
+                        allocation.locate(start + u64::from(index * size), size.into()).map_err(failure)?;
                     allocation.write(offset, &u128::from(value).to_le_bytes()[..size as usize]);
                 }
                 Err(problem) => self.problems.add(self.user, problem),
@@ -165,15 +190,24 @@ impl<'a> Linker<'a, '_> {
         match *initial {
             Initial::Constant(constant) => Ok(constant_bits(constant, variable.ty)),
             Initial::Address { name, is_generic, offset, mask } => {
-                let binding = self.refer(name)?.ok_or_else(|| name.span.error(format!("`{}` is not declared", name.text)))?;
+                let binding = self
+                    .refer(name)?
+                    .ok_or_else(|| name.span.error(format!("`{}` is not declared", name.text)))?;
                 let window = binding.space().filter(|_| is_generic).map_or(0, window_of);
-                let (address, mask) = (binding.address.wrapping_add(window).wrapping_add_signed(offset), mask.unwrap_or(u64::MAX));
+                let (address, mask) = (
+                    binding.address.wrapping_add(window).wrapping_add_signed(offset),
+                    mask.unwrap_or(u64::MAX),
+                );
                 Ok((address & mask).unbounded_shr(mask.trailing_zeros()))
             }
         }
     }
 
-    fn body(&mut self, function: &'a syntax::Function<'a>, statements: &'a [syntax::Statement<'a>]) -> Result<Body> {
+    fn body(
+        &mut self,
+        function: &'a syntax::Function<'a>,
+        statements: &'a [syntax::Statement<'a>],
+    ) -> Result<Body> {
         (self.user, self.shared_bytes) = (self.items[function.name.text].number, 0);
         let body = decode(function, statements, self)?;
         for instruction in &body.instructions {
@@ -207,12 +241,16 @@ impl<'a> Linker<'a, '_> {
         {
             self.shared_bytes += u64::from(bytes);
         }
-        item.binding.map(Some).ok_or_else(|| name.span.error(format!("`{}` is declared, but nothing defines it", name.text)))
+        item.binding
+            .map(Some)
+            .ok_or_else(|| name.span.error(format!("`{}` is declared, but nothing defines it", name.text)))
     }
 
     pub fn check_call(&self, name: Name<'_>, arguments: usize, results: usize) -> Result<()> {
         let reason = match self.items.get(name.text).map(|item| item.declaration) {
-            Some(Declaration::Function(function)) if function.is_kernel => "is a kernel, and cannot be called".to_owned(),
+            Some(Declaration::Function(function)) if function.is_kernel => {
+                "is a kernel, and cannot be called".to_owned()
+            }
             Some(Declaration::Function(function)) if function.parameters.len() != arguments => {
                 format!("takes {} arguments, but is given {arguments}", function.parameters.len())
             }
@@ -248,7 +286,11 @@ impl<'a> Linker<'a, '_> {
             })));
         }
         let symbols = self.items.iter().filter(|(_, item)| item.is_defined).filter_map(|(&name, item)| {
-            let bytes = if let Declaration::Variable(variable) = item.declaration { variable.bytes.into() } else { 0 };
+            let bytes = if let Declaration::Variable(variable) = item.declaration {
+                variable.bytes.into()
+            } else {
+                0
+            };
             let space = item.binding?.space();
             let symbol = Symbol { address: item.binding?.address + space.map_or(0, window_of), bytes, space };
             Some((name.to_owned(), (symbol, indices.get(&item.number).copied())))

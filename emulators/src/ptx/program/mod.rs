@@ -99,7 +99,16 @@ pub struct Layout {
 impl Default for Layout {
     fn default() -> Layout {
         let (local_bytes, parameters, results, parameter_offsets, specials, registers) = Default::default();
-        Layout { rows: header::ROWS, local_bytes, local_align: 1, parameters, results, parameter_offsets, specials, registers }
+        Layout {
+            rows: header::ROWS,
+            local_bytes,
+            local_align: 1,
+            parameters,
+            results,
+            parameter_offsets,
+            specials,
+            registers,
+        }
     }
 }
 
@@ -210,7 +219,13 @@ impl Definition {
             let file = file.unwrap_or_else(|| format!("file {}", position.file));
             SourceLine { file, line: position.line, column: position.column }
         });
-        Location { function: self.name.clone(), address: self.address, line: span.line, span: span.range(), source }
+        Location {
+            function: self.name.clone(),
+            address: self.address,
+            line: span.line,
+            span: span.range(),
+            source,
+        }
     }
 }
 

@@ -42,15 +42,18 @@ impl Barriers {
     }
 
     fn at(&mut self, number: u32) -> &mut Arrivals {
-        let position = self.pending.iter().position(|arrivals| arrivals.number == number).unwrap_or_else(|| {
-            self.pending.push(Arrivals { number, ..Arrivals::default() });
-            self.pending.len() - 1
-        });
+        let position =
+            self.pending.iter().position(|arrivals| arrivals.number == number).unwrap_or_else(|| {
+                self.pending.push(Arrivals { number, ..Arrivals::default() });
+                self.pending.len() - 1
+            });
         &mut self.pending[position]
     }
 
     fn settle(&mut self) {
-        let expected = |arrivals: &Arrivals| if arrivals.expected_warps == 0 { self.live_warps } else { arrivals.expected_warps };
+        let expected = |arrivals: &Arrivals| {
+            if arrivals.expected_warps == 0 { self.live_warps } else { arrivals.expected_warps }
+        };
         self.complete.extend(self.pending.extract_if(.., |arrivals| arrivals.warps >= expected(arrivals)));
     }
 }
@@ -122,7 +125,9 @@ where
             }
             for number in each(arrivals.waiting) {
                 let warp = &mut warps[number];
-                while let Some(position) = warp.waiting.iter().position(|&(_, wait)| wait == Wait::Block(arrivals.number)) {
+                while let Some(position) =
+                    warp.waiting.iter().position(|&(_, wait)| wait == Wait::Block(arrivals.number))
+                {
                     let (path, _) = warp.waiting.swap_remove(position);
                     self.pass(warp, path, &arrivals);
                 }

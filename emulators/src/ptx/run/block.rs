@@ -90,10 +90,14 @@ where
     }
 
     fn deadlock(&self, warps: &[Warp<W>]) -> Box<Report> {
-        let mut waiting = warps.iter().flat_map(|warp| warp.waiting.iter().map(move |&(path, wait)| (warp, path, wait)));
+        let mut waiting =
+            warps.iter().flat_map(|warp| warp.waiting.iter().map(move |&(path, wait)| (warp, path, wait)));
         let (warp, path, wait) = waiting.next().expect("a live warp that cannot run is waiting");
-        let other = waiting.find(|&(_, other, _)| (other.function, other.index) != (path.function, path.index));
-        let other = other.map(|(warp, path, _)| self.witness(thread_number(warp, lowest(path.lanes)), path.function, path.index));
+        let other =
+            waiting.find(|&(_, other, _)| (other.function, other.index) != (path.function, path.index));
+        let other = other.map(|(warp, path, _)| {
+            self.witness(thread_number(warp, lowest(path.lanes)), path.function, path.index)
+        });
         let awaited = match wait {
             Wait::Members(members) => format!("the lanes {members:#010x} of its warp"),
             Wait::Warp(number) => format!("the rest of its warp at barrier {number}"),

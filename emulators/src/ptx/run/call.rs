@@ -6,13 +6,15 @@ use std::sync::Arc;
 use super::Worker;
 use super::block::{Ran, halt, thread_number};
 use super::warp::{Path, Warp};
+use crate::ptx::Fault;
 use crate::ptx::device::Callee;
 use crate::ptx::instruction::{Action, Argument, Destination, Source, Special, header};
-use crate::ptx::lanes::{Mask, Row, WORD_BYTES, blend, each, from_fn, read, read_lane, take_alike, write_lane};
+use crate::ptx::lanes::{
+    Mask, Row, WORD_BYTES, blend, each, from_fn, read, read_lane, take_alike, write_lane,
+};
 use crate::ptx::memory::address::LOCAL;
 use crate::ptx::program::{Formal, Layout};
 use crate::ptx::steps::{HasSteps, Width};
-use crate::ptx::Fault;
 
 /// No local variable is at address zero, which would look like a null pointer.
 const STACK_START: u32 = 16;
@@ -40,7 +42,14 @@ where
         Ok(())
     }
 
-    pub(super) fn call(&mut self, warp: &mut Warp<W>, path: Path, callee: Source, arguments: &[Argument], results: &[Argument]) -> Ran {
+    pub(super) fn call(
+        &mut self,
+        warp: &mut Warp<W>,
+        path: Path,
+        callee: Source,
+        arguments: &[Argument],
+        results: &[Argument],
+    ) -> Ran {
         let (addresses, mut lanes) = (read::<u64, W>(warp.frame(path), callee), path.lanes);
         while let Some((alike, address)) = take_alike::<_, W>(&mut lanes, |lane| addresses[lane]) {
             let path = path.with(alike);
@@ -75,9 +84,16 @@ where
         Some(resolved)
     }
 
-    fn call_defined(&mut self, warp: &mut Warp<W>, caller: Path, function: u32, arguments: &[Argument]) -> Ran {
+    fn call_defined(
+        &mut self,
+        warp: &mut Warp<W>,
+        caller: Path,
+        function: u32,
+        arguments: &[Argument],
+    ) -> Ran {
         let base = caller.base + self.functions[caller.function as usize].body.layout.rows;
-        let (path, definition) = (Path { function, base, index: 0, ..caller }, self.functions[function as usize].clone());
+        let (path, definition) =
+            (Path { function, base, index: 0, ..caller }, self.functions[function as usize].clone());
         let (layout, tops) = (&definition.body.layout, warp.frame(caller)[header::STACK_TOP as usize]);
         self.enter(warp, path, layout, &tops).map_err(|fault| halt(caller, fault))?;
 
@@ -95,14 +111,21 @@ where
     /// Makes a frame above stacks that end at `tops`.
     #[inline]
     fn enter(&mut self, warp: &mut Warp<W>, path: Path, layout: &Layout, tops: &Row<W>) -> Result<(), Fault> {
-        let bases: Row<W> = from_fn(|lane| tops[lane].wrapping_add(layout.local_align - 1) & layout.local_align.wrapping_neg());
+        let bases: Row<W> = from_fn(|lane| {
+            tops[lane].wrapping_add(layout.local_align - 1) & layout.local_align.wrapping_neg()
+        });
         let new_tops: Row<W> = from_fn(|lane| bases[lane].wrapping_add(layout.local_bytes));
         let highest = each(path.lanes).map(|lane| new_tops[lane % W]).max().unwrap_or_default();
         self.reserve(warp, path.base + layout.rows, highest.into())?;
         self.forget_stacks(warp, path.lanes, tops);
 
         let frame = &mut warp.frame(path)[..header::ROWS as usize];
-        for (row, words) in [(header::LOCAL_BASE, &bases), (header::ZERO, &[0; W]), (header::ZERO + 1, &[0; W]), (header::STACK_TOP, &new_tops)] {
+        for (row, words) in [
+            (header::LOCAL_BASE, &bases),
+            (header::ZERO, &[0; W]),
+            (header::ZERO + 1, &[0; W]),
+            (header::STACK_TOP, &new_tops),
+        ] {
             blend(&mut frame[row as usize], path.lanes, words);
         }
         for &(special, row) in &layout.specials {
@@ -141,7 +164,9 @@ where
             Special::DynamicSharedBytes => [self.grid.shared_bytes; W],
             Special::LaneMask { below, own, above } => from_fn(|lane| {
                 let bit: Mask = 1 << lane;
-                ((bit - 1) * Mask::from(below)) | (bit * Mask::from(own)) | (((!(bit - 1)) ^ bit) * Mask::from(above))
+                ((bit - 1) * Mask::from(below))
+                    | (bit * Mask::from(own))
+                    | (((!(bit - 1)) ^ bit) * Mask::from(above))
             }),
         }
     }
@@ -153,7 +178,9 @@ where
             for lane in each(path.lanes) {
                 let frame = warp.frame(path);
                 let (top, address) = home_of(frame, formal, lane);
-                self.spaces.write(lane, top, address, &bytes_of(frame, formal.rows, lane)).expect("it is in the frame");
+                self.spaces
+                    .write(lane, top, address, &bytes_of(frame, formal.rows, lane))
+                    .expect("it is in the frame");
             }
         }
     }
@@ -181,7 +208,9 @@ where
         }
         let (frame, mut lanes) = (warp.frame(path), path.lanes);
         let (callers, sites) = (frame[header::CALLER as usize], frame[header::CALL_SITE as usize]);
-        while let Some((alike, (function, site))) = take_alike::<_, W>(&mut lanes, |lane| (callers[lane], sites[lane])) {
+        while let Some((alike, (function, site))) =
+            take_alike::<_, W>(&mut lanes, |lane| (callers[lane], sites[lane]))
+        {
             let caller = self.caller_of(path.with(alike), function, site);
             let call = &self.functions[function as usize].body.instructions[site as usize];
             let Action::Call { results, .. } = &call.action else { unreachable!("only calls make frames") };
@@ -198,7 +227,14 @@ where
         Path { function, base: path.base - self.functions[function as usize].body.layout.rows, index, ..path }
     }
 
-    pub(super) fn alloca(&mut self, warp: &mut Warp<W>, path: Path, result: Destination, bytes: Source, align: u32) -> Ran {
+    pub(super) fn alloca(
+        &mut self,
+        warp: &mut Warp<W>,
+        path: Path,
+        result: Destination,
+        bytes: Source,
+        align: u32,
+    ) -> Ran {
         let rows = path.base + self.functions[path.function as usize].body.layout.rows;
         let tops = warp.frame(path)[header::STACK_TOP as usize];
         self.forget_stacks(warp, path.lanes, &tops);
@@ -213,9 +249,11 @@ where
     }
 
     pub(super) fn restore_stack(&mut self, warp: &mut Warp<W>, path: Path, source: Source) -> Ran {
-        let (frame, local_bytes) = (warp.frame(path), self.functions[path.function as usize].body.layout.local_bytes);
+        let (frame, local_bytes) =
+            (warp.frame(path), self.functions[path.function as usize].body.layout.local_bytes);
         for lane in each(path.lanes) {
-            let (top, lowest) = (read_lane(frame, source, lane), frame[header::LOCAL_BASE as usize][lane] + local_bytes);
+            let (top, lowest) =
+                (read_lane(frame, source, lane), frame[header::LOCAL_BASE as usize][lane] + local_bytes);
             if !(lowest.into()..=frame[header::STACK_TOP as usize][lane].into()).contains(&top) {
                 let reason = format!("{top:#x} is not a place in this function's stack that can be restored");
                 return Err(halt(path.with(1 << lane), Fault::Operand(reason)));
@@ -228,7 +266,13 @@ where
 
 /// An indirect call may pass more or less than the callee takes, as C programs do.
 #[inline]
-fn copy<const W: usize>(from: &[Row<W>], source: Argument, to: &mut [Row<W>], destination: Argument, lanes: Mask) {
+fn copy<const W: usize>(
+    from: &[Row<W>],
+    source: Argument,
+    to: &mut [Row<W>],
+    destination: Argument,
+    lanes: Mask,
+) {
     for word in 0..source.words().min(destination.words()) {
         blend(&mut to[(destination.first.row + word) as usize], lanes, &read(from, source.first.word(word)));
     }

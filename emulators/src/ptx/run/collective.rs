@@ -30,7 +30,8 @@ where
             let (inside, outside) = (path.with(alike & mask), path.with(alike & !mask));
             if outside.lanes != 0 {
                 if self.checker.is_some() && members != Source::ZERO {
-                    let reason = format!("the thread is not among the members {mask:#010x} of its own instruction");
+                    let reason =
+                        format!("the thread is not among the members {mask:#010x} of its own instruction");
                     return Err(halt(outside, Fault::Operand(reason)));
                 }
                 self.exchange(warp, &[outside])?;
@@ -51,10 +52,16 @@ where
         while let Some(&(path, wait)) = warp.waiting.get(position) {
             position += 1;
             let Wait::Members(members) = wait else { continue };
-            let is_partner = |&(other, other_wait): &(Path, Wait)| other_wait == wait && self.are_alike(path, other);
-            let arrived = warp.waiting.iter().filter(|each| is_partner(each)).fold(0, |lanes, (other, _)| lanes | other.lanes);
+            let is_partner =
+                |&(other, other_wait): &(Path, Wait)| other_wait == wait && self.are_alike(path, other);
+            let arrived = warp
+                .waiting
+                .iter()
+                .filter(|each| is_partner(each))
+                .fold(0, |lanes, (other, _)| lanes | other.lanes);
             if arrived == members & warp.live {
-                let paths: Vec<_> = warp.waiting.extract_if(.., |each| is_partner(each)).map(|(path, _)| path).collect();
+                let paths: Vec<_> =
+                    warp.waiting.extract_if(.., |each| is_partner(each)).map(|(path, _)| path).collect();
                 self.exchange(warp, &paths)?;
                 position = 0;
             }
@@ -88,7 +95,11 @@ where
         }
         let outputs = match operation {
             Collective::LoadMatrices { count, transposes, address } => {
-                let place = Place { address, bytes: size_of::<[u32; TILE_ROW_WORDS]>() as u32, strength: Strength::Weak };
+                let place = Place {
+                    address,
+                    bytes: size_of::<[u32; TILE_ROW_WORDS]>() as u32,
+                    strength: Strength::Weak,
+                };
                 let tiles = self.load_tiles(warp, paths, &place, count as usize)?;
                 if transposes { tiles.iter().map(transpose).collect() } else { tiles }
             }
@@ -101,19 +112,29 @@ where
             self.resume(warp, path.next());
         }
         if let Some(checker) = self.checker.as_mut().filter(|_| operation != Collective::ActiveMask) {
-            checker.order.synchronise(&each(members).map(|lane| thread_number(warp, lane)).collect::<Vec<_>>());
+            checker
+                .order
+                .synchronise(&each(members).map(|lane| thread_number(warp, lane)).collect::<Vec<_>>());
         }
         Ok(())
     }
 
     /// Each of the first lanes names one row of a tile.
-    fn load_tiles(&mut self, warp: &mut Warp<W>, paths: &[Path], place: &Place, count: usize) -> Ran<Exchange> {
+    fn load_tiles(
+        &mut self,
+        warp: &mut Warp<W>,
+        paths: &[Path],
+        place: &Place,
+        count: usize,
+    ) -> Ran<Exchange> {
         let mut tiles: Exchange = smallvec![[0; WARP_SIZE]; count];
         for &path in paths {
             for lane in each(path.lanes & first_lanes(count * TILE)) {
-                let words = attempt(place, warp.frame(path), lane).and_then(|attempt| self.spaces.load(attempt));
+                let words =
+                    attempt(place, warp.frame(path), lane).and_then(|attempt| self.spaces.load(attempt));
                 let words = words.map_err(|error| halt(path.with(1 << lane), error))?;
-                tiles[lane / TILE][lane % TILE * TILE_ROW_WORDS..][..TILE_ROW_WORDS].copy_from_slice(&words[..TILE_ROW_WORDS]);
+                tiles[lane / TILE][lane % TILE * TILE_ROW_WORDS..][..TILE_ROW_WORDS]
+                    .copy_from_slice(&words[..TILE_ROW_WORDS]);
             }
         }
         Ok(tiles)

@@ -84,12 +84,19 @@ where
     }
 
     /// Runs a path until the scheduler has a choice to make. Returns whether it may be waiting for another thread.
-    pub(super) fn advance(&mut self, warp: &mut Warp<W>, mut path: Path, horizon: u32, fuel: &mut u64) -> Ran<bool> {
+    pub(super) fn advance(
+        &mut self,
+        warp: &mut Warp<W>,
+        mut path: Path,
+        horizon: u32,
+        fuel: &mut u64,
+    ) -> Ran<bool> {
         let (function, before) = (self.functions[path.function as usize].clone(), *fuel);
         let steps = Width::steps(&function);
         let pause = run_steps(steps, warp.frame(path), &mut self.spaces, &mut path, horizon, fuel);
         self.counts.warp_instructions += before - *fuel;
-        self.counts.thread_instructions += (before - *fuel) * u64::from(if W == 1 { 1 } else { path.lanes.count_ones() });
+        self.counts.thread_instructions +=
+            (before - *fuel) * u64::from(if W == 1 { 1 } else { path.lanes.count_ones() });
         match pause {
             Pause::Arrived => self.resume(warp, path),
             Pause::Failed(failure) => return Err(halt(path.with(1 << failure.0), failure.1)),
@@ -97,7 +104,11 @@ where
                 if lanes != path.lanes {
                     self.resume(warp, path.with(path.lanes & !lanes).next());
                 }
-                return self.control(warp, path.with(lanes), &function.body.instructions[path.index as usize].action);
+                return self.control(
+                    warp,
+                    path.with(lanes),
+                    &function.body.instructions[path.index as usize].action,
+                );
             }
         }
         Ok(false)
@@ -106,7 +117,11 @@ where
     /// Makes a path ready to run.
     #[inline]
     pub(super) fn resume(&self, warp: &mut Warp<W>, path: Path) {
-        let rank = if W == 1 { 0 } else { Width::steps(&self.functions[path.function as usize])[path.index as usize].rank };
+        let rank = if W == 1 {
+            0
+        } else {
+            Width::steps(&self.functions[path.function as usize])[path.index as usize].rank
+        };
         warp.add(Path { rank, ..path });
     }
 
@@ -114,7 +129,8 @@ where
         match *action {
             Action::Jump(target) => return Ok(self.jump(warp, path, target)),
             Action::JumpTable { index, ref targets } => {
-                let (indices, mut lanes, mut is_spinning) = (read::<u32, W>(warp.frame(path), index), path.lanes, false);
+                let (indices, mut lanes, mut is_spinning) =
+                    (read::<u32, W>(warp.frame(path), index), path.lanes, false);
                 while let Some((alike, index)) = take_alike::<_, W>(&mut lanes, |lane| indices[lane]) {
                     let Some(&target) = targets.get(index as usize) else {
                         let reason = format!("the index is {index}, but there are {} targets", targets.len());
@@ -124,7 +140,9 @@ where
                 }
                 return Ok(is_spinning);
             }
-            Action::Call { callee, ref arguments, ref results } => self.call(warp, path, callee, arguments, results)?,
+            Action::Call { callee, ref arguments, ref results } => {
+                self.call(warp, path, callee, arguments, results)?
+            }
             Action::Return => self.leave(warp, path)?,
             Action::Exit => self.exit(warp, path)?,
             Action::Barrier(barrier) => self.reach_barrier(warp, path, barrier)?,
@@ -146,7 +164,9 @@ where
             Action::Sleep => self.spaces.has_polled = true,
             // Time is the count of instructions, so that a run can be repeated.
             Action::Clock(result) => {
-                each(path.lanes).for_each(|lane| write_lane(warp.frame(path), result, lane, self.counts.warp_instructions));
+                each(path.lanes).for_each(|lane| {
+                    write_lane(warp.frame(path), result, lane, self.counts.warp_instructions)
+                });
             }
             Action::Fence => {
                 fence(Ordering::SeqCst);

@@ -78,7 +78,8 @@ type Share = (Outcome, u64);
 pub fn launch(device: &Device, entry: &Arc<Definition>, launch: Launch<'_>) -> Outcome {
     let (block_threads, parameters) = (launch.block_threads() as u32, parameters(entry, launch.arguments));
     // The casts shorten the lifetimes of what was borrowed, to that of the launch.
-    let probes = Probes { observer: launch.observer.map(|it| it as _), trace: launch.trace.map(|it| it as _) };
+    let probes =
+        Probes { observer: launch.observer.map(|it| it as _), trace: launch.trace.map(|it| it as _) };
     let workers = if probes.is_empty() { volume(launch.grid).min(launch.threads as u64).max(1) } else { 1 };
     let lanes = if block_threads == 1 { 1 } else { block_threads.next_multiple_of(WARP_SIZE as u32) };
     let grid = Grid {
@@ -105,7 +106,8 @@ pub fn launch(device: &Device, entry: &Arc<Definition>, launch: Launch<'_>) -> O
 fn parameters(entry: &Definition, arguments: &[&[u8]]) -> Arc<Allocation> {
     let placed = || entry.body.layout.parameter_offsets.iter().zip(arguments);
     let size = placed().next_back().map_or(0, |(&offset, bytes)| offset + bytes.len() as u32);
-    let allocation = Allocation::new(address::PARAMETERS, size, Owner::Parameters, true).expect("they are small");
+    let allocation =
+        Allocation::new(address::PARAMETERS, size, Owner::Parameters, true).expect("they are small");
     placed().for_each(|(&offset, bytes)| allocation.write(offset, bytes));
     Arc::new(allocation)
 }
@@ -124,7 +126,11 @@ impl<'a> Grid<'a> {
             let spawn = |_| thread::Builder::new().spawn_scoped(scope, || self.work(Probes::default())).ok();
             let helpers: Vec<_> = (1..workers).map_while(spawn).collect();
             let mut shares = vec![self.work(Probes::default())];
-            shares.extend(helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))));
+            shares.extend(
+                helpers
+                    .into_iter()
+                    .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+            );
             shares
         });
         shares.sort_by_key(|&(_, block)| block);
@@ -147,7 +153,21 @@ where
         spaces.log = (grid.is_checked || !probes.is_empty()).then(Vec::new);
         let (checker, callees, block, barriers, spare, counts, reported, result) = Default::default();
         let (functions, generation) = (vec![Rc::new(grid.entry.clone())], grid.device.generation());
-        Worker { grid, probes, checker, spaces, functions, callees, generation, block, barriers, spare, counts, reported, result }
+        Worker {
+            grid,
+            probes,
+            checker,
+            spaces,
+            functions,
+            callees,
+            generation,
+            block,
+            barriers,
+            spare,
+            counts,
+            reported,
+            result,
+        }
     }
 
     fn run(mut self) -> Share {
@@ -172,6 +192,8 @@ where
             self.grid.spent.fetch_add(self.counts.warp_instructions - self.reported, Relaxed);
             self.reported = self.counts.warp_instructions;
         }
-        self.grid.budget.saturating_sub(self.grid.spent.load(Relaxed) + self.counts.warp_instructions - self.reported)
+        self.grid
+            .budget
+            .saturating_sub(self.grid.spent.load(Relaxed) + self.counts.warp_instructions - self.reported)
     }
 }

@@ -37,9 +37,11 @@ where
         *fuel -= 1;
         let outcome = self.advance(warp, path, u32::MAX, &mut 1);
 
-        let (event, log) = (self.event(&function, warp, path), self.spaces.log.as_mut().map(mem::take).unwrap_or_default());
+        let (event, log) =
+            (self.event(&function, warp, path), self.spaces.log.as_mut().map(mem::take).unwrap_or_default());
         if let Some(output) = &mut self.probes.trace {
-            let is_done = outcome.is_ok() && !warp.waiting.iter().any(|(other, _)| other.lanes & path.lanes != 0);
+            let is_done =
+                outcome.is_ok() && !warp.waiting.iter().any(|(other, _)| other.lanes & path.lanes != 0);
             if event.trace(output, is_done, log.iter().map(|logged| &logged.transfer)).is_err() {
                 self.probes.trace = None;
             }
@@ -47,7 +49,12 @@ where
         for logged in &log {
             let culprit = path.with(1 << logged.transfer.lane);
             self.check(warp, path, logged).map_err(|fault| halt(culprit, fault))?;
-            if self.probes.observer.as_mut().is_some_and(|observer| observer.transfer(&event, &logged.transfer).is_break()) {
+            if self
+                .probes
+                .observer
+                .as_mut()
+                .is_some_and(|observer| observer.transfer(&event, &logged.transfer).is_break())
+            {
                 return Err(halt(culprit, Stop::Hook));
             }
         }
@@ -57,7 +64,16 @@ where
     fn event<'e>(&self, function: &'e Definition, warp: &'e Warp<W>, path: Path) -> Event<'e> {
         let (block, block_size) = (self.block, self.grid.block_size);
         let frame = warp.registers[path.base as usize..].as_flattened();
-        Event { function, index: path.index, block, block_size, warp: warp.number, lanes: path.lanes, frame, width: W }
+        Event {
+            function,
+            index: path.index,
+            block,
+            block_size,
+            warp: warp.number,
+            lanes: path.lanes,
+            frame,
+            width: W,
+        }
     }
 
     fn check(&mut self, warp: &Warp<W>, path: Path, logged: &Logged) -> Result<(), Fault> {

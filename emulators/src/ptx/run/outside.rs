@@ -24,7 +24,8 @@ where
         results: &[Argument],
     ) -> Ran {
         let (grid, frame) = (self.grid, warp.frame(path));
-        let (function, name) = if let Callee::Host { address, name } = callee { (*address, &**name) } else { (0, "") };
+        let (function, name) =
+            if let Callee::Host { address, name } = callee { (*address, &**name) } else { (0, "") };
         for lane in each(path.lanes) {
             let stack_top = frame[header::STACK_TOP as usize][lane];
             let mut call = HostCall {
@@ -38,7 +39,9 @@ where
                 result: Vec::new(),
             };
             let served = match callee {
-                Callee::Driver(service) => service.serve(&mut call, grid.output.lock().as_deref_mut()).map_err(Stop::from),
+                Callee::Driver(service) => {
+                    service.serve(&mut call, grid.output.lock().as_deref_mut()).map_err(Stop::from)
+                }
                 _ => match grid.host.lock().as_mut() {
                     Some(host) => host(&mut call).continue_value().ok_or(Stop::Host),
                     None => Err(Fault::NoFunction { address: function }.into()),

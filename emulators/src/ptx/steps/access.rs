@@ -49,7 +49,10 @@ fn load_words<const W: usize, const N: usize, const IS_PART: bool>(place: Place,
     )
 }
 
-fn store_words<const W: usize, const N: usize, const IS_PART: bool>(place: Place, words: &[Source]) -> Run<W> {
+fn store_words<const W: usize, const N: usize, const IS_PART: bool>(
+    place: Place,
+    words: &[Source],
+) -> Run<W> {
     let words: [Source; N] = words.try_into().expect("the size is a power of two");
     specialise(
         #[inline(always)]
@@ -85,16 +88,27 @@ fn store_lanes<const W: usize>(
 ) -> Result<(), Failure> {
     in_each_lane(mask, |lane| {
         let mut words = [0; MAX_ACCESS_WORDS];
-        words.iter_mut().zip(sources).for_each(|(word, &source)| *word = read_lane(frame, source, lane) as u32);
+        words
+            .iter_mut()
+            .zip(sources)
+            .for_each(|(word, &source)| *word = read_lane(frame, source, lane) as u32);
         spaces.store(attempt(place, frame, lane)?, words)
     })
 }
 
-pub fn atomic<const W: usize>(place: Place, operation: Atomic, ty: Type, result: Destination, sources: [Source; 2]) -> Run<W> {
+pub fn atomic<const W: usize>(
+    place: Place,
+    operation: Atomic,
+    ty: Type,
+    result: Destination,
+    sources: [Source; 2],
+) -> Run<W> {
     Box::new(move |frame, mask, spaces| {
         in_each_lane(mask, |lane| {
-            let (attempt, values) = (attempt(&place, frame, lane)?, sources.map(|source| read_lane(frame, source, lane)));
-            let old = spaces.update(attempt, |old| combine(operation, ty, old, values, attempt.address >= GLOBAL))?;
+            let (attempt, values) =
+                (attempt(&place, frame, lane)?, sources.map(|source| read_lane(frame, source, lane)));
+            let old = spaces
+                .update(attempt, |old| combine(operation, ty, old, values, attempt.address >= GLOBAL))?;
             write_lane(frame, result, lane, old);
             Ok(())
         })
@@ -105,7 +119,8 @@ pub fn copy<const W: usize>(to: Place, from: Address, length: Source, is_ignored
     let from = Place { address: from, ..to };
     Box::new(move |frame, mask, spaces| {
         in_each_lane(mask, |lane| {
-            let length = if read_lane(frame, is_ignored, lane) & 1 == 0 { read_lane(frame, length, lane) } else { 0 };
+            let length =
+                if read_lane(frame, is_ignored, lane) & 1 == 0 { read_lane(frame, length, lane) } else { 0 };
             let words = match length.min(to.bytes.into()) as u32 {
                 0 => [0; MAX_ACCESS_WORDS],
                 length => spaces.load_prefix(attempt(&from, frame, lane)?, length)?,

@@ -42,7 +42,10 @@ impl<const W: usize> Lanewise for Loop<W> {
         over_lanes!(self.0, meaning, a: A)
     }
 
-    fn binary<A: Value, B: Value, R: Value>(self, meaning: impl Fn(A, B) -> R + Copy + Send + Sync + 'static) -> Run<W> {
+    fn binary<A: Value, B: Value, R: Value>(
+        self,
+        meaning: impl Fn(A, B) -> R + Copy + Send + Sync + 'static,
+    ) -> Run<W> {
         over_lanes!(self.0, meaning, a: A, b: B)
     }
 

@@ -58,7 +58,9 @@ impl HasSteps<1> for Width<1> {
 
 fn steps<const W: usize>(function: &Definition, ranks: impl IntoIterator<Item = u32>) -> Box<[Step<W>]> {
     let ranked = function.body.instructions.iter().zip(ranks);
-    ranked.map(|(instruction, rank)| Step { work: work(&instruction.action), guard: instruction.guard, rank }).collect()
+    ranked
+        .map(|(instruction, rank)| Step { work: work(&instruction.action), guard: instruction.guard, rank })
+        .collect()
 }
 
 fn work<const W: usize>(action: &Action) -> Work<W> {
@@ -70,13 +72,17 @@ fn work<const W: usize>(action: &Action) -> Work<W> {
         Action::Store { place, ref first, ref words } => {
             first.iter().map(compute::run).chain([access::store(place, words)]).collect()
         }
-        Action::Atomic { place, operation, ty, result, sources } => vec![access::atomic(place, operation, ty, result, sources)],
+        Action::Atomic { place, operation, ty, result, sources } => {
+            vec![access::atomic(place, operation, ty, result, sources)]
+        }
         Action::Copy { to, from, length, is_ignored } => vec![access::copy(to, from, length, is_ignored)],
         Action::Jump(target) => return Work::Jump(target),
         _ => return Work::Control,
     };
     Work::Run(match <[Run<W>; 1]>::try_from(runs) {
         Ok([only]) => only,
-        Err(runs) => Box::new(move |frame, mask, spaces| runs.iter().try_for_each(|run| run(frame, mask, spaces))),
+        Err(runs) => {
+            Box::new(move |frame, mask, spaces| runs.iter().try_for_each(|run| run(frame, mask, spaces)))
+        }
     })
 }

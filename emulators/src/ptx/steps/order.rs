@@ -46,7 +46,8 @@ struct Search {
 
 impl Search {
     fn of(instructions: &[Instruction]) -> Search {
-        let (mut descendants, mut predecessors) = (vec![0..0; instructions.len()], vec![Vec::new(); instructions.len()]);
+        let (mut descendants, mut predecessors) =
+            (vec![0..0; instructions.len()], vec![Vec::new(); instructions.len()]);
         let (mut preorder, mut postorder, mut path) = (vec![0], Vec::new(), vec![(0, 0)]);
         descendants[0] = 0..1;
         while let Some((index, nth)) = path.pop() {

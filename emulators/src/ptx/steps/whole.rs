@@ -44,7 +44,8 @@ fn locate<'s, const W: usize>(
     let (source, first) = (place.address.source, if W == 1 { 0 } else { lowest(mask) % W });
     let [low, high] = rows_of(frame, source, source.is_wide);
     let (base, low_base) = (u64::from(low[first]) | u64::from(high[first]) << 32, low[first]);
-    let address = base.wrapping_add(source.constant) & if source.is_wide { u64::MAX } else { u32::MAX.into() };
+    let address =
+        base.wrapping_add(source.constant) & if source.is_wide { u64::MAX } else { u32::MAX.into() };
     let address = address.wrapping_add(place.address.window);
     let is_ordered = place.strength != Strength::Weak && !spaces.is_private(address);
     if spaces.log.is_some() || is_ordered || place.address.is_global && address < GLOBAL {
@@ -60,13 +61,23 @@ fn locate<'s, const W: usize>(
     let mask = if W == 1 { 1 } else { mask };
     let distances: Row<W> = from_fn(|lane| if_active(mask, lane, low[lane].wrapping_sub(low_base)));
     let offsets: Row<W> = from_fn(|lane| offset.wrapping_add(distances[lane]));
-    let strays = if source.is_wide { any_bits::<W>(|lane| if_active(mask, lane, high[lane] ^ high[first])) } else { 0 };
+    let strays = if source.is_wide {
+        any_bits::<W>(|lane| if_active(mask, lane, high[lane] ^ high[first]))
+    } else {
+        0
+    };
     let spread = any_bits::<W>(|lane| distances[lane]);
     let outside = if allocation.is_some() {
         any_bits::<W>(|lane| (offsets[lane] > size.wrapping_sub(bytes)).into())
     } else {
         let tops = &frame[header::STACK_TOP as usize];
-        any_bits::<W>(|lane| if_active(mask, lane, ((tops[lane] < bytes) | (offsets[lane] > tops[lane].wrapping_sub(bytes))).into()))
+        any_bits::<W>(|lane| {
+            if_active(
+                mask,
+                lane,
+                ((tops[lane] < bytes) | (offsets[lane] > tops[lane].wrapping_sub(bytes))).into(),
+            )
+        })
     };
     let misalignment = (spread | offset) & (bytes - 1);
     (strays | outside | misalignment == 0).then_some(Target { allocation, offsets, is_uniform: spread == 0 })
@@ -95,7 +106,8 @@ pub fn load<const W: usize, const N: usize, const IS_PART: bool>(
     mask: Mask,
     spaces: &Spaces<'_, W>,
 ) -> Option<()> {
-    let Target { allocation, offsets, is_uniform } = locate(place, bytes_of::<N, IS_PART>(place), frame, mask, spaces)?;
+    let Target { allocation, offsets, is_uniform } =
+        locate(place, bytes_of::<N, IS_PART>(place), frame, mask, spaces)?;
     for (word, &row) in rows.iter().enumerate() {
         let index = |lane: usize| (offsets[lane] / WORD_BYTES) as usize + word;
         let words: Row<W> = match allocation.map(|allocation| &allocation.words[..]) {
@@ -104,7 +116,8 @@ pub fn load<const W: usize, const N: usize, const IS_PART: bool>(
             None if is_uniform => spaces.local[index(0)],
             None => from_fn(|lane| spaces.local[index(lane)][lane]),
         };
-        let fields = from_fn(|lane| words[lane] >> shift_at::<IS_PART>(offsets[lane]) & field_mask::<IS_PART>(place));
+        let fields =
+            from_fn(|lane| words[lane] >> shift_at::<IS_PART>(offsets[lane]) & field_mask::<IS_PART>(place));
         blend(&mut frame[row as usize], mask, &fields);
     }
     Some(())
@@ -118,7 +131,8 @@ pub fn store<const W: usize, const N: usize, const IS_PART: bool>(
     mask: Mask,
     spaces: &mut Spaces<'_, W>,
 ) -> Option<()> {
-    let Target { allocation, offsets, is_uniform } = locate(place, bytes_of::<N, IS_PART>(place), frame, mask, spaces)?;
+    let Target { allocation, offsets, is_uniform } =
+        locate(place, bytes_of::<N, IS_PART>(place), frame, mask, spaces)?;
     let (field, is_full) = (field_mask::<IS_PART>(place), W == 1 || mask == first_lanes(W));
     let Some(allocation) = allocation else {
         for (word, &source) in sources.iter().enumerate() {

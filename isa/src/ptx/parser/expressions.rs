@@ -95,7 +95,8 @@ impl Parser<'_> {
                     return self.nested(Self::parenthesised);
                 }
                 let operand = self.nested(Self::unary)?;
-                return prefix(operator, operand).ok_or_else(|| span.error(format!("`{operator}` needs an integer")));
+                return prefix(operator, operand)
+                    .ok_or_else(|| span.error(format!("`{operator}` needs an integer")));
             }
             _ => return Err(self.expected("a constant")),
         };

@@ -33,8 +33,13 @@ impl<'a> Parser<'a> {
         match directive {
             "maxntid" => function.largest_block = Some(self.shape()?),
             "reqntid" => function.required_block = Some(self.shape()?),
-            "minnctapersm" | "maxnctapersm" | "maxnreg" | "maxclusterrank" | "reqnctapercluster"
-            | "abi_preserve" | "abi_preserve_control" => _ = self.shape()?,
+            "minnctapersm"
+            | "maxnctapersm"
+            | "maxnreg"
+            | "maxclusterrank"
+            | "reqnctapercluster"
+            | "abi_preserve"
+            | "abi_preserve_control" => _ = self.shape()?,
             "noreturn" | "explicitcluster" | "blocksareclusters" => self.advance(),
             "pragma" => self.skip_statement()?,
             _ => return Ok(false),

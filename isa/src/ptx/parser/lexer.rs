@@ -119,7 +119,8 @@ impl<'a> Lexer<'a> {
         if last.bytes().all(|byte| byte.is_ascii_digit()) && self.rest().starts_with('.') {
             last = self.word();
         }
-        let is_decimal = !matches!(self.text.as_bytes().get(start + 1), Some(b'x' | b'X' | b'f' | b'F' | b'd' | b'D'));
+        let is_decimal =
+            !matches!(self.text.as_bytes().get(start + 1), Some(b'x' | b'X' | b'f' | b'F' | b'd' | b'D'));
         if is_decimal && last.ends_with(['e', 'E']) && self.rest().starts_with(['+', '-']) {
             self.word();
         }

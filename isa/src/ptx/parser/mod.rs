@@ -45,7 +45,9 @@ impl<'a> Parser<'a> {
 
     fn directive(&mut self, module: &mut Module<'a>) -> Result<()> {
         if self.eat_dotted("version") {
-            let Token::Number(Constant::Double(_)) = self.token else { return Err(self.expected("a version")) };
+            let Token::Number(Constant::Double(_)) = self.token else {
+                return Err(self.expected("a version"));
+            };
             self.advance();
         } else if self.eat_dotted("target") {
             self.separated(Self::name)?;

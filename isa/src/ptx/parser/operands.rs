@@ -19,7 +19,13 @@ impl<'a> Parser<'a> {
         if let Err(error) = &operands {
             self.skip_statement().map_err(|_| error.clone())?;
         }
-        Ok(Instruction { span: Span { end: self.previous_end, ..start }, guard, mnemonic, modifiers, operands })
+        Ok(Instruction {
+            span: Span { end: self.previous_end, ..start },
+            guard,
+            mnemonic,
+            modifiers,
+            operands,
+        })
     }
 
     fn guard(&mut self) -> Result<Operand<'a>> {

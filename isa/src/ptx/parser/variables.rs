@@ -70,7 +70,9 @@ impl<'a> Parser<'a> {
         self.advance();
         let (span, align) = (self.span, self.count()?);
         if !align.is_power_of_two() || align > MAX_ALIGNMENT {
-            return Err(span.error(format!("an alignment must be a power of two, and at most {MAX_ALIGNMENT}")));
+            return Err(
+                span.error(format!("an alignment must be a power of two, and at most {MAX_ALIGNMENT}"))
+            );
         }
         Ok(align)
     }
@@ -82,7 +84,8 @@ impl<'a> Parser<'a> {
         let is_array = !extents.is_empty();
         extents.extend((vector > 1).then_some(u64::from(vector)));
 
-        let too_large = || name.span.error(format!("`{}` is larger than {MAX_VARIABLE_BYTES} bytes", name.text));
+        let too_large =
+            || name.span.error(format!("`{}` is larger than {MAX_VARIABLE_BYTES} bytes", name.text));
         let most = u64::from(MAX_VARIABLE_BYTES / ty.bytes());
         let is_open = extents.first() == Some(&0);
         let inner = elements(extents.get(1..).unwrap_or_default()).max(1);
@@ -123,7 +126,12 @@ impl<'a> Parser<'a> {
 
     /// Fills an object of these extents, whose first element has the index `first`.
     /// Returns the number of elements that it got through.
-    fn initialiser(&mut self, extents: &[u64], first: u64, given: &mut Vec<(u32, Initial<'a>)>) -> Result<u64> {
+    fn initialiser(
+        &mut self,
+        extents: &[u64],
+        first: u64,
+        given: &mut Vec<(u32, Initial<'a>)>,
+    ) -> Result<u64> {
         if !self.eat("{") {
             given.push((first as u32, self.initial()?));
             return Ok(1);

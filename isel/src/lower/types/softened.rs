@@ -20,10 +20,18 @@ impl Lowerer<'_> {
         }
         Some(match node {
             _ if let Some(routine) = routine_for(&node, ty) => self.call_routine_for(routine, node, ty),
-            Node::Convert { op: ConvertOp::Bitcast, operand } if from_float => self.bitcast(self.whole(operand), ty),
-            Node::Convert { op: ConvertOp::Bitcast, operand } => self.bitcast(operand, self.register_type(ty)),
+            Node::Convert { op: ConvertOp::Bitcast, operand } if from_float => {
+                self.bitcast(self.whole(operand), ty)
+            }
+            Node::Convert { op: ConvertOp::Bitcast, operand } => {
+                self.bitcast(operand, self.register_type(ty))
+            }
             Node::Convert { op, operand } => self.convert_illegal(op, operand, ty),
-            Node::FloatCompare { cond, lhs, rhs } if let Some(value) = self.compare_softly(cond, lhs, rhs) => value,
+            Node::FloatCompare { cond, lhs, rhs }
+                if let Some(value) = self.compare_softly(cond, lhs, rhs) =>
+            {
+                value
+            }
             Node::Unary { .. } | Node::Binary { .. } | Node::Ternary { .. } | Node::FloatCompare { .. } => {
                 self.expand_operation(node, ty)
             }

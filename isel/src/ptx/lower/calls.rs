@@ -9,7 +9,9 @@ use crate::dag::{Base, Node};
 use crate::lower::{Lowerer, Prototype, Val, Vals};
 use crate::ptx::Ptx;
 use crate::ptx::node::{self, Operation};
-use crate::ptx::params::{ADDRESS, Buffer, Layout, Piece, layouts, natural, pieces_of, pieces_of_struct, runs};
+use crate::ptx::params::{
+    ADDRESS, Buffer, Layout, Piece, layouts, natural, pieces_of, pieces_of_struct, runs,
+};
 use crate::target::OwnCalls;
 
 /// A struct is copied by an instruction for every few bytes.
@@ -34,7 +36,8 @@ impl OwnCalls for Ptx {
         let signature = lowerer.definition.signature;
         let is_kernel = signature.convention == Convention::Kernel;
         let argument = |(&param, number): (&Param, usize)| {
-            let place = Place { buffer: Buffer::Incoming, number, layout: Layout::of_param(param, is_kernel) };
+            let place =
+                Place { buffer: Buffer::Incoming, number, layout: Layout::of_param(param, is_kernel) };
             if let Passing::ByValue { size, align } = supported(lowerer, param.passing) {
                 return receive_struct(lowerer, place, size, align);
             }
@@ -73,7 +76,8 @@ impl OwnCalls for Ptx {
             let place = declare(lowerer, Place { buffer: Buffer::Argument, number, layout });
             send(lowerer, place, contents);
         }
-        let returned = result.map(|layout| declare(lowerer, Place { buffer: Buffer::Returned, number: 0, layout }));
+        let returned =
+            result.map(|layout| declare(lowerer, Place { buffer: Buffer::Returned, number: 0, layout }));
         node::add(lowerer, Operation::Call { is_direct }, &[callee], Type::UNIT);
         let results = returned.map(|place| receive(lowerer, place, prototype.results));
         lowerer.add(Node::CallEnd { bytes: 0 }, Type::UNIT);
@@ -82,7 +86,11 @@ impl OwnCalls for Ptx {
 }
 
 pub fn start_list(lowerer: &mut Lowerer<'_>, list: Val) -> Val {
-    let place = Place { buffer: Buffer::Incoming, number: lowerer.definition.signature.params.len(), layout: ADDRESS };
+    let place = Place {
+        buffer: Buffer::Incoming,
+        number: lowerer.definition.signature.params.len(),
+        layout: ADDRESS,
+    };
     let buffer = receive(lowerer, place, &[Param::new(Type::PTR)])[0];
     lowerer.store(list, buffer, Access::plain(ADDRESS.alignment()))
 }
@@ -91,7 +99,9 @@ fn supported(lowerer: &mut Lowerer<'_>, passing: Passing) -> Passing {
     match passing {
         Passing::StaticChain => lowerer.refuse("this target has no static chain"),
         Passing::ByValue { size, .. } if size > LARGEST_STRUCT => {
-            lowerer.refuse(format!("a struct of {size} bytes is passed by value, and the limit is {LARGEST_STRUCT}"));
+            lowerer.refuse(format!(
+                "a struct of {size} bytes is passed by value, and the limit is {LARGEST_STRUCT}"
+            ));
         }
         _ => return passing,
     }
@@ -115,9 +125,11 @@ fn pack_extras(lowerer: &mut Lowerer<'_>, params: &[Param], args: &[Val]) -> Val
     let (mut places, mut end, mut most_aligned) = (Vec::new(), 0_u32, ADDRESS.alignment());
     for param in params {
         let passing = supported(lowerer, param.passing);
-        let (size, align) = if let Passing::ByValue { size, align } = passing { (size, align) } else { natural(param.ty) };
+        let (size, align) =
+            if let Passing::ByValue { size, align } = passing { (size, align) } else { natural(param.ty) };
         places.push((end.next_multiple_of(align.bytes()), passing, Access::plain(align)));
-        (end, most_aligned) = (end.next_multiple_of(align.bytes()).saturating_add(size), most_aligned.max(align));
+        (end, most_aligned) =
+            (end.next_multiple_of(align.bytes()).saturating_add(size), most_aligned.max(align));
     }
     let buffer = lowerer.temporary(end, most_aligned);
     for ((offset, passing, access), &arg) in places.into_iter().zip(args) {
@@ -172,7 +184,8 @@ fn receive_struct(lowerer: &mut Lowerer<'_>, place: Place, size: u32, align: Ali
 
 fn receive(lowerer: &mut Lowerer<'_>, place: Place, params: &[Param]) -> Vals {
     let pieces = pieces_of(params);
-    let parts: Vals = runs(&pieces, place.layout.alignment()).flat_map(|run| load(lowerer, place, &pieces[run])).collect();
+    let parts: Vals =
+        runs(&pieces, place.layout.alignment()).flat_map(|run| load(lowerer, place, &pieces[run])).collect();
     let mut parts = parts.into_iter();
     let mut next = |_: &mut Lowerer<'_>, ty| parts.next().expect("a piece for each part").retyped(ty);
     params.iter().map(|param| lowerer.assemble(lowerer.shape.layout.resolve(param.ty), &mut next)).collect()
@@ -180,14 +193,24 @@ fn receive(lowerer: &mut Lowerer<'_>, place: Place, params: &[Param]) -> Vals {
 
 fn declare(lowerer: &mut Lowerer<'_>, place: Place) -> Place {
     let operands = [place.number as u64, place.layout.size.into()].map(|it| lowerer.int(Type::I32, it));
-    node::add(lowerer, Operation::DeclareParam { buffer: place.buffer, align: place.layout.align }, &operands, Type::UNIT);
+    node::add(
+        lowerer,
+        Operation::DeclareParam { buffer: place.buffer, align: place.layout.align },
+        &operands,
+        Type::UNIT,
+    );
     place
 }
 
 fn load(lowerer: &mut Lowerer<'_>, place: Place, run: &[Piece]) -> Vals {
     let Piece { offset, ty } = run[0];
     let operands = [place.number as u64, offset.into()].map(|it| lowerer.int(Type::I32, it));
-    node::add(lowerer, Operation::LoadParam { buffer: place.buffer, bytes: ty.bytes() as u8 }, &operands, Type::UNIT);
+    node::add(
+        lowerer,
+        Operation::LoadParam { buffer: place.buffer, bytes: ty.bytes() as u8 },
+        &operands,
+        Type::UNIT,
+    );
     node::loaded_lanes(lowerer, ty, run.len())
 }
 

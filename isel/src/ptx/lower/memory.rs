@@ -10,7 +10,9 @@ use crate::ptx::params::{Piece, runs};
 
 pub fn lower(lowerer: &mut Lowerer<'_>, mut node: Node<Val>, ty: Type) -> Option<Val> {
     match node {
-        Node::Load { address, access, .. } if has_plain_lanes(ty) => return Some(load_vector(lowerer, ty, address, access)),
+        Node::Load { address, access, .. } if has_plain_lanes(ty) => {
+            return Some(load_vector(lowerer, ty, address, access));
+        }
         Node::Store { address, value, access, .. } if has_plain_lanes(value.ty) => {
             return store_vector(lowerer, address, value, access);
         }
@@ -46,7 +48,9 @@ pub fn lower(lowerer: &mut Lowerer<'_>, mut node: Node<Val>, ty: Type) -> Option
 /// Finds an access's space, and drops what means nothing there.
 fn placed(lowerer: &mut Lowerer<'_>, address: Val, access: Access) -> (Val, Access) {
     match inferred(lowerer, address) {
-        (address, space::GENERIC) if access.hint != LoadHint::None => (known_global(lowerer, address), access),
+        (address, space::GENERIC) if access.hint != LoadHint::None => {
+            (known_global(lowerer, address), access)
+        }
         (address, space::GENERIC | space::GLOBAL) => (address, access),
         (address, space::SHARED) => (address, Access { hint: LoadHint::None, ..access }),
         (address, _) => (address, Access::plain(access.align)),
@@ -86,7 +90,8 @@ fn store_vector(lowerer: &mut Lowerer<'_>, start: Val, vector: Val, access: Acce
             return lowerer.store(address, lane, access);
         }
         let (address, access) = placed(lowerer, address, access);
-        let store = Operation::StoreVector { bytes: vector.ty.element().bytes() as u8, is_volatile: access.volatile };
+        let store =
+            Operation::StoreVector { bytes: vector.ty.element().bytes() as u8, is_volatile: access.volatile };
         node::add(lowerer, store, &[&[address], &lanes[run]].concat(), Type::UNIT)
     });
     stores.reduce(|_, last| last)

@@ -47,7 +47,9 @@ fn unary(op: UnaryOp, ty: Type) -> Action {
         // The instructions may change a NaN in other ways.
         FNeg | FAbs => Action::Expand,
         SwapBytes if ty != Type::I32 => Action::Expand,
-        LeadingZeros | TrailingZeros | CountOnes | ReverseBits if ty == Type::I16 => Action::Promote(Type::I32),
+        LeadingZeros | TrailingZeros | CountOnes | ReverseBits if ty == Type::I16 => {
+            Action::Promote(Type::I32)
+        }
         TrailingZeros => Action::Custom,
         _ => Action::Legal,
     }
@@ -59,7 +61,9 @@ pub fn lower(lowerer: &mut Lowerer<'_>, node: Node<Val>, ty: Type) -> Option<Val
             memory::lower(lowerer, node, ty)
         }
         _ if !lowerer.is_legal(ty) => None,
-        Node::CastSpace { space, to_generic, operand } => Some(spaces::cast(lowerer, space, to_generic, operand)),
+        Node::CastSpace { space, to_generic, operand } => {
+            Some(spaces::cast(lowerer, space, to_generic, operand))
+        }
         Node::Alloca { size, .. } if size.ty == ty => {
             let local = lowerer.legal(node, ty);
             Some(spaces::cast(lowerer, space::LOCAL, true, local))
@@ -80,7 +84,8 @@ pub fn lower(lowerer: &mut Lowerer<'_>, node: Node<Val>, ty: Type) -> Option<Val
                 return Some(saturated);
             }
             // The other forms turn a NaN into the top bit.
-            let (is_nan, zero) = (lowerer.compare_floats(FloatCond::Unordered, operand, operand), lowerer.int(ty, 0));
+            let (is_nan, zero) =
+                (lowerer.compare_floats(FloatCond::Unordered, operand, operand), lowerer.int(ty, 0));
             Some(lowerer.select(is_nan, zero, saturated))
         }
         _ => None,
@@ -100,7 +105,8 @@ fn funnel_by_words(lowerer: &mut Lowerer<'_>, op: TernaryOp, [high, low, count]:
     let takes_upper = lowerer.compare_with(cond, whole_word, 0);
     let kept = [0, 1, 2].map(|index| lowerer.select(takes_upper, words[index], words[index + 1]));
     let [upper, lower] = [0, 1].map(|index| {
-        let word = lowerer.emit(Node::Ternary { op, operands: [kept[index], kept[index + 1], count] }, Type::I32);
+        let word =
+            lowerer.emit(Node::Ternary { op, operands: [kept[index], kept[index + 1], count] }, Type::I32);
         lowerer.resize(word, Type::I64)
     });
     let upper = lowerer.binary_with(Shl, upper, WORD_BITS);

@@ -24,7 +24,9 @@ pub fn address(lowerer: &mut Lowerer<'_>, base: Base) -> Val {
                 return lowerer.binary_with(BinaryOp::Add, start, i64::from(offset) as u64);
             }
             SymbolKind::Function { .. } => return lowerer.address(base, 0),
-            SymbolKind::Data(_) => (lowerer.module.symbols[symbol].space == space::GENERIC).then_some(space::GLOBAL),
+            SymbolKind::Data(_) => {
+                (lowerer.module.symbols[symbol].space == space::GENERIC).then_some(space::GLOBAL)
+            }
         },
         Base::Slot(_) => Some(space::LOCAL),
         _ => return lowerer.address(base, 0),
@@ -57,7 +59,9 @@ pub fn known_global(lowerer: &mut Lowerer<'_>, address: Val) -> Val {
 
 fn within_space(lowerer: &mut Lowerer<'_>, address: Val, depth: u32) -> Option<(u8, Val)> {
     match lowerer.view(address) {
-        Node::CastSpace { space, to_generic: true, operand } if space != space::GENERIC => Some((space, operand)),
+        Node::CastSpace { space, to_generic: true, operand } if space != space::GENERIC => {
+            Some((space, operand))
+        }
         Node::Binary { op: BinaryOp::Add, lhs, rhs } if depth > 0 => {
             [(lhs, rhs), (rhs, lhs)].into_iter().find_map(|(pointer, offset)| {
                 let (space, own) = within_space(lowerer, pointer, depth - 1)?;

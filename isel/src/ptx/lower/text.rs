@@ -8,7 +8,12 @@ use crate::lower::{Lowerer, Val, Vals};
 use crate::ptx::node::{self, Operation};
 
 /// The error reads on from the intrinsic's name.
-pub fn intrinsic(lowerer: &mut Lowerer<'_>, name: Intrinsic, args: &[Val], results: &[Type]) -> Result<Vals, String> {
+pub fn intrinsic(
+    lowerer: &mut Lowerer<'_>,
+    name: Intrinsic,
+    args: &[Val],
+    results: &[Type],
+) -> Result<Vals, String> {
     let known = sedge_isa::ptx::intrinsic(lowerer.intrinsic_name(name).operation());
     let known = known.ok_or("is not one of PTX's intrinsics")?;
     let fits = |(&wanted, &arg): (&IntrinsicType, &Val)| {

@@ -17,7 +17,9 @@ impl Selector<'_> {
         use BinaryOp::*;
         let ty = self.dag.ty(id);
         let (name, kind) = match op {
-            _ if let Some(Product(form, factors)) = self.product(id) => return self.define(id, &format!("mul.{form}"), factors),
+            _ if let Some(Product(form, factors)) = self.product(id) => {
+                return self.define(id, &format!("mul.{form}"), factors);
+            }
             Add if self.multiply_add(id, lhs, rhs) || self.multiply_add(id, rhs, lhs) => return,
             Sub if self.dag.constant(lhs) == Some(0) => return self.simple(id, "neg", 's', rhs),
             Xor if self.dag.signed_constant(rhs) == Some(-1) => return self.simple(id, "not", 'b', lhs),
@@ -71,29 +73,40 @@ impl Selector<'_> {
 
     /// A multiplication, or a shift that is best made as a widening one.
     fn product(&mut self, id: NodeId) -> Option<Product> {
-        let Node::Binary { op: op @ (BinaryOp::Mul | BinaryOp::Shl), lhs, rhs } = self.dag[id] else { return None };
+        let Node::Binary { op: op @ (BinaryOp::Mul | BinaryOp::Shl), lhs, rhs } = self.dag[id] else {
+            return None;
+        };
         let ty = self.dag.ty(id);
         if let Some((is_signed, narrow)) = self.extended_from_half(lhs) {
             let half = ty.bits() / 2;
-            let fits = |&it: &i64| if is_signed { sign_extend(it as u64, half) == it } else { it >> half == 0 };
-            let constant = self.dag.signed_constant(rhs).map(|it| if op == BinaryOp::Shl { 1 << it } else { it });
+            let fits =
+                |&it: &i64| if is_signed { sign_extend(it as u64, half) == it } else { it >> half == 0 };
+            let constant =
+                self.dag.signed_constant(rhs).map(|it| if op == BinaryOp::Shl { 1 << it } else { it });
             let other = match self.extended_from_half(rhs) {
                 Some((is_also_signed, other)) if is_also_signed == is_signed => Some(self.operand(other)),
                 _ => constant.filter(fits).map(literal),
             };
             if let Some(other) = other {
-                return Some(Product(format!("wide.{}{half}", sign_of(is_signed)), [self.operand(narrow), other]));
+                return Some(Product(
+                    format!("wide.{}{half}", sign_of(is_signed)),
+                    [self.operand(narrow), other],
+                ));
             }
         }
-        (op == BinaryOp::Mul).then(|| Product(format!("lo.{}", typed('s', ty)), [lhs, rhs].map(|it| self.operand(it))))
+        (op == BinaryOp::Mul)
+            .then(|| Product(format!("lo.{}", typed('s', ty)), [lhs, rhs].map(|it| self.operand(it))))
     }
 
     /// Whether the extension is signed, and its operand.
     fn extended_from_half(&self, id: NodeId) -> Option<(bool, NodeId)> {
-        let Node::Convert { op: op @ (ConvertOp::SignExtend | ConvertOp::ZeroExtend), operand } = self.dag[id] else {
+        let Node::Convert { op: op @ (ConvertOp::SignExtend | ConvertOp::ZeroExtend), operand } =
+            self.dag[id]
+        else {
             return None;
         };
-        (2 * self.dag.ty(operand).bits() == self.dag.ty(id).bits()).then_some((op == ConvertOp::SignExtend, operand))
+        (2 * self.dag.ty(operand).bits() == self.dag.ty(id).bits())
+            .then_some((op == ConvertOp::SignExtend, operand))
     }
 
     pub(super) fn unary(&mut self, id: NodeId, op: UnaryOp, operand: NodeId) {
@@ -140,7 +153,9 @@ impl Selector<'_> {
 
     pub(super) fn convert(&mut self, id: NodeId, op: ConvertOp, operand: NodeId) {
         use ConvertOp::*;
-        if op == ZeroExtend && matches!(self.dag[operand], Node::IntCompare { .. } | Node::FloatCompare { .. }) {
+        if op == ZeroExtend
+            && matches!(self.dag[operand], Node::IntCompare { .. } | Node::FloatCompare { .. })
+        {
             return self.truth_value(id, operand);
         }
         let kind = sign_of(matches!(op, SignExtend | SignedToFloat | FloatToSigned | FloatToSignedUnchecked));
@@ -149,7 +164,8 @@ impl Selector<'_> {
             SignedToFloat | UnsignedToFloat | FloatTruncate => ".rn",
             _ => ".rzi",
         };
-        let mnemonic = format!("cvt{rounding}.{}.{}", typed(kind, self.dag.ty(id)), typed(kind, self.dag.ty(operand)));
+        let mnemonic =
+            format!("cvt{rounding}.{}.{}", typed(kind, self.dag.ty(id)), typed(kind, self.dag.ty(operand)));
         let operand = self.register(operand);
         self.define(id, &mnemonic, [operand]);
     }

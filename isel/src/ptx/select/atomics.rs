@@ -46,7 +46,9 @@ fn retrying(op: Option<AtomicOp>, bits: u32, semantics: &str, space: &str) -> St
         "sub.s64 %word, $0, %word;\ncvt.u32.u64 %shift, %word;\nsub.s64 %word, $0, %word;".into(),
         "shl.b32 %shift, %shift, 3;".into(),
     ];
-    lines.extend((0..values).map(|index| format!("cvt.{kind}{width}.{kind}{bits} %value{index}, ${};", index + 2)));
+    lines.extend(
+        (0..values).map(|index| format!("cvt.{kind}{width}.{kind}{bits} %value{index}, ${};", index + 2)),
+    );
     lines.extend([
         format!("ld.relaxed.sys{space}.b{width} %seen, [%word];"),
         format!("$$retry:\nmov.b{width} %old, %seen;"),
@@ -70,7 +72,9 @@ impl Selector<'_> {
                 self.update(id, None, address, &[expected, replacement], bytes, ordering);
             }
             Node::Fence { ordering: None | Some(Ordering::Relaxed) } => {}
-            Node::Fence { ordering: Some(Ordering::Sequential) } => self.fence_if_sequential(Ordering::Sequential),
+            Node::Fence { ordering: Some(Ordering::Sequential) } => {
+                self.fence_if_sequential(Ordering::Sequential)
+            }
             _ => self.put("fence.acq_rel.sys", []),
         }
     }
@@ -83,7 +87,15 @@ impl Selector<'_> {
     }
 
     /// With no `op`, it is a compare-and-swap.
-    fn update(&mut self, id: NodeId, op: Option<AtomicOp>, address: NodeId, values: &[NodeId], bytes: u8, ordering: Ordering) {
+    fn update(
+        &mut self,
+        id: NodeId,
+        op: Option<AtomicOp>,
+        address: NodeId,
+        values: &[NodeId],
+        bytes: u8,
+        ordering: Ordering,
+    ) {
         let (bits, semantics) = (u32::from(bytes) * u8::BITS, semantics(ordering));
         let mut operands = vec![self.result(id)];
         operands.extend(values.iter().map(|&value| self.register(value)));
@@ -95,7 +107,11 @@ impl Selector<'_> {
         }
         let (place, (name, kind)) = (self.place(address), op.map_or(("cas", 'b'), operation));
         let inputs = holes(2, values.len());
-        let text = format!("atom.{semantics}.sys{}.{name}.{kind}{bits} $1, {}, {inputs};", place.space, place.syntax());
+        let text = format!(
+            "atom.{semantics}.sys{}.{name}.{kind}{bits} $1, {}, {inputs};",
+            place.space,
+            place.syntax()
+        );
         self.put_text(text, [place.base].into_iter().chain(operands));
     }
 }

@@ -37,7 +37,10 @@ impl Selector<'_> {
             },
             Node::JumpTable { index, table } => {
                 let wide = self.register(index);
-                Inst::JumpTable { table: self.jump_table(table), index: self.step(Type::I32, "cvt.u32.u64", [wide]) }
+                Inst::JumpTable {
+                    table: self.jump_table(table),
+                    index: self.step(Type::I32, "cvt.u32.u64", [wide]),
+                }
             }
             Node::TrapIf { cond, code } => {
                 Inst::Trap { predicate: Some(self.predicate(cond)), code, position: self.position(id) }
@@ -88,7 +91,11 @@ impl Selector<'_> {
         let (Operation::DeclareParam { buffer, align }, &[number, size]) = node::view(self.dag, id)? else {
             return None;
         };
-        Some((buffer, buffer.name(self.dag.constant(number)?), Layout { size: self.dag.constant(size)? as u32, align }))
+        Some((
+            buffer,
+            buffer.name(self.dag.constant(number)?),
+            Layout { size: self.dag.constant(size)? as u32, align },
+        ))
     }
 
     fn call_declared(&mut self, id: NodeId, callee: NodeId, is_direct: bool) {
@@ -100,14 +107,16 @@ impl Selector<'_> {
             let items = declared.iter().filter(|(buffer, ..)| *buffer == wanted);
             items.map(|(_, name, layout)| escaped(show(name, *layout))).collect::<Vec<_>>().join(", ")
         };
-        let [returned, arguments] = [Buffer::Returned, Buffer::Argument].map(|it| list(it, |name, _| name.into()));
+        let [returned, arguments] =
+            [Buffer::Returned, Buffer::Argument].map(|it| list(it, |name, _| name.into()));
         let returned = if returned.is_empty() { returned } else { format!("({returned}), ") };
         if let (true, Node::Address { base, .. }) = (is_direct, self.dag[callee]) {
             let callee = base.callee().map(Operand::Symbol);
             return self.put_text(format!("call.uni {returned}$0, ({arguments});"), callee);
         }
         // Lanes may have different callees, so this call is not uniform.
-        let [result, params] = [Buffer::Returned, Buffer::Argument].map(|it| list(it, |_, layout| layout.declaration("_")));
+        let [result, params] =
+            [Buffer::Returned, Buffer::Argument].map(|it| list(it, |_, layout| layout.declaration("_")));
         let callee = self.register(callee);
         self.put_text(format!("$$prototype: .callprototype ({result}) _ ({params});"), []);
         self.put_text(format!("call {returned}$0, ({arguments}), $$prototype;"), [callee]);

@@ -39,13 +39,21 @@ impl Selector<'_> {
 
     fn predicate_within(&mut self, id: NodeId, depth: u32) -> VReg {
         let (relation, kind, lhs, rhs) = match self.dag[id] {
-            _ if let Some((Operation::FromPredicate, &[predicate])) = node::view(self.dag, id) => return self.reg(predicate),
-            Node::IntCompare { cond, lhs, rhs } => (integer_relation(cond).into(), sign_of(cond.is_signed()), lhs, rhs),
+            _ if let Some((Operation::FromPredicate, &[predicate])) = node::view(self.dag, id) => {
+                return self.reg(predicate);
+            }
+            Node::IntCompare { cond, lhs, rhs } => {
+                (integer_relation(cond).into(), sign_of(cond.is_signed()), lhs, rhs)
+            }
             Node::FloatCompare { cond, lhs, rhs } => (float_relation(cond), 'f', lhs, rhs),
             Node::Binary { op: op @ (BinaryOp::And | BinaryOp::Or | BinaryOp::Xor), lhs, rhs }
-                if depth > 0 && [lhs, rhs].iter().all(|&it| self.known(it).is_boolean() && !self.dag[it].is_leaf()) =>
+                if depth > 0
+                    && [lhs, rhs]
+                        .iter()
+                        .all(|&it| self.known(it).is_boolean() && !self.dag[it].is_leaf()) =>
             {
-                let operands = [lhs, rhs].map(|operand| Operand::Register(self.predicate_within(operand, depth - 1)));
+                let operands =
+                    [lhs, rhs].map(|operand| Operand::Register(self.predicate_within(operand, depth - 1)));
                 return self.step(Type::I1, &format!("{op}.pred"), operands);
             }
             _ => {
@@ -60,11 +68,16 @@ impl Selector<'_> {
     /// Gives a node 0 or 1, in its own width, for a condition.
     pub(super) fn truth_value(&mut self, id: NodeId, cond: NodeId) {
         let predicate = Operand::Register(self.predicate(cond));
-        self.define(id, &format!("selp.{}", typed('b', self.dag.ty(id))), [literal(1), literal(0), predicate]);
+        self.define(
+            id,
+            &format!("selp.{}", typed('b', self.dag.ty(id))),
+            [literal(1), literal(0), predicate],
+        );
     }
 
     pub(super) fn select(&mut self, id: NodeId, cond: NodeId, if_true: NodeId, if_false: NodeId) {
-        let operands = [self.operand(if_true), self.operand(if_false), Operand::Register(self.predicate(cond))];
+        let operands =
+            [self.operand(if_true), self.operand(if_false), Operand::Register(self.predicate(cond))];
         self.define(id, &format!("selp.{}", typed('b', self.dag.ty(id))), operands);
     }
 }

@@ -131,7 +131,8 @@ impl Selector<'_> {
     /// The suffixes for some lanes, and their holes, which follow that of the address.
     fn shape_of(&self, lanes: &[NodeId], narrow: Option<u8>) -> (String, String) {
         let ty = self.dag.ty(lanes[0]);
-        let (kind, bits) = (if ty.is_float() { 'f' } else { 'u' }, narrow.map_or(ty.bytes(), u32::from) * u8::BITS);
+        let (kind, bits) =
+            (if ty.is_float() { 'f' } else { 'u' }, narrow.map_or(ty.bytes(), u32::from) * u8::BITS);
         match lanes.len() {
             1 => (format!(".{kind}{bits}"), holes(1, 1)),
             count => (format!(".v{count}.{kind}{bits}"), format!("{{{}}}", holes(1, count))),

@@ -27,7 +27,9 @@ impl Select for Ptx {
 
     fn select(s: &mut Selector<'_>, id: NodeId) {
         match s.dag[id] {
-            _ if let Some((operation, operands)) = node::view(s.dag, id) => s.own_node(id, operation, operands),
+            _ if let Some((operation, operands)) = node::view(s.dag, id) => {
+                s.own_node(id, operation, operands)
+            }
             Node::Load { address, narrow, access } => s.load(&[id], address, narrow, access),
             Node::Store { address, value, narrow, access } => s.store(&[value], address, narrow, access),
             Node::AtomicUpdate { .. } | Node::CompareExchange { .. } | Node::Fence { .. } => s.atomic(id),
@@ -105,7 +107,10 @@ fn holes(first: usize, count: usize) -> String {
 
 fn statement(mnemonic: &str, operands: impl IntoIterator<Item = Operand>) -> Inst {
     let operands: Vec<_> = operands.into_iter().collect();
-    Inst::Text { text: format!("{mnemonic} {}", holes(0, operands.len())).trim_end().to_owned() + ";", operands }
+    Inst::Text {
+        text: format!("{mnemonic} {}", holes(0, operands.len())).trim_end().to_owned() + ";",
+        operands,
+    }
 }
 
 impl Selector<'_> {
@@ -120,7 +125,9 @@ impl Selector<'_> {
                 self.define(id, "mov.pred", [predicate]);
             }
             Operation::FromPredicate => self.truth_value(id, id),
-            Operation::LoadVector { .. } | Operation::StoreVector { .. } => self.vector_access(id, operation, operands),
+            Operation::LoadVector { .. } | Operation::StoreVector { .. } => {
+                self.vector_access(id, operation, operands)
+            }
             _ => self.part_of_call(id, operation, operands),
         }
     }

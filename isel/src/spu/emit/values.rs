@@ -46,7 +46,8 @@ impl Writer<'_> {
 
     /// Puts a number in every word.
     pub fn number(&mut self, dst: u8, number: i32) {
-        let (first, second) = Quad::whole(repeated(number as u64, u32::BITS)).steps().expect("a word takes two steps");
+        let (first, second) =
+            Quad::whole(repeated(number as u64, u32::BITS)).steps().expect("a word takes two steps");
         self.steps(dst, first, second);
     }
 

@@ -76,7 +76,9 @@ impl BlockWriter for Writer<'_> {
     }
 
     fn epilogue_length(&self) -> usize {
-        self.frame.saved().count() + usize::from(self.frame.size > 0) + usize::from(self.function.frame.makes_calls)
+        self.frame.saved().count()
+            + usize::from(self.frame.size > 0)
+            + usize::from(self.function.frame.makes_calls)
     }
 }
 

@@ -100,13 +100,15 @@ impl SpuLowerer<'_, '_> {
         }
         let (either, zero) = (self.run(Or, [lhs, rhs]), self.in_every_lane(format.bits, 0));
         let magnitudes = self.magnitude(format, either);
-        let (are_zeros, are_same) = (self.equal(format.bits, magnitudes, zero), self.equal(format.bits, lhs, rhs));
+        let (are_zeros, are_same) =
+            (self.equal(format.bits, magnitudes, zero), self.equal(format.bits, lhs, rhs));
         let is_equal = self.run(Or, [are_zeros, are_same]);
         let holds = match cond {
             FloatCond::OEq => is_equal,
             FloatCond::ONe => return self.run(Andc, [is_ordered, is_equal]),
             _ => {
-                let (as_integers, both) = (self.greater(format.bits, true, lhs, rhs), self.run(And, [lhs, rhs]));
+                let (as_integers, both) =
+                    (self.greater(format.bits, true, lhs, rhs), self.run(And, [lhs, rhs]));
                 let are_negative = self.run_with(Rotma, both, 1 - u32::BITS as i32);
                 let is_greater = self.run(Xor, [as_integers, are_negative]);
                 self.run(if cond == FloatCond::OGe { Or } else { Andc }, [is_greater, is_equal])
@@ -121,7 +123,8 @@ impl SpuLowerer<'_, '_> {
             let is_nan = bits & !format.sign() > format.exponent();
             return self.in_every_lane(u64::BITS, u64::from(is_nan).wrapping_neg());
         }
-        let (magnitude, infinity) = (self.magnitude(format, value), self.in_every_lane(format.bits, format.exponent()));
+        let (magnitude, infinity) =
+            (self.magnitude(format, value), self.in_every_lane(format.bits, format.exponent()));
         self.greater(format.bits, false, magnitude, infinity)
     }
 
@@ -133,7 +136,8 @@ impl SpuLowerer<'_, '_> {
     /// The result of a comparison of values of a type.
     fn outcome_of(&mut self, Mask { mut lanes, sense }: Mask, compared: Type) -> Val {
         if !compared.is_vector() {
-            let truth = node::add(self, Operation::Truth { is_halfword: compared == Type::I16 }, &[lanes], Type::I16);
+            let truth =
+                node::add(self, Operation::Truth { is_halfword: compared == Type::I16 }, &[lanes], Type::I16);
             self.assume(truth, KnownBits::within(1));
             return self.binary_with(BinaryOp::Xor, truth, u64::from(!sense));
         }
@@ -147,7 +151,8 @@ impl SpuLowerer<'_, '_> {
     }
 
     fn is_truth(&self, value: Val) -> bool {
-        let (value, _) = self.with_constant(value, BinaryOp::Xor).filter(|it| it.1 == 1).unwrap_or((value, 0));
+        let (value, _) =
+            self.with_constant(value, BinaryOp::Xor).filter(|it| it.1 == 1).unwrap_or((value, 0));
         matches!(node::view(self.dag, value.node), Some((Operation::Truth { .. }, _)))
     }
 

@@ -17,14 +17,17 @@ const COUNTS_IN_ONES: f64 = (1_u64 << (f64::MANTISSA_DIGITS - 1)) as f64;
 
 impl SpuLowerer<'_, '_> {
     pub(super) fn lower_conversion(&mut self, op: ConvertOp, operand: Val, ty: Type) -> Option<Val> {
-        let (is_resize, node) = (matches!(op, Truncate | ZeroExtend | SignExtend), Node::Convert { op, operand });
+        let (is_resize, node) =
+            (matches!(op, Truncate | ZeroExtend | SignExtend), Node::Convert { op, operand });
         let is_signed = matches!(op, SignedToFloat | FloatToSigned | FloatToSignedUnchecked);
         let register = match (op, operand.ty.element(), ty.element()) {
             _ if is_resize && ty.is_vector() => return self.resize_lanes(op, operand, ty),
             _ if !self.is_legal(operand.ty) || !self.is_legal(ty) => return None,
             (Truncate, Type::I64, _) if let Some(whole) = self.high_word_of(operand) => whole,
             _ if is_resize => return Some(self.legal(node, ty)),
-            (SignedToFloat, Type::I16, _) => return Some(self.through_word(SignExtend, SignedToFloat, operand, ty)),
+            (SignedToFloat, Type::I16, _) => {
+                return Some(self.through_word(SignExtend, SignedToFloat, operand, ty));
+            }
             (UnsignedToFloat, Type::I16, _) => return Some(self.through_word(ZeroExtend, op, operand, ty)),
             (FloatToSignedUnchecked | FloatToUnsignedUnchecked, _, Type::I16) => {
                 return Some(self.through_word(FloatToSignedUnchecked, Truncate, operand, ty));
@@ -54,7 +57,9 @@ impl SpuLowerer<'_, '_> {
     fn high_word_of(&mut self, shifted: Val) -> Option<Val> {
         let one_word = self.in_every_lane(u32::BITS, u64::from(WORD_BYTES).wrapping_neg());
         match node::view(self.dag, node::source(self.dag, shifted.node))? {
-            (Operation::Instruction(Rotqmby), &[whole, count]) if count == one_word.node => Some(self.val(whole)),
+            (Operation::Instruction(Rotqmby), &[whole, count]) if count == one_word.node => {
+                Some(self.val(whole))
+            }
             _ => None,
         }
     }

@@ -95,7 +95,8 @@ impl SpuLowerer<'_, '_> {
     }
 
     fn add_doubles(&mut self, opcode: Opcode, lhs: Val, rhs: Val) -> Val {
-        let is_large = |value| self.constant(value).or(self.splat_constant(value)).is_some_and(|it| it & NOT_SMALL != 0);
+        let is_large =
+            |value| self.constant(value).or(self.splat_constant(value)).is_some_and(|it| it & NOT_SMALL != 0);
         if is_large(lhs) || is_large(rhs) {
             return self.run(opcode, [lhs, rhs]);
         }

@@ -41,7 +41,8 @@ impl SpuLowerer<'_, '_> {
 
     /// The carry of each low word moves up to its high word. A subtraction's carry is 1 unless it borrows.
     fn add_doublewords(&mut self, op: BinaryOp, lhs: Val, rhs: Val) -> Val {
-        let (generate, finish, into_low) = if op == BinaryOp::Add { (Cg, Addx, ZEROS) } else { (Bg, Sfx, ONES) };
+        let (generate, finish, into_low) =
+            if op == BinaryOp::Add { (Cg, Addx, ZEROS) } else { (Bg, Sfx, ONES) };
         let carries = self.run(generate, [rhs, lhs]);
         let pick = |byte| if byte < WORD_BYTES { (byte + WORD_BYTES) as u8 } else { into_low };
         let raised = self.shuffle_bytes([carries, carries], Pattern::in_each_lane(DOUBLEWORD_BYTES, pick));
@@ -65,7 +66,10 @@ impl SpuLowerer<'_, '_> {
             let odd = self.run(Xsbh, [pairs]);
             return [self.binary_with(BinaryOp::AShr, pairs, u8::BITS.into()), self.retype(odd, HALFWORDS)];
         }
-        [self.binary_with(BinaryOp::LShr, pairs, u8::BITS.into()), self.binary_with(BinaryOp::And, pairs, LOW_BYTE)]
+        [
+            self.binary_with(BinaryOp::LShr, pairs, u8::BITS.into()),
+            self.binary_with(BinaryOp::And, pairs, LOW_BYTE),
+        ]
     }
 
     pub(super) fn lower_unary(&mut self, op: UnaryOp, operand: Val) -> Option<Val> {
@@ -81,7 +85,8 @@ impl SpuLowerer<'_, '_> {
                 Some(self.low_words_of_sum(of_high, of_low))
             }
             (UnaryOp::SwapBytes, _) => {
-                let reversed = Pattern::in_each_lane(element.bytes(), |byte| (element.bytes() - 1 - byte) as u8);
+                let reversed =
+                    Pattern::in_each_lane(element.bytes(), |byte| (element.bytes() - 1 - byte) as u8);
                 Some(self.shuffle_bytes([operand, operand], reversed))
             }
             _ => None,

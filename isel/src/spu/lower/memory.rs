@@ -24,7 +24,13 @@ struct Offset {
 }
 
 impl SpuLowerer<'_, '_> {
-    pub(super) fn lower_load(&mut self, ty: Type, address: Val, narrow: Option<u8>, access: Access) -> Option<Val> {
+    pub(super) fn lower_load(
+        &mut self,
+        ty: Type,
+        address: Val,
+        narrow: Option<u8>,
+        access: Access,
+    ) -> Option<Val> {
         if ty == Type::I128 {
             let halves = self.load(Type::I64.by(2), address, access);
             return Some(self.bitcast(halves, ty));
@@ -39,7 +45,8 @@ impl SpuLowerer<'_, '_> {
             Some(_) => {
                 let mut quadword = self.read_quadword(address, 0, access);
                 if access.align.bytes() < bytes {
-                    let (next, ones) = (self.read_quadword(address, QUAD_BYTES, access), self.signed(QUAD, -1));
+                    let (next, ones) =
+                        (self.read_quadword(address, QUAD_BYTES, access), self.signed(QUAD, -1));
                     let from_first = self.shifted_to(ones, offset);
                     quadword = self.run(Selb, [next, quadword, from_first]);
                 }
@@ -53,11 +60,18 @@ impl SpuLowerer<'_, '_> {
     fn load_from_known(&mut self, address: Val, offset: u32, bytes: u32, access: Access) -> Val {
         let start = self.binary_with(BinaryOp::Sub, address, offset.into());
         let first = self.read_quadword(start, 0, access);
-        let second = if offset + bytes > QUAD_BYTES { self.read_quadword(start, QUAD_BYTES, access) } else { first };
+        let second =
+            if offset + bytes > QUAD_BYTES { self.read_quadword(start, QUAD_BYTES, access) } else { first };
         self.shuffle_bytes([first, second], Pattern::default().moving(offset, slot_of(bytes), bytes))
     }
 
-    pub(super) fn lower_store(&mut self, address: Val, value: Val, narrow: Option<u8>, access: Access) -> Option<Val> {
+    pub(super) fn lower_store(
+        &mut self,
+        address: Val,
+        value: Val,
+        narrow: Option<u8>,
+        access: Access,
+    ) -> Option<Val> {
         if value.ty == Type::I128 {
             let halves = self.bitcast(value, Type::I64.by(2));
             return Some(self.store(address, halves, access));
@@ -100,7 +114,14 @@ impl SpuLowerer<'_, '_> {
     }
 
     /// The second quadword is that of the last byte, so none is rewritten that the value does not touch.
-    fn store_straddling(&mut self, address: Val, offset: Offset, value: Val, bytes: u32, access: Access) -> Val {
+    fn store_straddling(
+        &mut self,
+        address: Val,
+        offset: Offset,
+        value: Val,
+        bytes: u32,
+        access: Access,
+    ) -> Val {
         let (slot, sum) = (self.int(Type::I32, slot_of(bytes).into()), self.offset_plus(offset, 0));
         let count = self.binary(BinaryOp::Sub, slot, sum);
         let rotated = self.run(Rotqby, [value, count]);
@@ -172,7 +193,9 @@ impl SpuLowerer<'_, '_> {
             Node::Binary { op: BinaryOp::Add, lhs, rhs } if depth > 0 => {
                 match (self.offset_of(lhs, depth - 1), self.offset_of(rhs, depth - 1)) {
                     (Offset { variable: Some(_), .. }, Offset { variable: Some(_), .. }) => unknown,
-                    (a, b) => Offset { variable: a.variable.or(b.variable), ..known(a.constant + b.constant) },
+                    (a, b) => {
+                        Offset { variable: a.variable.or(b.variable), ..known(a.constant + b.constant) }
+                    }
                 }
             }
             _ => unknown,

@@ -30,7 +30,9 @@ pub fn action(floats: Floats, node: &Node<Val>, ty: Type) -> Action {
         Node::Binary { op, .. } if op.can_trap() || op == BinaryOp::FDiv => by_routine(node, ty),
         Node::Binary { op, .. } => binary(floats, op, ty),
         Node::Unary { op: UnaryOp::LeadingZeros, .. } if ty == Type::I16 => Action::Promote(Type::I32),
-        Node::Unary { op: UnaryOp::LeadingZeros | UnaryOp::CountOnes | UnaryOp::SwapBytes, .. } => Action::Custom,
+        Node::Unary { op: UnaryOp::LeadingZeros | UnaryOp::CountOnes | UnaryOp::SwapBytes, .. } => {
+            Action::Custom
+        }
         Node::Ternary { .. } if ty.is_float() && floats == Floats::Native => Action::Custom,
         Node::Unary { .. } | Node::Ternary { .. } => by_routine(node, ty),
         Node::Convert { op: ConvertOp::Bitcast, .. } => Action::Legal,
@@ -71,7 +73,9 @@ pub fn lower(floats: Floats, lowerer: &mut Lowerer<'_>, node: Node<Val>, ty: Typ
     let register = match node {
         Node::Convert { op, operand } => return l.lower_conversion(op, operand, ty),
         Node::Load { address, narrow, access } => return l.lower_load(ty, address, narrow, access),
-        Node::Store { address, value, narrow, access } => return l.lower_store(address, value, narrow, access),
+        Node::Store { address, value, narrow, access } => {
+            return l.lower_store(address, value, narrow, access);
+        }
         Node::ExtractLane { vector, index } => return l.lower_extraction(vector, index),
         Node::InsertLane { vector, index, scalar } => return l.lower_insertion(vector, index, scalar),
         Node::IntCompare { lhs, .. } | Node::FloatCompare { lhs, .. } if !l.is_legal(lhs.ty) => return None,

@@ -24,7 +24,8 @@ impl SpuLowerer<'_, '_> {
     /// `None` has a count taken modulo the width, or a rotation made of shifts.
     pub(super) fn lower_shift(&mut self, op: BinaryOp, value: Val, count: Val) -> Option<Val> {
         let (ty, constant) = (value.ty, self.constant(count));
-        let (is_checked, is_rotation) = (matches!(op, BinaryOp::Shl | LShr | AShr), matches!(op, RotateLeft | RotateRight));
+        let (is_checked, is_rotation) =
+            (matches!(op, BinaryOp::Shl | LShr | AShr), matches!(op, RotateLeft | RotateRight));
         match ty.element() {
             // These stay, since combines look through them.
             Type::I16 | Type::I32 if is_checked && constant.is_some() => {
@@ -87,6 +88,8 @@ impl SpuLowerer<'_, '_> {
 
     fn by_bytes_and_bits(&mut self, register: Val, opcodes: [Opcode; 2], count: i32) -> Val {
         let steps = opcodes.into_iter().zip([count / u8::BITS as i32, count % u8::BITS as i32]);
-        steps.filter(|&(_, count)| count != 0).fold(register, |it, (opcode, count)| self.run_with(opcode, it, count))
+        steps
+            .filter(|&(_, count)| count != 0)
+            .fold(register, |it, (opcode, count)| self.run_with(opcode, it, count))
     }
 }

@@ -28,7 +28,8 @@ impl SpuLowerer<'_, '_> {
 
     pub(super) fn lower_shuffle(&mut self, lhs: Val, rhs: Val, order: LaneOrder) -> Val {
         let (bytes, order) = (lhs.ty.element().bytes(), &self.dag.lane_orders[order]);
-        let pick = |byte| order[(byte / bytes) as usize].map(|lane| (u32::from(lane) * bytes + byte % bytes) as u8);
+        let pick =
+            |byte| order[(byte / bytes) as usize].map(|lane| (u32::from(lane) * bytes + byte % bytes) as u8);
         let pattern = Pattern::from_fn(pick);
         self.shuffle_bytes([lhs, rhs], pattern)
     }

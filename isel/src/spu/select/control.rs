@@ -17,9 +17,12 @@ impl Selector<'_> {
             Node::Call { callee, popped_bytes: stack_bytes } => {
                 let results = self.glued_outputs(id);
                 match self.number(callee).filter(|&address| Immediate::Address.holds(address)) {
-                    Some(target) => {
-                        Inst::CallAt(Box::new(Call { target, args: self.glued_inputs(), results, stack_bytes }))
-                    }
+                    Some(target) => Inst::CallAt(Box::new(Call {
+                        target,
+                        args: self.glued_inputs(),
+                        results,
+                        stack_bytes,
+                    })),
                     None => Inst::Call(self.call(callee, results, stack_bytes)),
                 }
             }

@@ -81,7 +81,10 @@ impl Selector<'_> {
                 Operand::Ignored => {}
                 Operand::Out => args.push(Def(self.def(id))),
                 Operand::InOut => {
-                    args.push(Update { dst: self.def(id), src: self.local_reg(operands[operands.len() - 1]) });
+                    args.push(Update {
+                        dst: self.def(id),
+                        src: self.local_reg(operands[operands.len() - 1]),
+                    });
                 }
                 Operand::In | Operand::Ra | Operand::Rb | Operand::Rc => args.push(Use(self.reg(next()))),
                 Operand::Value(_) | Operand::Indexed(_) => {

@@ -30,7 +30,9 @@ impl Selector<'_> {
             Some(place @ Symbol(callee, offset)) if self.is_in_store(callee, offset) => {
                 return (absolute, smallvec![place]);
             }
-            Some(place @ Imm(number)) if Immediate::Address.holds(number) => return (absolute, smallvec![place]),
+            Some(place @ Imm(number)) if Immediate::Address.holds(number) => {
+                return (absolute, smallvec![place]);
+            }
             _ => {}
         }
         match (self.base_and_offset(address), self.sum(address)) {
@@ -38,7 +40,9 @@ impl Selector<'_> {
                 (displaced, smallvec![Imm(offset), Use(self.reg(base))])
             }
             // A small constant is cheaper to add than to hold.
-            (_, Some((base, index))) if !self.number(index).is_some_and(|it| Immediate::Signed10.holds(it)) => {
+            (_, Some((base, index)))
+                if !self.number(index).is_some_and(|it| Immediate::Signed10.holds(it)) =>
+            {
                 (indexed, smallvec![Use(self.reg(base)), Use(self.reg(index))])
             }
             _ => (displaced, smallvec![Imm(0), Use(self.reg(address))]),

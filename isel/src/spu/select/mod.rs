@@ -37,7 +37,9 @@ impl Select for Spu {
             _ if let Some((Operation::Instruction(opcode), operands)) = node::view(s.dag, id) => {
                 s.instruction(id, opcode, operands);
             }
-            _ if let Some((Operation::Truth { .. }, &[mask])) = node::view(s.dag, id) => s.with(id, Andi, mask, 1),
+            _ if let Some((Operation::Truth { .. }, &[mask])) = node::view(s.dag, id) => {
+                s.with(id, Andi, mask, 1)
+            }
             Node::Load { address, .. } => s.load(id, address),
             Node::Store { address, value, .. } => s.store(address, value),
             Node::Binary { op, lhs, rhs } => s.binary(id, op, lhs, rhs),
@@ -65,7 +67,9 @@ impl Select for Spu {
         let value = match (s.dag[leaf], s.immediate(leaf).or(s.in_frame(leaf, 0))) {
             _ if let Some(quad) = Quad::of(s.dag, leaf) => s.making(quad),
             (Node::Address { base: Base::Code(block), offset }, _) => Value::Block(block, offset),
-            (_, Some(Symbol(callee, offset))) if s.is_in_store(callee, offset) => Value::Absolute(callee, offset),
+            (_, Some(Symbol(callee, offset))) if s.is_in_store(callee, offset) => {
+                Value::Absolute(callee, offset)
+            }
             (_, Some(Symbol(callee, offset))) => Value::HighLow(callee, offset),
             (_, Some(Frame(region, offset))) => Value::Frame(region, offset),
             (node, _) => unreachable!("{node:?} is no leaf of this target"),
@@ -80,7 +84,9 @@ impl Select for Spu {
 
     fn alias(dag: &Dag, id: NodeId) -> Option<NodeId> {
         match dag[id] {
-            Node::Convert { op: ConvertOp::Truncate, operand } if dag.ty(operand) == Type::I32 => Some(operand),
+            Node::Convert { op: ConvertOp::Truncate, operand } if dag.ty(operand) == Type::I32 => {
+                Some(operand)
+            }
             Node::ExtractLane { vector, index } if vectors::is_in_slot(dag, vector, index) => Some(vector),
             _ => Some(node::source(dag, id)).filter(|&source| source != id),
         }
@@ -123,8 +129,14 @@ impl Selector<'_> {
     /// Whether an address is inside its object, and so fits the short field of an absolute address.
     fn is_in_store(&self, callee: Callee, offset: i32) -> bool {
         let size = match callee {
-            Callee::Symbol(symbol) if let SymbolKind::Data(Some(data)) = &self.module().symbols[symbol].kind => {
-                data.items.iter().take(MOST_MEASURED).map(|item| item.size(SHAPE.layout)).fold(0, u64::saturating_add)
+            Callee::Symbol(symbol)
+                if let SymbolKind::Data(Some(data)) = &self.module().symbols[symbol].kind =>
+            {
+                data.items
+                    .iter()
+                    .take(MOST_MEASURED)
+                    .map(|item| item.size(SHAPE.layout))
+                    .fold(0, u64::saturating_add)
             }
             _ => 0,
         };

@@ -49,7 +49,8 @@ impl Selector<'_> {
             None => Use(self.reg(scalars[0].0)),
         };
         let is_placed = constants.is_none() && scalars[0].1 == Pattern::insertion(bytes, slot_of(bytes));
-        let (&last, earlier) = scalars[usize::from(is_placed)..].split_last().expect("some lane is not constant");
+        let (&last, earlier) =
+            scalars[usize::from(is_placed)..].split_last().expect("some lane is not constant");
         for &(scalar, pattern) in earlier {
             let inputs = [Use(self.reg(scalar)), vector, self.quad_reg(Quad::whole(pattern.bits()))];
             vector = Use(self.step(Shufb, inputs));

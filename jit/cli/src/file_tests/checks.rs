@@ -42,7 +42,9 @@ pub fn cases(directives: &Directives, target: Target) -> Vec<Case> {
         _ => &[None],
     };
     let kind = if directives.errors.is_empty() { Kind::Runs } else { Kind::Refusal };
-    let has_work = !directives.errors.is_empty() || !directives.runs.is_empty() || !directives.launches_on(target).is_empty();
+    let has_work = !directives.errors.is_empty()
+        || !directives.runs.is_empty()
+        || !directives.launches_on(target).is_empty();
     let mut cases: Vec<_> =
         cpus.iter().filter(|_| has_work).map(|&cpu| Case { setting: Setting(target, cpu), kind }).collect();
     if directives.searches.iter().any(|search| search.target == target) {

@@ -52,7 +52,8 @@ impl<'t> Directives<'t> {
                 waiting.for_each(|search| search.function = Some(name));
             }
         }
-        let has_checks = !directives.runs.is_empty() || !directives.launches.is_empty() || !directives.searches.is_empty();
+        let has_checks =
+            !directives.runs.is_empty() || !directives.launches.is_empty() || !directives.searches.is_empty();
         match directives.errors.first() {
             None if !has_checks => Err((1, "the file checks nothing".into())),
             Some(&(line, _)) if has_checks => {
@@ -75,7 +76,9 @@ impl<'t> Directives<'t> {
         let (head, rest) = comment.split_once(':').map_or((comment, ""), |(head, rest)| (head, rest.trim()));
         let target = |name: &str| name.parse::<Target>().map_err(|error| error.to_string());
         match head.split_whitespace().collect::<Vec<_>>()[..] {
-            ["run" | "launch" | "error" | "targets" | "floats"] | ["expect" | "reject", _] if rest.is_empty() => {
+            ["run" | "launch" | "error" | "targets" | "floats"] | ["expect" | "reject", _]
+                if rest.is_empty() =>
+            {
                 return Err(format!("`{}` needs a colon, and something after it", head.trim()));
             }
             ["run"] => self.runs.push(Run::read(line, rest)?),
@@ -99,7 +102,9 @@ impl<'t> Directives<'t> {
             [_] if rest.starts_with('@') && rest.contains("==") => {
                 return Err(format!("unknown directive `{}`", head.trim()));
             }
-            [verb @ ("run" | "launch"), call, ..] if call.starts_with('@') => return Err(format!("`{verb}` needs a colon")),
+            [verb @ ("run" | "launch"), call, ..] if call.starts_with('@') => {
+                return Err(format!("`{verb}` needs a colon"));
+            }
             _ => {}
         }
         Ok(())

@@ -36,11 +36,15 @@ enum Outcome {
 
 impl<'t> Launch<'t> {
     pub fn read(line: usize, text: &'t str) -> Result<Launch<'t>, String> {
-        let call = name_after_at(text).and_then(|(kernel, rest)| Some((kernel, rest.strip_prefix('(')?.split_once(')')?)));
-        let (kernel, (arguments, rest)) = call.ok_or("expected a launch such as `@k(i32[0, 0]) grid 1 block 2`")?;
-        let arguments: Vec<_> = split_values(arguments).into_iter().map(argument).collect::<Result<_, _>>()?;
+        let call = name_after_at(text)
+            .and_then(|(kernel, rest)| Some((kernel, rest.strip_prefix('(')?.split_once(')')?)));
+        let (kernel, (arguments, rest)) =
+            call.ok_or("expected a launch such as `@k(i32[0, 0]) grid 1 block 2`")?;
+        let arguments: Vec<_> =
+            split_values(arguments).into_iter().map(argument).collect::<Result<_, _>>()?;
 
-        let (words, results) = rest.split_once("==").map_or((rest, None), |(words, results)| (words, Some(results)));
+        let (words, results) =
+            rest.split_once("==").map_or((rest, None), |(words, results)| (words, Some(results)));
         let words: Vec<_> = words.split_whitespace().collect();
         let ["grid", grid, "block", block, ref words @ ..] = words[..] else {
             return Err("expected `grid X block X` after the arguments".into());
@@ -54,7 +58,15 @@ impl<'t> Launch<'t> {
             (["traps", kind @ ..], None) if let Some(kind) = trap_kind(kind) => Outcome::Trap(kind),
             _ => return Err("expected `== CONTENTS` or `traps KIND` after the shape".into()),
         };
-        Ok(Launch { line, kernel, arguments, grid: parse_extent(grid)?, block: parse_extent(block)?, shared, outcome })
+        Ok(Launch {
+            line,
+            kernel,
+            arguments,
+            grid: parse_extent(grid)?,
+            block: parse_extent(block)?,
+            shared,
+            outcome,
+        })
     }
 
     pub fn check(&self, engine: &Engine, module: &Module) -> Result<(), String> {
@@ -62,8 +74,12 @@ impl<'t> Launch<'t> {
             (Ok(found), Outcome::Contents(wanted)) => {
                 let difference = |(number, (wanted, found)): (usize, (&Option<Vec<Val>>, Vec<Val>))| {
                     let mut pairs = wanted.as_ref()?.chunks(1).zip(found.chunks(1)).enumerate();
-                    let (index, (wanted, found)) = pairs.find(|(_, (wanted, found))| !all_match(wanted, found))?;
-                    Some(format!("expected {} at index {index} of buffer {number}, found {}", wanted[0], found[0]))
+                    let (index, (wanted, found)) =
+                        pairs.find(|(_, (wanted, found))| !all_match(wanted, found))?;
+                    Some(format!(
+                        "expected {} at index {index} of buffer {number}, found {}",
+                        wanted[0], found[0]
+                    ))
                 };
                 (1..).zip(wanted.iter().zip(found)).find_map(difference)
             }
@@ -89,7 +105,12 @@ impl<'t> Launch<'t> {
             });
         }
         let passed: Vec<_> = passed.iter().map(Vec::as_slice).collect();
-        module.kernel_dyn(self.kernel)?.grid(self.grid).block(self.block).shared(self.shared).launch(&passed)?;
+        module
+            .kernel_dyn(self.kernel)?
+            .grid(self.grid)
+            .block(self.block)
+            .shared(self.shared)
+            .launch(&passed)?;
         Ok(buffers.iter().map(|(ty, buffer)| from_bytes(*ty, &buffer.read())).collect())
     }
 }

@@ -51,19 +51,23 @@ fn number(text: &str) -> Result<Vec<u8>, String> {
             digits.parse::<$type>().ok().map(|number| number.to_le_bytes().to_vec())
         };
     }
-    let bytes = match ty {
-        "u8" => parse!(u8),
-        "u16" => parse!(u16),
-        "u32" => parse!(u32),
-        "u64" => parse!(u64),
-        "s8" => parse!(i8),
-        "s16" => parse!(i16),
-        "s32" => parse!(i32),
-        "s64" => parse!(i64),
-        "f32" => parse!(f32),
-        "f64" => parse!(f64),
-        _ => return Err("expected in:FILE, out:FILE:BYTES, or u8 to u64, s8 to s64, f32 or f64, a colon and a number".into()),
-    };
+    let bytes =
+        match ty {
+            "u8" => parse!(u8),
+            "u16" => parse!(u16),
+            "u32" => parse!(u32),
+            "u64" => parse!(u64),
+            "s8" => parse!(i8),
+            "s16" => parse!(i16),
+            "s32" => parse!(i32),
+            "s64" => parse!(i64),
+            "f32" => parse!(f32),
+            "f64" => parse!(f64),
+            _ => return Err(
+                "expected in:FILE, out:FILE:BYTES, or u8 to u64, s8 to s64, f32 or f64, a colon and a number"
+                    .into(),
+            ),
+        };
     bytes.ok_or_else(|| format!("`{digits}` is not a number of type {ty}"))
 }
 
@@ -104,7 +108,11 @@ impl Passed<'_> {
 
 fn file_size(path: &Path) -> io::Result<usize> {
     let metadata = fs::metadata(path)?;
-    if metadata.is_file() { Ok(metadata.len() as usize) } else { Err(io::Error::other("it is not a plain file")) }
+    if metadata.is_file() {
+        Ok(metadata.len() as usize)
+    } else {
+        Err(io::Error::other("it is not a plain file"))
+    }
 }
 
 fn fill(buffer: &mut Buffer<u8>, mut input: impl Read) -> io::Result<()> {

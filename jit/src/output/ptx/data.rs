@@ -119,7 +119,9 @@ impl Reader<'_> {
     fn check_space(&mut self, variable: &Variable) -> Result<(), &'static str> {
         match self.module.symbols[variable.symbol].space {
             space::LOCAL => Err("cannot be in the local space, which only functions have"),
-            space::SHARED if !variable.bytes.is_empty() => Err("is shared, so it cannot have initial contents"),
+            space::SHARED if !variable.bytes.is_empty() => {
+                Err("is shared, so it cannot have initial contents")
+            }
             space::CONSTANT => {
                 let start = self.constant_bytes.next_multiple_of(variable.align.bytes().into());
                 self.constant_bytes = start + variable.size;

@@ -32,7 +32,8 @@ pub struct Assembly {
 
 pub fn compile(engine: &Engine, compilers: &Compilers, module: &Module) -> Result<Assembly, Error> {
     let compiled = compilers.compile(engine, module)?;
-    let (names, variables) = (Names::new(module, &compiled), data::variables(module, &compiled.block_offsets())?);
+    let (names, variables) =
+        (Names::new(module, &compiled), data::variables(module, &compiled.block_offsets())?);
     let stands_alone = compilers.environment == Environment::Object;
     let mut writer = Writer { out: HEADER.into(), module, names: &names, stands_alone };
     writer.module(&compiled, &variables).expect("a string takes any text");
@@ -50,8 +51,8 @@ struct Writer<'m> {
 impl<'m> Writer<'m> {
     fn module(&mut self, compiled: &Compiled, variables: &[Variable]) -> fmt::Result {
         let module = self.module;
-        let [constructors, destructors] =
-            [&module.constructors, &module.destructors].map(|list| if self.stands_alone { &list[..] } else { &[] });
+        let [constructors, destructors] = [&module.constructors, &module.destructors]
+            .map(|list| if self.stands_alone { &list[..] } else { &[] });
 
         let in_code = compiled.functions.iter().flat_map(|(_, code)| &code.relocations).map(|it| it.target);
         let in_data = variables.iter().flat_map(|it| &it.pointers).filter_map(|(_, place)| place.base);
@@ -157,7 +158,8 @@ impl<'m> Writer<'m> {
     /// How code refers to something.
     fn mention(&self, callee: Callee) -> String {
         let name = self.names.of(self.without_alias(callee));
-        let offset = if let Callee::Symbol(symbol) = callee { Place::of(self.module, symbol).offset } else { 0 };
+        let offset =
+            if let Callee::Symbol(symbol) = callee { Place::of(self.module, symbol).offset } else { 0 };
         if offset == 0 { name.to_owned() } else { format!("{name}+{offset}") }
     }
 }

@@ -36,7 +36,8 @@ impl Writer<'_> {
     }
 
     fn declarator(&self, variable: &Variable) -> String {
-        let (space, element) = (state_space(self.module.symbols[variable.symbol].space), element_size(variable));
+        let (space, element) =
+            (state_space(self.module.symbols[variable.symbol].space), element_size(variable));
         let (align, bits, count) =
             (variable.align.bytes(), element * u8::BITS as usize, variable.size / element as u64);
         format!(".{space} .align {align} .u{bits} {}[{count}]", self.name(variable.symbol))
