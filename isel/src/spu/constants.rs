@@ -43,6 +43,10 @@ impl Quad {
         }
     }
 
+    pub fn bits_that_matter(self) -> u128 {
+        self.matter
+    }
+
     pub fn matches(self, bits: u128) -> bool {
         (self.bits ^ bits) & self.matter == 0
     }

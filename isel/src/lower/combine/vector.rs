@@ -2,7 +2,7 @@
 
 use sedge_ir::{BinaryOp, ConvertOp, TernaryOp, Type};
 
-use crate::dag::{Node, low_mask};
+use crate::dag::{Node, NodeId, low_mask};
 use crate::lower::{Lowerer, Val};
 
 impl Lowerer<'_> {
@@ -13,6 +13,7 @@ impl Lowerer<'_> {
                 Some(if self.constant(cond)? != 0 { if_true } else { if_false })
             }
             Node::ExtractLane { vector, index } => self.combine_extraction(vector, index),
+            Node::BuildVector { lanes } => self.source_of_all(self.dag.list(lanes), ty),
             // Lanes that are inserted one by one gather into one node.
             Node::InsertLane { vector, index, scalar } if self.is_built(vector) => {
                 Some(self.rebuild_with_lane(vector, self.constant(index)? as u32, scalar))
@@ -66,6 +67,17 @@ impl Lowerer<'_> {
         let (high, low) =
             (self.binary_with(BinaryOp::Shl, high, left), self.binary_with(BinaryOp::LShr, low, bits - left));
         Some(self.binary(BinaryOp::Or, high, low))
+    }
+
+    /// The vector that these are the lanes of, in order.
+    fn source_of_all(&self, lanes: &[NodeId], ty: Type) -> Option<Val> {
+        let source_of = |(&lane, place): (&NodeId, u64)| match self.dag[lane] {
+            Node::ExtractLane { vector, index } if self.dag.constant(index) == Some(place) => Some(vector),
+            _ => None,
+        };
+        let mut sources = lanes.iter().zip(0..).map(source_of);
+        let source = sources.next()??;
+        (self.dag.ty(source) == ty && sources.all(|other| other == Some(source))).then(|| self.val(source))
     }
 
     fn is_literal(&self, vector: Val) -> bool {

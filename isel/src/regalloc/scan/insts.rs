@@ -114,7 +114,7 @@ impl<'a> Scan<'a> {
         }
         let overwritten = claims.read - in_place;
         let mut rescued = SmallVec::<[(VReg, PReg); 8]>::new();
-        let mut barred = claims.read | claims.written;
+        let mut barred = claims.read;
         let mut threatened = self.occupied & (overwritten | claims.written);
         while let Some(unit) = threatened.iter().next() {
             let vreg = self.holder(unit);
@@ -122,10 +122,12 @@ impl<'a> Scan<'a> {
             threatened -= units;
             let is_read = || operands.iter().any(|operand| operand.vreg == vreg && operand.fixed().is_none());
             let outlives = self.state(vreg).end > self.point + 1;
+            // What is only read here, such as a callee, may wait in a register that is then destroyed.
+            let destroyed = if outlives { claims.written } else { RegSet::EMPTY };
             if !(outlives || units.overlaps(overwritten) && is_read()) {
                 // Nothing is lost with it, so it must not be stored when it is evicted.
                 self.state_mut(vreg).is_dirty &= is_read();
-            } else if let Some(refuge) = self.choose_refuge(vreg, barred, is_read()) {
+            } else if let Some(refuge) = self.choose_refuge(vreg, barred | destroyed, is_read()) {
                 self.add_move(vreg, refuge);
                 barred |= self.units(vreg, refuge);
                 rescued.push((vreg, refuge));

@@ -22,6 +22,26 @@ pub fn is_in_slot(dag: &Dag, vector: NodeId, index: NodeId) -> bool {
     bytes > 1 && offset == slot_of(bytes)
 }
 
+/// Each scalar among the lanes, with the pattern that inserts it wherever it belongs.
+fn places_of_scalars(dag: &Dag, lanes: &[NodeId], bytes: u32) -> SmallVec<[(NodeId, Pattern); 4]> {
+    let mut scalars = SmallVec::<[(NodeId, Pattern); 4]>::new();
+    for (&lane, offset) in lanes.iter().zip((0..).step_by(bytes as usize)) {
+        match scalars.iter_mut().find(|(known, _)| *known == lane) {
+            _ if dag.constant(lane).is_some() => {}
+            Some((_, pattern)) => *pattern = pattern.moving(slot_of(bytes), offset, bytes),
+            None => scalars.push((lane, Pattern::insertion(bytes, offset))),
+        }
+    }
+    scalars
+}
+
+/// The other lanes repeat the first constant, since a splat is the cheapest to make.
+fn constant_lanes(dag: &Dag, lanes: &[NodeId], bytes: u32) -> Option<u128> {
+    let filler = lanes.iter().find_map(|&lane| dag.constant(lane))?;
+    let append = |bits: u128, &lane| bits << (bytes * u8::BITS) | u128::from(dag.constant(lane).unwrap_or(filler));
+    Some(lanes.iter().fold(0, append))
+}
+
 impl Selector<'_> {
     pub(super) fn splat(&mut self, id: NodeId, scalar: NodeId) {
         let bytes = self.dag.ty(id).element().bytes();
@@ -33,29 +53,25 @@ impl Selector<'_> {
     /// Starts from the constant lanes, or else from the first scalar, and shuffles each scalar into all of its lanes.
     pub(super) fn build_vector(&mut self, id: NodeId, lanes: &[NodeId]) {
         let bytes = self.dag.ty(id).element().bytes();
-        let (mut constants, mut scalars) = (None, SmallVec::<[(NodeId, Pattern); 4]>::new());
-        for (&lane, offset) in lanes.iter().zip((0..).step_by(bytes as usize)) {
-            if let Some(bits) = self.dag.constant(lane) {
-                let at_start = u128::from(bits) << (u128::BITS - bytes * u8::BITS);
-                *constants.get_or_insert(0) |= at_start >> (offset * u8::BITS);
-            } else if let Some((_, pattern)) = scalars.iter_mut().find(|(known, _)| *known == lane) {
-                *pattern = pattern.moving(slot_of(bytes), offset, bytes);
-            } else {
-                scalars.push((lane, Pattern::insertion(bytes, offset)));
+        let scalars = places_of_scalars(self.dag, lanes, bytes);
+        let (first, first_places) = scalars[0];
+        let is_first_placed = first_places == Pattern::insertion(bytes, slot_of(bytes));
+        let (mut vector, unplaced) = match constant_lanes(self.dag, lanes, bytes) {
+            // A scalar is a lane already, and has only to lose the junk beside it.
+            Some(0) if is_first_placed && scalars.len() == 1 => {
+                let slot = Quad::scalar(self.dag.ty(id).element(), 0).bits_that_matter();
+                let inputs = [Use(self.reg(first)), self.quad_reg(Quad::whole(slot))];
+                return self.define(id, And, inputs);
             }
-        }
-        let mut vector = match constants {
-            Some(bits) => self.quad_reg(Quad::whole(bits)),
-            None => Use(self.reg(scalars[0].0)),
+            Some(bits) => (self.quad_reg(Quad::whole(bits)), &scalars[..]),
+            None => (Use(self.reg(first)), &scalars[usize::from(is_first_placed)..]),
         };
-        let is_placed = constants.is_none() && scalars[0].1 == Pattern::insertion(bytes, slot_of(bytes));
-        let (&last, earlier) =
-            scalars[usize::from(is_placed)..].split_last().expect("some lane is not constant");
-        for &(scalar, pattern) in earlier {
-            let inputs = [Use(self.reg(scalar)), vector, self.quad_reg(Quad::whole(pattern.bits()))];
+        let (&(last, last_places), earlier) = unplaced.split_last().expect("one scalar alone is a splat");
+        for &(scalar, places) in earlier {
+            let inputs = [Use(self.reg(scalar)), vector, self.quad_reg(Quad::whole(places.bits()))];
             vector = Use(self.step(Shufb, inputs));
         }
-        let inputs = [Use(self.reg(last.0)), vector, self.quad_reg(Quad::whole(last.1.bits()))];
+        let inputs = [Use(self.reg(last)), vector, self.quad_reg(Quad::whole(last_places.bits()))];
         self.define(id, Shufb, inputs);
     }
 
