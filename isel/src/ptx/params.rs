@@ -9,6 +9,7 @@ use std::ops::Range;
 use sedge_ir::{Align, Convention, Param, Passing, Signature, Type};
 
 use super::SHAPE;
+use super::print::INDENT;
 use crate::lower::Prototype;
 
 const LARGEST_ALIGN: u32 = 128;
@@ -95,11 +96,13 @@ pub fn layouts(prototype: Prototype<'_>, is_kernel: bool) -> (Vec<Layout>, Optio
 pub fn declaration(name: &str, signature: &Signature) -> String {
     let is_kernel = signature.convention == Convention::Kernel;
     let (params, results) = layouts(signature.into(), is_kernel);
-    let params =
-        params.iter().zip(0..).map(|(layout, number)| layout.declaration(&Buffer::Incoming.name(number)));
+    let on_a_line = |(layout, number): (&Layout, u64)| {
+        format!("\n{INDENT}{}", layout.declaration(&Buffer::Incoming.name(number)))
+    };
+    let params = params.iter().zip(0..).map(on_a_line);
     let results = results.map(|layout| format!("({}) ", layout.declaration(&Buffer::Result.name(0))));
     let kind = if is_kernel { ".entry" } else { ".func" };
-    format!("{kind} {}{name}({})", results.unwrap_or_default(), params.collect::<Vec<_>>().join(", "))
+    format!("{kind} {}{name}({})", results.unwrap_or_default(), params.collect::<Vec<_>>().join(","))
 }
 
 fn is_scalar(ty: Type) -> bool {

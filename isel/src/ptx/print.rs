@@ -13,7 +13,7 @@ use crate::{Callee, Code, Environment, FrameShape, Relocation, RelocationKind};
 
 /// Stands for the function's own name in its heading.
 const OWN_NAME: &str = "\0";
-const INDENT: &str = "    ";
+pub const INDENT: &str = "    ";
 
 const CALL_TRAP_HANDLER: &str = "{
     .param .b32 $$code;

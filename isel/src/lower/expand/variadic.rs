@@ -6,6 +6,9 @@ use sedge_ir::{Access, Align, BinaryOp, Type};
 use crate::dag::Base;
 use crate::lower::{Lowerer, Val};
 
+/// No extra argument is narrower than an `int`, so the cursor is always this well aligned.
+const NARROWEST: Align = Align::dividing(4);
+
 impl Lowerer<'_> {
     pub(super) fn start_on_stack(&mut self, list: Val) -> Val {
         let access = self.cursor_access();
@@ -23,7 +26,7 @@ impl Lowerer<'_> {
         let access = self.cursor_access();
         let align = Align::dividing(ty.bytes().into()).min(self.shape.stack_align);
         let mut place = self.load(list.ty, list, access);
-        if align > access.align {
+        if align > NARROWEST {
             let slack = u64::from(align.bytes()) - 1;
             let past = self.binary_with(BinaryOp::Add, place, slack);
             place = self.binary_with(BinaryOp::And, past, !slack);

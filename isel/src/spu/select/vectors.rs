@@ -38,7 +38,8 @@ fn places_of_scalars(dag: &Dag, lanes: &[NodeId], bytes: u32) -> SmallVec<[(Node
 /// The other lanes repeat the first constant, since a splat is the cheapest to make.
 fn constant_lanes(dag: &Dag, lanes: &[NodeId], bytes: u32) -> Option<u128> {
     let filler = lanes.iter().find_map(|&lane| dag.constant(lane))?;
-    let append = |bits: u128, &lane| bits << (bytes * u8::BITS) | u128::from(dag.constant(lane).unwrap_or(filler));
+    let append =
+        |bits: u128, &lane| bits << (bytes * u8::BITS) | u128::from(dag.constant(lane).unwrap_or(filler));
     Some(lanes.iter().fold(0, append))
 }
 

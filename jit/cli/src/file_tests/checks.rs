@@ -43,7 +43,7 @@ pub fn cases(directives: &Directives, target: Target) -> Vec<Case> {
     };
     let kind = if directives.errors.is_empty() { Kind::Runs } else { Kind::Refusal };
     let has_work = !directives.errors.is_empty()
-        || !directives.runs.is_empty()
+        || directives.runs_on(target).next().is_some()
         || !directives.launches_on(target).is_empty();
     let mut cases: Vec<_> =
         cpus.iter().filter(|_| has_work).map(|&cpu| Case { setting: Setting(target, cpu), kind }).collect();
@@ -103,7 +103,7 @@ fn check_refusal(outcome: Result<Module, Error>, errors: &[(usize, &str)]) -> Ve
 fn check_in_order(engine: &Engine, module: &Module, directives: &Directives) -> Vec<Complaint> {
     let mut launches = directives.launches_on(engine.target()).iter().peekable();
     let mut outcomes = Vec::new();
-    for run in &directives.runs {
+    for run in directives.runs_on(engine.target()) {
         while let Some(launch) = launches.next_if(|launch| launch.line < run.line) {
             outcomes.push((launch.line, launch.check(engine, module)));
         }

@@ -19,6 +19,8 @@ pub struct Directives<'t> {
 /// `; run: @f(1, 2) == 3`
 pub struct Run<'t> {
     pub line: usize,
+    /// The target of `; run except ptx: ...`
+    pub skipped: Option<Target>,
     pub function: &'t str,
     pub args: Vec<&'t str>,
     pub outcome: Outcome<'t>,
@@ -67,6 +69,10 @@ impl<'t> Directives<'t> {
         self.targets.as_ref().is_none_or(|targets| targets.contains(&target))
     }
 
+    pub fn runs_on(&self, target: Target) -> impl Iterator<Item = &Run<'t>> {
+        self.runs.iter().filter(move |run| run.skipped != Some(target))
+    }
+
     /// Only a GPU has kernels.
     pub fn launches_on(&self, target: Target) -> &[Launch<'t>] {
         if target == Target::Ptx { &self.launches } else { &[] }
@@ -76,12 +82,17 @@ impl<'t> Directives<'t> {
         let (head, rest) = comment.split_once(':').map_or((comment, ""), |(head, rest)| (head, rest.trim()));
         let target = |name: &str| name.parse::<Target>().map_err(|error| error.to_string());
         match head.split_whitespace().collect::<Vec<_>>()[..] {
-            ["run" | "launch" | "error" | "targets" | "floats"] | ["expect" | "reject", _]
+            ["run" | "launch" | "error" | "targets" | "floats"]
+            | ["expect" | "reject", _]
+            | ["run", "except", _]
                 if rest.is_empty() =>
             {
                 return Err(format!("`{}` needs a colon, and something after it", head.trim()));
             }
             ["run"] => self.runs.push(Run::read(line, rest)?),
+            ["run", "except", name] => {
+                self.runs.push(Run { skipped: Some(target(name)?), ..Run::read(line, rest)? });
+            }
             ["launch"] => self.launches.push(Launch::read(line, rest)?),
             ["error"] => self.errors.push((line, rest)),
             ["floats"] => self.floats = rest.parse::<Floats>().map_err(|error| error.to_string())?,
@@ -126,7 +137,7 @@ impl<'t> Run<'t> {
             }
             _ => return Err(format!("expected `== RESULTS` or `traps KIND`, found `{rest}`")),
         };
-        Ok(Run { line, function, args: split_values(args), outcome })
+        Ok(Run { line, skipped: None, function, args: split_values(args), outcome })
     }
 }
 
