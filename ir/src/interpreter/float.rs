@@ -36,6 +36,15 @@ pub(super) fn rounded(width: u32, number: f64) -> Lane {
     Lane::exact(Int::new(width, bits.into()))
 }
 
+/// The result of rounding to a whole number, or of choosing an operand. A target may hand a signalling NaN
+/// on as it is, or make it quiet, so no bit of such a result is sure.
+fn handed_on(result: f64, operands: &[&Lane]) -> Lane {
+    let width = operands[0].width();
+    let signals = |lane: &Lane| value(lane).is_nan() && &lane.bits & &quiet_nan(width) != quiet_nan(width);
+    let is_sure = |lane: &&Lane| is_decided(lane) && !(result.is_nan() && signals(lane));
+    rounded(width, result).only_if(operands.iter().all(is_sure))
+}
+
 fn with_sign(magnitude: &Lane, sign: &Lane) -> Lane {
     let top = magnitude.width() - 1;
     sign.field(top, 1).concat(&magnitude.resize(top))
@@ -46,14 +55,14 @@ pub(super) fn unary(op: UnaryOp, operand: &Lane) -> Lane {
     let result = match op {
         UnaryOp::FNeg => return Lane { bits: &operand.bits ^ &Int::signed_min(width), ..operand.clone() },
         UnaryOp::FAbs => return with_sign(operand, &rounded(width, 0.0)),
-        UnaryOp::Sqrt => a.sqrt(),
+        UnaryOp::Sqrt => return rounded(width, a.sqrt()).only_if(is_decided(operand)),
         UnaryOp::Floor => a.floor(),
         UnaryOp::Ceil => a.ceil(),
         UnaryOp::RoundToZero => a.trunc(),
         UnaryOp::RoundToEven => a.round_ties_even(),
         _ => unreachable!("`{op}` is an integer operation"),
     };
-    rounded(width, result).only_if(is_decided(operand))
+    handed_on(result, &[operand])
 }
 
 pub(super) fn binary(op: BinaryOp, lhs: &Lane, rhs: &Lane) -> Lane {
@@ -72,7 +81,10 @@ pub(super) fn binary(op: BinaryOp, lhs: &Lane, rhs: &Lane) -> Lane {
         FMax | FMaxNum => std::cmp::max_by(a, b, f64::total_cmp),
         _ => unreachable!("`{op}` is an integer operation"),
     };
-    rounded(lhs.width(), result).only_if(is_decided(lhs) && is_decided(rhs))
+    match op {
+        FMin | FMax | FMinNum | FMaxNum => handed_on(result, &[lhs, rhs]),
+        _ => rounded(lhs.width(), result).only_if(is_decided(lhs) && is_decided(rhs)),
+    }
 }
 
 pub(super) fn fused_multiply_add(operands: [&Lane; 3]) -> Lane {

@@ -71,6 +71,14 @@ fn unchecked_forms_are_unspecified_only_out_of_range() {
 }
 
 #[test]
+fn a_signalling_nan_may_come_through_rounding_or_a_minimum_as_it_is() {
+    check_mask("%nan = floor f32 nan(0x1)\n%r = bitcast f32 %nan to i32", 0xffff_ffff);
+    check_mask("%nan = fmin f32 1.0, nan(0x1)\n%r = bitcast f32 %nan to i32", 0xffff_ffff);
+    check_mask("%one = fminnum f32 1.0, nan(0x1)\n%r = bitcast f32 %one to i32", 0);
+    check_mask("%nan = floor f32 nan\n%r = bitcast f32 %nan to i32", 0x803f_ffff);
+}
+
+#[test]
 fn a_computed_nan_is_any_nan() {
     check_mask("%nan = fdiv f32 0.0, 0.0\n%r = bitcast f32 %nan to i32", 0x803f_ffff);
     check_mask("%nan = fdiv f32 0.0, 0.0\n%r = fptosi f32 %nan to i32", 0);
