@@ -1,0 +1,1 @@
+//! Passes that rewrite verified IR before it is compiled.
