@@ -28,7 +28,8 @@ impl Engine {
         Ok(Buffer::new(storage, elements.len()))
     }
 
-    /// A buffer whose elements are unspecified until they are written, which [`Options::check`](crate::Options::check) holds a kernel to.
+    /// A buffer whose elements are unspecified until they are written. With
+    /// [`Options::check`](crate::Options::check), a kernel that reads one sooner is stopped.
     pub fn allocate<T: Plain>(&self, len: usize) -> Result<Buffer<T>, Error> {
         Storage::allocate(self, Shape::of::<T>(len)).map(|storage| Buffer::new(storage, len))
     }

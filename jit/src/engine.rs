@@ -187,7 +187,8 @@ impl Options {
     /// How many bytes an emulated guest may have, of which a quarter, up to 8 MiB, is its stack. An executable
     /// for XCore is linked to fill that much.
     ///
-    /// The default is 16 MiB on XCore, and 1 GiB on Hexagon.
+    /// The default is 16 MiB on XCore, and 1 GiB on Hexagon. On PTX it is 16 GiB, for buffers, variables and
+    /// the heap.
     #[must_use]
     pub fn memory(self, bytes: u64) -> Options {
         Options { memory: Some(bytes), ..self }

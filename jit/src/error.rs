@@ -113,6 +113,15 @@ impl Trap {
         Trap { detail: Some(Box::new(detail)), ..self }
     }
 
+    /// Adds a line to what it tells.
+    pub(crate) fn with_line(mut self, line: String) -> Trap {
+        match &mut self.detail {
+            Some(detail) => detail.text += &format!("\n  {line}"),
+            None => return self.with(Detail { text: line, ..Detail::default() }),
+        }
+        self
+    }
+
     /// What happened.
     pub fn kind(&self) -> TrapKind {
         self.kind

@@ -72,6 +72,15 @@ impl LibraryFunction {
         Some(LibraryFunction { name: name.into(), signature: body.signature(), body })
     }
 
+    /// How much text it has made, if it is of the family of `printf`. A short format can make much.
+    pub fn formatted_length(&self, returned: &Returned) -> u64 {
+        match (returned, self.signature.variadic_after) {
+            // An error is a negative `int`.
+            (&Returned::Int(length), Some(_)) => u64::try_from(length as i32).unwrap_or(0),
+            _ => 0,
+        }
+    }
+
     /// What its body gave, as its signature has it.
     pub fn result(&self, returned: Returned) -> Option<Cell> {
         Some(match returned {

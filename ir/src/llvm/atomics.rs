@@ -1,6 +1,7 @@
 //! Fences, and the accesses that read and write at once.
 
 use super::body::{Body, Operand};
+use super::nvvm::Half;
 use super::types::{Kind, Ty};
 use super::{Importer, Result, unsupported};
 use crate::{
@@ -11,6 +12,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub enum Computed {
     Float(BinaryOp),
+    Half(Half, BinaryOp),
     /// Counts up to the operand, and then starts again at zero.
     Increment,
     /// Counts down to zero, and then starts again at the operand.
@@ -18,14 +20,15 @@ pub enum Computed {
 }
 
 impl Computed {
-    fn from_name(name: &str) -> Option<Computed> {
+    fn from_name(name: &str, half: Option<Half>) -> Option<Computed> {
+        let float = |op| half.map_or(Computed::Float(op), |half| Computed::Half(half, op));
         Some(match name {
-            "fadd" => Computed::Float(BinaryOp::FAdd),
-            "fsub" => Computed::Float(BinaryOp::FSub),
-            "fmin" => Computed::Float(BinaryOp::FMinNum),
-            "fmax" => Computed::Float(BinaryOp::FMaxNum),
-            "fminimum" => Computed::Float(BinaryOp::FMin),
-            "fmaximum" => Computed::Float(BinaryOp::FMax),
+            "fadd" => float(BinaryOp::FAdd),
+            "fsub" => float(BinaryOp::FSub),
+            "fmin" => float(BinaryOp::FMinNum),
+            "fmax" => float(BinaryOp::FMaxNum),
+            "fminimum" => float(BinaryOp::FMin),
+            "fmaximum" => float(BinaryOp::FMax),
             "uinc_wrap" => Computed::Increment,
             "udec_wrap" => Computed::Decrement,
             _ => return None,
@@ -104,15 +107,15 @@ impl Importer<'_> {
         self.cursor.eat_word("volatile");
         let at = self.cursor.at();
         let name = self.cursor.word();
-        let (address, value, ordering) = (self.address()?, self.next_value()?, self.ordering()?);
+        let address = self.address()?;
+        self.cursor.expect(b',')?;
+        let (half, value, ordering) = (self.half_ahead(), self.typed_value()?, self.ordering()?);
         let ty = self.body.ty(value);
         let align = self.atomic_alignment(Ty::Value(ty))?;
-        if let Some(update) = Computed::from_name(name) {
+        if let Some(update) = Computed::from_name(name, half) {
             match update {
                 Computed::Float(_) => self.require(value, Type::is_float, "a float")?,
-                Computed::Increment | Computed::Decrement => {
-                    self.require(value, Type::is_int, "an integer")?
-                }
+                _ => self.require(value, Type::is_int, "an integer")?,
             }
             if self.is_for_gpu()
                 && let Some(old) = self.body.gpu_update(update, address, value, ordering)
@@ -166,6 +169,11 @@ impl Body {
     fn updated(&mut self, update: Computed, old: Value, operand: Value) -> Value {
         match update {
             Computed::Float(op) => self.binary(op, old, operand),
+            Computed::Half(half, op) => {
+                let [old, operand] = [old, operand].map(|value| self.widen(half, value));
+                let new = self.binary(op, old, operand);
+                self.narrow(half, new)
+            }
             Computed::Increment => {
                 let (next, zero) = (self.binary_with(BinaryOp::Add, old, 1), self.int(self.ty(old), 0));
                 let is_below = self.compare(IntCond::ULt, old, operand);

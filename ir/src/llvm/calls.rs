@@ -5,6 +5,7 @@ use super::body::{Operand, Values};
 use super::constants::PartTypes;
 use super::cursor::Name;
 use super::intrinsics::Intrinsic;
+use super::nvvm::Half;
 use super::types::{Kind, Ty};
 use super::{Importer, Result, error, unsupported};
 use crate::{Align, CallHints, Constant, Convention, InstData, IntrinsicName, Signature, Type, Value};
@@ -21,6 +22,7 @@ pub enum Tail {
 enum Callee<'t> {
     Address(Value),
     Intrinsic(Intrinsic<'t>),
+    HalfIntrinsic(Intrinsic<'t>, Half),
     TargetIntrinsic(IntrinsicName),
     /// One of NVIDIA's, with its offset.
     Nvvm(&'t str, u32),
@@ -90,6 +92,9 @@ impl<'t> Importer<'t> {
                 }
             }
             Callee::Intrinsic(intrinsic) => self.intrinsic(intrinsic, &arguments, &types)?,
+            Callee::HalfIntrinsic(intrinsic, half) => {
+                self.half_intrinsic(intrinsic, half, &arguments, &types)?
+            }
             Callee::TargetIntrinsic(name) => {
                 let function = &mut self.body.function;
                 let (name, args) = (function.intrinsics.push(name), function.add_list(&arguments.values));
@@ -113,7 +118,10 @@ impl<'t> Importer<'t> {
         }
         if self.cursor.starts_with("@llvm.") || self.cursor.starts_with("@\"llvm.") {
             let name = self.cursor.name_after(b'@')?;
-            let intrinsic = Intrinsic::from_name(name).map(Callee::Intrinsic);
+            let intrinsic = Intrinsic::from_name(name).map(|intrinsic| match self.is_for_gpu() {
+                true if let Some(half) = Half::in_name(name) => Callee::HalfIntrinsic(intrinsic, half),
+                _ => Callee::Intrinsic(intrinsic),
+            });
             let intrinsic = intrinsic.or_else(|| target_intrinsic(name).map(Callee::TargetIntrinsic));
             return intrinsic.ok_or_else(|| unsupported(at, format_args!("@{name}")));
         }

@@ -5,6 +5,10 @@ use crate::{
     Access, Align, BinaryOp, ConvertOp, InstData, IntCond, TernaryOp, Type, UnaryOp, Value, ValueDef,
 };
 
+pub fn mantissa_digits(float: Type) -> u32 {
+    if float.element() == Type::F32 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS }
+}
+
 impl Body {
     /// A product, sum or difference that may be contracted. A sum takes in a product that may be too.
     pub fn contract(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Value {
@@ -30,6 +34,19 @@ impl Body {
         let ValueDef::Result(inst) = self.function.values[product].def else { return None };
         let InstData::Binary { lhs, rhs, .. } = *self.function.inst(inst) else { return None };
         Some((lhs, rhs))
+    }
+
+    /// Rounds ties away from zero. Adding a whole half would also round up the float just below it.
+    pub fn round(&mut self, value: Value) -> Value {
+        let ty = self.ty(value);
+        let bits = match ty.element() {
+            Type::F32 => 0.5_f32.next_down().to_bits().into(),
+            _ => 0.5_f64.next_down().to_bits(),
+        };
+        let nearly_half = self.int(ty, bits as i64);
+        let outwards = self.binary(BinaryOp::CopySign, nearly_half, value);
+        let operand = self.binary(BinaryOp::FAdd, value, outwards);
+        self.emit(InstData::Unary { op: UnaryOp::RoundToZero, operand }, ty)
     }
 
     /// Floats round at each step, so the lanes are taken in order.
@@ -65,12 +82,10 @@ impl Body {
     }
 
     /// Each class of floats is a range of bit patterns, with or without the sign.
-    pub fn is_float_class(&mut self, value: Value, classes: u64) -> Value {
+    pub fn is_float_class(&mut self, value: Value, mantissa_digits: u32, classes: u64) -> Value {
         let ty = self.ty(value);
         let width = ty.element_bits();
-        let fraction_bits =
-            if ty.element() == Type::F32 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS } - 1;
-        let (sign, normal) = (1_u64 << (width - 1), 1 << fraction_bits);
+        let (sign, normal) = (1_u64 << (width - 1), 1 << (mantissa_digits - 1));
         let infinity = sign - normal;
         let quiet_nan = infinity + normal / 2;
         // The magnitudes of a class, and its bits in `classes` when negative and when positive.

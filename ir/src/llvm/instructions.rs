@@ -62,6 +62,12 @@ impl<'t> Opcode<'t> {
         })
     }
 
+    #[inline(always)]
+    fn is_float_arithmetic(self) -> bool {
+        matches!(self, Opcode::FloatRemainder | Opcode::FloatNegate)
+            || matches!(self, Opcode::Binary(op) if op.is_float())
+    }
+
     pub fn from_name(name: &'t str) -> Option<Opcode<'t>> {
         use Opcode::*;
         Some(match name {
@@ -202,6 +208,11 @@ impl<'t> Importer<'t> {
         let opcode = Opcode::read(&mut self.cursor)?;
         self.skip_flags()?;
         let value = match opcode {
+            _ if opcode.is_float_arithmetic()
+                && let Some(half) = self.half_ahead() =>
+            {
+                self.half_arithmetic(opcode, half)?
+            }
             Opcode::Binary(op @ (BinaryOp::FMul | BinaryOp::FAdd | BinaryOp::FSub))
                 if self.is_for_gpu() && allows_contraction(self.cursor.since(at)) =>
             {
@@ -219,7 +230,10 @@ impl<'t> Importer<'t> {
             }
             Opcode::IntCompare | Opcode::FloatCompare => {
                 let predicate = (self.cursor.at(), self.cursor.word());
-                let (lhs, rhs) = self.pair()?;
+                let (lhs, rhs) = match self.half_ahead().filter(|_| opcode == Opcode::FloatCompare) {
+                    Some(half) => self.widened_pair(half)?,
+                    None => self.pair()?,
+                };
                 self.comparison(opcode, predicate, lhs, rhs)?
             }
             Opcode::FloatNegate => {
@@ -286,7 +300,7 @@ impl<'t> Importer<'t> {
     }
 
     /// `type a, b`
-    fn pair(&mut self) -> Result<(Value, Value)> {
+    pub(super) fn pair(&mut self) -> Result<(Value, Value)> {
         let ty = self.value_type()?;
         let lhs = self.value(ty)?;
         self.cursor.expect(b',')?;
@@ -339,13 +353,23 @@ impl<'t> Importer<'t> {
     }
 
     pub(super) fn cast(&mut self, op: ConvertOp) -> Result<Value> {
+        use ConvertOp::*;
+        let reads_float = matches!(op, FloatExtend | FloatToSignedUnchecked | FloatToUnsignedUnchecked);
+        let from_half = self.half_ahead().filter(|_| reads_float);
         let operand = self.typed_value()?;
         self.cursor.expect_word("to")?;
+        let to_half =
+            self.half_ahead().filter(|_| matches!(op, FloatTruncate | SignedToFloat | UnsignedToFloat));
         let (from, to) = (self.body.ty(operand), self.value_type()?);
         Ok(match (op, self.body.function.constant(operand)) {
-            (ConvertOp::Bitcast, _) if from == to => operand,
-            (ConvertOp::CastSpace, _) => self.body.cast_space(operand, to),
-            (ConvertOp::IntToPointer, Some(Constant::Bits(bits))) if from.is_int() && to == Type::PTR => {
+            _ if let Some(half) = to_half => self.round_to_half(op, operand, half)?,
+            _ if let Some(half) = from_half => {
+                let float = self.body.widen(half, operand);
+                self.body.convert(op, float, to)
+            }
+            (Bitcast, _) if from == to => operand,
+            (CastSpace, _) => self.body.cast_space(operand, to),
+            (IntToPointer, Some(Constant::Bits(bits))) if from.is_int() && to == Type::PTR => {
                 self.body.int(to, bits as i64)
             }
             _ => self.body.emit(InstData::Convert { op, operand }, to),

@@ -4,6 +4,7 @@ use smallvec::smallvec;
 
 use super::body::Values;
 use super::calls::Arguments;
+use super::expansions::mantissa_digits;
 use super::frames::FrameIntrinsic;
 use super::{Importer, Result, error};
 use crate::{
@@ -60,7 +61,7 @@ pub enum Intrinsic<'t> {
 fn family(name: &str) -> &str {
     let name = name.trim_start_matches("llvm.");
     let is_type = |window: &[u8]| matches!(window, [b'.', b'i' | b'f' | b'p' | b'v', b'0'..=b'9']);
-    &name[..name.as_bytes().windows(3).position(is_type).unwrap_or(name.len())]
+    name[..name.as_bytes().windows(3).position(is_type).unwrap_or(name.len())].trim_end_matches(".bf16")
 }
 
 impl<'t> Intrinsic<'t> {
@@ -204,7 +205,7 @@ impl Importer<'_> {
     }
 
     fn intrinsic_value(&mut self, intrinsic: Intrinsic, args: &[Value], ty: Type) -> Result<Option<Value>> {
-        let body = &mut self.body;
+        let (has_libm, body) = (!self.is_for_gpu(), &mut self.body);
         Ok(Some(match (intrinsic, args) {
             (Intrinsic::Identity, &[value, ..]) => value,
             (Intrinsic::Expect, &[value, expected, ..]) => {
@@ -239,7 +240,7 @@ impl Importer<'_> {
                 if body.ty(value).is_float()
                     && let Some(classes) = body.bits(classes) =>
             {
-                body.is_float_class(value, classes)
+                body.is_float_class(value, mantissa_digits(body.ty(value)), classes)
             }
             (Intrinsic::MaskedLoad, &[address, .., mask, fallback]) => {
                 body.masked_load(address, mask, fallback)
@@ -251,6 +252,16 @@ impl Importer<'_> {
                 body.convert(ConvertOp::IntToPointer, masked, ty)
             }
             (Intrinsic::StackSave, []) => body.emit(InstData::StackSave, ty),
+            (Intrinsic::Library("round"), &[value]) if !has_libm && body.ty(value).is_float() => {
+                body.round(value)
+            }
+            (Intrinsic::RoundToInteger(rounding), &[operand]) if !has_libm && body.ty(operand).is_float() => {
+                let whole = match rounding {
+                    "round" => body.round(operand),
+                    _ => body.emit(InstData::Unary { op: UnaryOp::RoundToEven, operand }, body.ty(operand)),
+                };
+                body.convert(ConvertOp::FloatToSignedUnchecked, whole, ty)
+            }
             (Intrinsic::Library(name), [_, ..]) => self.call_libm(name, args, ty)?,
             (Intrinsic::RoundToInteger(rounding), &[value]) if ty.is_int() => {
                 let long = self.layout.address_type();

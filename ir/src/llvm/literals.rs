@@ -15,7 +15,11 @@ impl Importer<'_> {
         if ty.bits() > u64::BITS {
             return self.wide_literal(ty);
         }
-        let bits = if ty.is_float() { self.float_bits(ty)? } else { self.int_bits(ty)? };
+        let bits = match ty {
+            Type::I16 if self.is_for_gpu() && self.cursor.starts_with("0x") => self.half_bits()?,
+            _ if ty.is_float() => self.float_bits(ty)?,
+            _ => self.int_bits(ty)?,
+        };
         Ok(self.body.constant(ty, Constant::Bits(bits)))
     }
 
@@ -48,6 +52,14 @@ impl Importer<'_> {
         };
         let bits = if ty == Type::F64 { double } else { double.and_then(narrow_exactly).map(u64::from) };
         bits.ok_or_else(|| self.misfit(at, ty))
+    }
+
+    /// A letter for the type stands before the bits.
+    fn half_bits(&mut self) -> Result<u64> {
+        let start = self.cursor;
+        let digits = self.cursor.word().trim_start_matches("0x").strip_prefix(['H', 'R']);
+        let bits = digits.and_then(|digits| u16::from_str_radix(digits, 16).ok());
+        bits.map(u64::from).ok_or_else(|| start.expected("a 16-bit float such as 0xH3C00"))
     }
 
     #[cold]

@@ -42,7 +42,7 @@ use types::Types;
 /// How deep types, constants and chains of aliases may nest.
 const MAX_NESTING: u32 = 100;
 /// How many values one struct or array value may flatten to.
-const MAX_PARTS: usize = 256;
+const MAX_PARTS: usize = 1024;
 
 /// Builds a module for a target with this layout. The caller verifies it.
 pub fn import(text: &str, layout: DataLayout) -> std::result::Result<Module, Error> {

@@ -173,6 +173,10 @@ impl<'t> Importer<'t> {
             self.cursor.skip_group()?;
             Kind::Foreign("a target extension type")
         } else {
+            if self.half_ahead().is_some() {
+                self.cursor.word();
+                return Ok(Ty::Value(Type::I16));
+            }
             match keyword_type(self.cursor.word()).ok_or_else(|| start.expected("a type"))? {
                 Ok(ty) => return Ok(ty),
                 Err(kind) => kind,

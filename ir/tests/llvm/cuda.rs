@@ -145,6 +145,45 @@ fn instructions_keep_what_a_gpu_can_use() {
 }
 
 #[test]
+fn halves_are_integers_that_widen_to_compute() {
+    let cases: [(&str, &[&str]); 5] = [
+        (
+            "%a = fptrunc float %2 to half\n%b = fdiv half %a, 0xH4200",
+            &["cvt.rn.f16.f32(%2) -> i16", "cvt.f32.f16(i16 16896) -> f32", "fdiv f32 %6, %7", "(%8) -> i16"],
+        ),
+        (
+            "%a = load <2 x bfloat>, ptr %3\n%b = fcmp olt <2 x bfloat> %a, zeroinitializer",
+            &["cvt.f32.bf16(%6) -> f32", "cvt.f32.bf16(i16 0) -> f32"],
+        ),
+        ("%a = sitofp i32 %0 to bfloat", &["cvt.rm.f32.s64(%5) -> f32", "cvt.rp.f32.s64(%5) -> f32"]),
+        (
+            "%a = call bfloat @llvm.fma.bf16(bfloat 0xR3F80, bfloat 0xR0000, bfloat 0xR0000)",
+            &["(i16 16256, i16 0, i16 0) -> i16"],
+        ),
+        ("%a = atomicrmw fadd ptr %3, half 0xH3C00 monotonic", &["atom.add.noftz.f16(%3, i16 15360) -> i16"]),
+    ];
+    for (instructions, lines) in cases {
+        assert_becomes(&function_with(instructions), lines);
+    }
+    check(&function_with("^uitofp i128 1 to half"), "this conversion to a 16-bit float");
+    check(&function_with("fneg half ^0xH12345"), "a 16-bit float");
+}
+
+#[test]
+fn rounding_needs_no_library() {
+    for (call, expected) in [
+        ("lround.i32.f32(float -2.5)", -3_i32),
+        ("lround.i32.f32(float 0x3FDFFFFFE0000000)", 0),
+        ("lround.i32.f32(float 8388609.0)", 8_388_609),
+        ("lround.i32.f64(double 0.5)", 1),
+        ("lrint.i32.f64(double 2.5)", 2),
+    ] {
+        let module = format!("{TRIPLE}define i32 @main() {{\n%a = call i32 @llvm.{call}\nret i32 %a\n}}");
+        assert_eq!((run(&module) as i32, import(&module).symbols.len()), (expected, 1), "{call}");
+    }
+}
+
+#[test]
 fn wrapping_counters_work_on_any_target() {
     for (op, old, new) in [
         ("uinc", 4, 5),

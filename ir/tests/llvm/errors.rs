@@ -131,7 +131,7 @@ fn phis_match_their_edges() {
 
 #[test]
 fn limits() {
-    check_body("%a = load ^[257 x i8], ptr %p", "more than 256 parts");
+    check_body("%a = load ^[1025 x i8], ptr %p", "more than 1024 parts");
     check("%a = type { %a }\n@g = global ^%a undef", "contains itself");
     check("@g = global ^[9999999999 x [9999999999 x i8]] undef", "too large");
     for opening in ["[1 x ", "void (", "ptr getelementptr (i8, "] {

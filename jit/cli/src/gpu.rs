@@ -1,4 +1,4 @@
-//! What `sedge run` and `sedge launch` do alike on the simulated GPU.
+//! What the commands do alike on the simulated GPU.
 
 use std::io::{self, LineWriter};
 
@@ -20,4 +20,15 @@ pub fn watch<T>(
         eprintln!("thread-instructions: {}", engine.stats().thread_instructions);
     }
     outcome
+}
+
+/// The bytes of a C struct with these numbers as its fields.
+pub fn lay_out(fields: Vec<Vec<u8>>) -> Vec<u8> {
+    let (mut bytes, align) = (Vec::new(), fields.iter().map(Vec::len).max().unwrap_or(1));
+    for field in fields {
+        bytes.resize(bytes.len().next_multiple_of(field.len()), 0);
+        bytes.extend(field);
+    }
+    bytes.resize(bytes.len().next_multiple_of(align), 0);
+    bytes
 }

@@ -57,19 +57,19 @@ impl State {
             require_safety(&module, &global_accesses)?;
         }
 
-        let callee = |symbol: Symbol| &callees[&symbol];
         let mut instance = Instance::default();
         match engine.guest() {
             Some(guest) => {
-                let (module, import) =
-                    (Cow::Owned(module), |symbol| Import::Func(Arc::clone(callee(symbol))));
+                // The one import that is no callee is a launch's shared memory.
+                let import = |symbol| callees.get(&symbol).cloned().map_or(Import::BuiltIn, Import::Func);
+                let module = Cow::Owned(module);
                 let loaded =
                     guest.load(Unit { engine, module, text: None, id: function.id, import: &import })?;
                 guest.redirect(&function, &loaded)?;
                 instance._hold = loaded.hold;
             }
             None => {
-                let linked = Linked::new(engine, &module, None, |import| callee(import).address())?;
+                let linked = Linked::new(engine, &module, None, |import| callees[&import].address())?;
                 function.slot.set(linked.address(own));
                 instance._image = Some(linked.image);
             }

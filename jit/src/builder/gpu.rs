@@ -2,9 +2,9 @@
 
 use sedge_ir::{self as ir, Constant, ConvertOp, Data, DataItem, Linkage, SymbolData, SymbolKind, space};
 
-use super::{Builder, Operand, Operands, Value};
-use crate::Type;
+use super::{Builder, Operand, Operands, State, Value};
 use crate::types::{F32, I1, I32};
+use crate::{Target, Type};
 
 /// The last lane of a warp, which is as far as a shuffle reaches.
 const LAST_LANE: i32 = 31;
@@ -146,14 +146,15 @@ impl Builder {
         self.value(|s| {
             let data =
                 Data { items: vec![DataItem::Zeros(bytes.into())], align: s.align(align), mutable: true };
-            let symbol = s.module.symbols.push(SymbolData {
-                name: format!("{}.shared{}", s.function.name(), s.module.symbols.len()).into(),
-                linkage: Linkage::Local,
-                kind: SymbolKind::Data(Some(data)),
-                space: space::SHARED,
-                text_offset: 0,
-            });
-            s.ir.constant(ir::Type::pointer_in(space::SHARED), Constant::Symbol { symbol, offset: 0 })
+            s.shared_data(Linkage::Local, Some(data))
+        })
+    }
+
+    /// The same for the memory whose size each launch chooses, which is aligned to 16 bytes. Only PTX has it.
+    pub fn dynamic_shared_memory(&self) -> Value {
+        self.value(|s| match s.function.engine.target() {
+            Target::Ptx => s.shared_data(Linkage::Global, None),
+            other => s.mistake(format!("only ptx has dynamic shared memory, and the target is {other}")),
         })
     }
 
@@ -163,5 +164,15 @@ impl Builder {
             let pointer = s.own(pointer);
             s.ir.convert(ConvertOp::CastSpace, pointer, to.0)
         })
+    }
+}
+
+impl State {
+    /// The address of a new variable.
+    fn shared_data(&mut self, linkage: Linkage, data: Option<Data>) -> ir::Value {
+        let name = format!("{}.shared{}", self.function.name(), self.module.symbols.len()).into();
+        let (kind, space) = (SymbolKind::Data(data), space::SHARED);
+        let symbol = self.module.symbols.push(SymbolData { name, linkage, kind, space, text_offset: 0 });
+        self.ir.constant(ir::Type::pointer_in(space), Constant::Symbol { symbol, offset: 0 })
     }
 }

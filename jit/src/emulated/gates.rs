@@ -8,9 +8,9 @@ use std::sync::{Arc, Weak};
 
 use rustc_hash::FxHashMap;
 
-use super::library::Function;
 use crate::Error;
 use crate::callable::Callable;
+use crate::guest::LibraryFunction;
 
 /// As much as any target aligns its instructions to.
 const SPACING: u32 = 4;
@@ -24,7 +24,7 @@ pub enum Gate {
     /// Where the function with this name is until it is defined.
     Undefined(Arc<str>),
     Closure(Weak<Callable>),
-    Library(Arc<Function>),
+    Library(Arc<LibraryFunction>),
     SetJump,
     LongJump,
 }

@@ -5,9 +5,9 @@ use std::{mem, slice};
 use sedge_emulators::Emulator;
 use sedge_emulators::link::Request;
 use sedge_emulators::memory::{Access, Fault, PAGE_SIZE, Permissions};
+use sedge_ir::Align;
 use sedge_ir::interpreter::Reason;
-use sedge_ir::interpreter::libc::{self, Returned, Streams};
-use sedge_ir::{Align, Signature, Type};
+use sedge_ir::interpreter::libc::{self, Streams};
 
 use super::blocks::{Blocks, Purpose};
 use super::transfer::Carrier;
@@ -15,64 +15,41 @@ use super::traps;
 use super::variadic::VaList;
 use crate::Error;
 use crate::cells::{self, Cell};
+use crate::guest::LibraryFunction;
 
-pub struct Function {
-    pub name: String,
-    pub signature: Signature,
-    body: libc::Function,
-}
+/// Gives the status if the guest has asked to exit. Each byte that it touches or formats takes one from the budget.
+pub fn call(
+    function: &LibraryFunction,
+    emulator: &mut Emulator,
+    blocks: &mut Blocks,
+    budget: &mut u64,
+) -> Result<Option<i32>, Error> {
+    let signature = &function.signature;
+    let (carrier, mut cells) = (Carrier::at_gate(emulator, signature), cells::for_call(signature));
+    carrier.read(emulator, &signature.params, &mut cells)?;
+    let variadic = match carrier {
+        Carrier::Memory(address) if signature.variadic_after.is_some() => {
+            let list = VaList::read(emulator, address.wrapping_add(size_of_val(&cells[..]) as u32));
+            list.map_err(|fault| traps::refused_cells(emulator, fault))?
+        }
+        _ => VaList::default(),
+    };
 
-impl Function {
-    pub fn named(name: &str) -> Option<Function> {
-        libc::Function::named(name).map(|body| Function {
-            name: name.into(),
-            signature: body.signature(),
-            body,
-        })
-    }
+    let mut console = mem::take(&mut emulator.linux.console);
+    let named = cells[..signature.params.len()].iter();
+    let mut call = Call { emulator, blocks, budget, named, variadic, bytes: Vec::new() };
+    let mut streams = Streams { stdout: &mut console.stdout, stderr: &mut console.stderr };
+    let outcome = function.body.call(&mut call, &mut streams);
+    emulator.linux.console = console;
 
-    /// Gives the status if the guest has asked to exit. Each byte that it touches takes one from the budget.
-    pub fn call(
-        &self,
-        emulator: &mut Emulator,
-        blocks: &mut Blocks,
-        budget: &mut u64,
-    ) -> Result<Option<i32>, Error> {
-        let (carrier, mut cells) =
-            (Carrier::at_gate(emulator, &self.signature), cells::for_call(&self.signature));
-        carrier.read(emulator, &self.signature.params, &mut cells)?;
-        let variadic = match carrier {
-            Carrier::Memory(address) if self.signature.variadic_after.is_some() => {
-                let list = VaList::read(emulator, address.wrapping_add(size_of_val(&cells[..]) as u32));
-                list.map_err(|fault| traps::refused_cells(emulator, fault))?
-            }
-            _ => VaList::default(),
-        };
-
-        let mut console = mem::take(&mut emulator.linux.console);
-        let named = cells[..self.signature.params.len()].iter();
-        let mut call = Call { emulator, blocks, budget, named, variadic, bytes: Vec::new() };
-        let mut streams = Streams { stdout: &mut console.stdout, stderr: &mut console.stderr };
-        let outcome = self.body.call(&mut call, &mut streams);
-        emulator.linux.console = console;
-
-        let result = match outcome {
-            Ok(Returned::Nothing) => return Ok(None),
-            Ok(Returned::Int(length)) if self.signature.variadic_after.is_some() => {
-                // A short format can make much text.
-                *budget = budget.saturating_sub(length);
-                length
-            }
-            Ok(Returned::Int(bits)) => bits,
-            Ok(Returned::Float(number)) if self.signature.results[0].ty == Type::F32 => {
-                (number as f32).to_bits().into()
-            }
-            Ok(Returned::Float(number)) => number.to_bits(),
-            Err(Reason::Exit(status)) => return Ok(Some(status)),
-            Err(reason) => return Err(traps::in_host_function(emulator, &self.name, reason)),
-        };
-        carrier.write(emulator, &self.signature.results, &[result.into()]).map(|()| None)
-    }
+    let returned = match outcome {
+        Ok(returned) => returned,
+        Err(Reason::Exit(status)) => return Ok(Some(status)),
+        Err(reason) => return Err(traps::in_host_function(emulator, &function.name, reason)),
+    };
+    *budget = budget.saturating_sub(function.formatted_length(&returned));
+    let Some(result) = function.result(returned) else { return Ok(None) };
+    carrier.write(emulator, &signature.results, &[result]).map(|()| None)
 }
 
 struct Call<'c> {

@@ -22,13 +22,12 @@ use super::archive;
 use super::blocks::Purpose;
 use super::gates::Gate;
 use super::leases::{Lease, Resident, Site};
-use super::library::Function;
 use super::services::Services;
 use super::transfer::{cell_align, fits_registers};
 use crate::bridge::{self, Bridged};
 use crate::callable::{Callable, Kind, get_or_try_init};
 use crate::diagnostic::{Text, explain};
-use crate::guest::Unit;
+use crate::guest::{LibraryFunction, Unit};
 use crate::machine::Machine;
 use crate::output::object;
 use crate::source::Import;
@@ -267,7 +266,7 @@ impl Space {
             _ if libc::is_set_jump(name) => (self.services.gates.open(Gate::SetJump)?, None),
             _ if libc::is_long_jump(name) => (self.services.gates.open(Gate::LongJump)?, None),
             _ if let Some(value) = libc::variable(name) => (self.add_variable(value)?, None),
-            _ if let Some(function) = Function::named(name).map(Arc::new) => {
+            _ if let Some(function) = LibraryFunction::named(name).map(Arc::new) => {
                 let (address, lease) =
                     self.open(engine, name, &function.signature, Gate::Library(function.clone()))?;
                 (address, Some(lease))

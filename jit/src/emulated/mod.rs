@@ -44,14 +44,10 @@ use self::transfer::Carrier;
 use crate::callable::Callable;
 use crate::cells::Cell;
 use crate::compile::Compilers;
-use crate::guest::{Guest, Loaded, Unit};
+use crate::guest::{DEFAULT_BUDGET, Guest, Loaded, MOST_DEPTH, Unit};
 pub use crate::machine::Image;
 use crate::machine::Machine;
 use crate::{Cpu, Engine, Error, Options, Target, Trap, TrapKind};
-
-const DEFAULT_BUDGET: u64 = 100_000_000;
-/// How deeply closures and the guest may call each other. Each level takes the host's own stack.
-const MOST_DEPTH: u32 = 64;
 
 pub struct Emulated {
     compilers: Compilers,
@@ -163,7 +159,7 @@ fn run(space: &RefCell<Space>, callable: &Callable, start: u32, cells: &mut [Cel
                 let results = &callable.signature.0.results;
                 return carrier.read(&space.borrow().machine.emulator, results, cells);
             }
-            Event::Exited(status) => return Err(traps::exit_from_call(status)),
+            Event::Exited(status) => return Err(Error::Trap(Trap::exited(status))),
             Event::Closure(mut call) => {
                 call.run()?;
                 call.finish(&mut space.borrow_mut().machine.emulator)?;

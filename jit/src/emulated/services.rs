@@ -8,13 +8,12 @@ use sedge_emulators::{Emulator, Platform, Stop};
 use super::blocks::Blocks;
 use super::gates::{Gate, Gates};
 use super::transfer::Carrier;
-use super::traps;
+use super::{library, traps};
 use crate::Error;
 use crate::callable::{Callable, Kind};
 use crate::cells::{self, Cells};
+use crate::guest::GATE_COST;
 
-/// What a call of the host takes from the budget, so that a loop of nothing but such calls ends too.
-const GATE_COST: u64 = 16;
 /// Bounds what the host keeps for `setjmp`.
 const MOST_LANDINGS: usize = 1 << 18;
 
@@ -65,7 +64,7 @@ impl Services {
                 return ClosureCall::new(emulator, callable).map(|call| Some(Event::Closure(call)));
             }
             Gate::Library(function) => {
-                if let Some(status) = function.call(emulator, &mut self.blocks, budget)? {
+                if let Some(status) = library::call(&function, emulator, &mut self.blocks, budget)? {
                     return Ok(Some(Event::Exited(status)));
                 }
             }

@@ -30,7 +30,7 @@ pub fn explain(emulator: &Emulator, blocks: &Blocks, stop: Stop) -> Error {
         Stop::Signalled(signal) => {
             (TrapKind::Fault, format!("the program sent itself signal {signal}"), None)
         }
-        Stop::Exited(status) => return exit_from_call(status),
+        Stop::Exited(status) => return Error::Trap(Trap::exited(status)),
     };
     let text = format!("{cause} {}", emulator.place());
     let detail = Detail { text, pc: Some(emulator.pc().into()), address: address.map(u64::from) };
@@ -72,10 +72,6 @@ pub fn in_host_function(emulator: &Emulator, name: &str, cause: impl Display) ->
 pub fn refused_cells(emulator: &Emulator, fault: Fault) -> Error {
     let detail = Detail { text: fault.to_string(), pc: None, address: Some(fault.address.into()) };
     Error::Trap(Trap::new(kind_of(emulator, fault.into()), 0).with(detail))
-}
-
-pub fn exit_from_call(status: i32) -> Error {
-    Error::Trap(Trap::fault(format!("the program exited with status {status}"), 0))
 }
 
 fn kind_of(emulator: &Emulator, exception: Exception) -> TrapKind {

@@ -67,3 +67,7 @@ impl fmt::Debug for Gpu {
         f.debug_struct("Gpu").finish_non_exhaustive()
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/ptx.md")]
+struct Guide;

@@ -23,7 +23,8 @@ impl Simulated {
     /// Everything that it defines can be looked up, as with NVIDIA's driver.
     pub fn define(&self, source: &Source) -> Result<Module, Error> {
         let (text, mut instance) = (source.text.as_ref().expect("PTX is text"), Instance::default());
-        let resident = self.load_text(&text.contents, Some(text), |name| {
+        let explain = |fault: &_| traps::in_text(fault, text);
+        let resident = self.load_text(&text.contents, Some(text), explain, |name| {
             let refuse = |cause| Error::invalid(format!("{}: {} {cause}", text.name, symbol_name(name)));
             match source.find_named(name).map_err(refuse)? {
                 None => Ok(None),

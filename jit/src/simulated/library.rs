@@ -4,7 +4,7 @@ use std::{mem, slice};
 
 use sedge_emulators::ptx::{HostCall, MemoryError};
 use sedge_ir::interpreter::Reason;
-use sedge_ir::interpreter::libc::{self, Returned, Streams};
+use sedge_ir::interpreter::libc::{self, Streams};
 use sedge_ir::{Align, Signature};
 
 use super::Simulated;
@@ -60,12 +60,11 @@ pub fn call(
         let mut streams = Streams { stdout: &mut gpu.console.stdout, stderr: &mut gpu.console.stderr };
         function.body.call(&mut call, &mut streams)
     });
-    if let (Ok(Returned::Int(length)), Some(_)) = (&outcome, function.signature.variadic_after) {
-        // An error is a negative `int`.
-        *cost += u64::try_from(*length as i32).unwrap_or(0);
-    }
     match outcome {
-        Ok(returned) => write_cells(device, address, function.result(returned).as_slice()),
+        Ok(returned) => {
+            *cost += function.formatted_length(&returned);
+            write_cells(device, address, function.result(returned).as_slice())
+        }
         Err(Reason::Exit(status)) => Err(Halt::Exit(status)),
         Err(reason) => Err(Halt::fault(format!("in {}, {reason}", function.name))),
     }

@@ -9,7 +9,7 @@ use sedge_ir::interpreter::libc;
 use sedge_ir::{Align, Module, Signature, Symbol, SymbolKind, Type};
 use sedge_isel::{Callee, Routine};
 
-use super::{Entry, Gate, Known, Shared, Simulated, Site, library};
+use super::{Entry, Gate, Known, Shared, Simulated, Site, library, traps};
 use crate::bridge::{self, Bridged};
 use crate::callable::{Callable, Kind, get_or_try_init};
 use crate::cells::Cell;
@@ -56,12 +56,12 @@ impl Simulated {
         &self,
         text: &str,
         foreign: Option<&Arc<Text>>,
+        explain: impl Fn(&ptx::Error) -> Error,
         mut resolve: impl FnMut(&str) -> Result<Option<u64>, Error>,
     ) -> Result<Resident, Error> {
         let mut failure = None;
         let mut find = |name: &str| resolve(name).map_err(|error| failure = Some(error)).ok().flatten();
-        let module =
-            self.device().load(text, &mut find).map_err(|fault| super::traps::located(&fault, foreign))?;
+        let module = self.device().load(text, &mut find).map_err(|fault| explain(&fault))?;
         let known = |it: &ptx::Function| {
             (it.address(), Known { function: it.clone(), module: module.clone(), text: foreign.cloned() })
         };
@@ -81,7 +81,8 @@ impl Simulated {
         let compiled = output::compile(engine, &self.compilers, module);
         let Assembly { text: assembly, names } = compiled.map_err(|fault| explain(fault, text))?;
         let callees: FxHashMap<_, _> = names.iter().collect();
-        let resident = self.load_text(&assembly, None, |name| match callees.get(name) {
+        let refuse = |fault: &_| traps::in_compiled(fault, &assembly, module, text);
+        let resident = self.load_text(&assembly, None, refuse, |name| match callees.get(name) {
             Some(&Callee::Symbol(symbol)) => match import(symbol)? {
                 None => self.built_in(engine, &module.symbols[symbol].name),
                 address => Ok(address),
@@ -89,9 +90,8 @@ impl Simulated {
             Some(Callee::TrapHandler) => self.built_in(engine, TRAP_HANDLER),
             _ => self.built_in(engine, name),
         })?;
-        // Only inline assembly can be wrong.
         if let Some(problem) = resident.module.problems().first() {
-            return Err(super::traps::located(problem, None));
+            return Err(refuse(problem));
         }
 
         let address = |symbol| {

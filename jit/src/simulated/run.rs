@@ -9,6 +9,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::thread;
 
 use sedge_emulators::ptx::{Event, HostCall, Launch, Observer, Outcome, Transfer};
+use sedge_ir::TrapCode;
 
 use super::{Gate, Known, Simulated, library, traps};
 use crate::callable::{Callable, Kind};
@@ -44,13 +45,13 @@ pub enum Halt {
     Exit(i32),
     Error(Error),
     /// A trap that is reported with the place of the call.
-    Placed(TrapKind, String),
+    Trap(Trap),
     Panic(Box<dyn Any + Send>),
 }
 
 impl Halt {
     pub fn fault(cause: impl ToString) -> Halt {
-        Halt::Placed(TrapKind::Fault, cause.to_string())
+        Halt::Trap(Trap::fault(cause.to_string(), 0))
     }
 }
 
@@ -123,7 +124,7 @@ impl Simulated {
             let answer = panic::catch_unwind(AssertUnwindSafe(|| self.answer(call, &mut host_cost)));
             let reason = match answer.map_err(Halt::Panic).flatten() {
                 Ok(()) if host_cost <= allowed => return ControlFlow::Continue(()),
-                Ok(()) => Halt::Placed(TrapKind::OutOfBudget, "stopped".into()),
+                Ok(()) => Halt::Trap(Trap::new(TrapKind::OutOfBudget, 0)),
                 Err(reason) => reason,
             };
             halt.get_or_insert(reason);
@@ -149,8 +150,8 @@ impl Simulated {
             (_, Some(Halt::Panic(panic))) => panic::resume_unwind(panic),
             (_, Some(Halt::Error(error))) => Err(error),
             (_, Some(Halt::Exit(status))) => Ok(Ending::Exited(status)),
-            (Some(report), Some(Halt::Placed(kind, cause))) => Err(self.trap_at(&report, kind, cause, None)),
-            (Some(report), None) => Err(self.explain(&report)),
+            (Some(report), Some(Halt::Trap(trap))) => Err(self.place(trap, &report)),
+            (Some(report), None) => Err(self.place(traps::of_stop(&report.stop), &report)),
             (None, _) => Ok(Ending::Finished),
         }
     }
@@ -163,7 +164,11 @@ impl Simulated {
         let argument = |index| call.arguments().get(index).map_or(0, |it: &Vec<u8>| cells::from_le_bytes(it));
         let (first, second) = (argument(0) as u64, argument(1) as u32);
         match gate.ok_or_else(gone)? {
-            Gate::Trap => Err(traps::raised(first as u32, second, &call.location())),
+            Gate::Trap => {
+                let code =
+                    TrapCode::from_bits(first as u32).ok_or_else(|| Halt::fault("there is no such trap"))?;
+                Err(Halt::Trap(Trap::new(TrapKind::from_code(code), second)))
+            }
             Gate::Undefined(name) => Err(Error::Undefined(name.to_string()).into()),
             Gate::Library(function) => library::call(&function, self, call, first, cost),
             Gate::Closure(callable) => {

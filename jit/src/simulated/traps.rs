@@ -1,13 +1,9 @@
 //! Puts into words why the device refused something or stopped, and where.
 
-use std::fmt::Display;
-use std::sync::Arc;
-
 use sedge_emulators::ptx::{self, Fault, Location, Refusal, Report, Stop};
-use sedge_ir::TrapCode;
 use sedge_ir::text::symbol_name;
+use sedge_ir::{AssemblyPiece, InstData, Module, Origin, assembly_pieces};
 
-use super::run::Halt;
 use super::{Known, Simulated};
 use crate::diagnostic::{Text, explain, printable};
 use crate::error::Detail;
@@ -17,60 +13,67 @@ pub fn in_text(fault: &ptx::Error, text: &Text) -> Error {
     explain(sedge_ir::Error::at(fault.span.start as u32, fault.to_string()), Some(text))
 }
 
-/// With no text, the fault is in what we wrote.
-pub fn located(fault: &ptx::Error, text: Option<&Arc<Text>>) -> Error {
-    match text {
-        Some(text) => in_text(fault, text),
-        None => Error::invalid(format!("in line {} of the compiled PTX, {fault}", fault.line)),
+/// For a fault in the PTX that a module was compiled to, which its inline assembly must have brought there.
+pub fn in_compiled(fault: &ptx::Error, compiled: &str, module: &Module, text: Option<&Text>) -> Error {
+    let line = compiled.lines().nth(fault.line.saturating_sub(1) as usize).unwrap_or_default().trim();
+    let cause = format!("in the compiled PTX, at `{}`: {fault}", printable(line));
+    let source =
+        assembly_in(module).find(|(assembly, _)| assembly.lines().any(|own| could_become(own, line)));
+    match source.or_else(|| assembly_in(module).next()) {
+        Some((_, Origin { position, text_offset })) => {
+            explain(sedge_ir::Error { position, ..sedge_ir::Error::at(text_offset, cause) }, text)
+        }
+        None => Error::invalid(cause),
     }
+}
+
+fn assembly_in(module: &Module) -> impl Iterator<Item = (&str, Origin)> {
+    module.definitions().map(|definition| definition.body).flat_map(|body| {
+        body.blocks().flat_map(|block| body.insts(block)).filter_map(|&inst| match *body.inst(inst) {
+            InstData::Assembly { text, .. } => Some((&*body.assembly_texts[text], body.origin(inst))),
+            _ => None,
+        })
+    })
+}
+
+/// Whether filling in the operands of a line of assembly may give this line.
+fn could_become(assembly: &str, line: &str) -> bool {
+    let is_in_register = |c: char| c == '%' || c.is_ascii_alphanumeric();
+    let rest = assembly_pieces(assembly.trim()).try_fold(line, |rest, piece| match piece {
+        AssemblyPiece::Text(text) => rest.strip_prefix(text),
+        _ => Some(rest.trim_start_matches(is_in_register)),
+    });
+    rest == Some("")
 }
 
 pub fn refused(kernel: &Known, refusal: Refusal) -> Error {
-    match refusal {
-        Refusal::Unsupported(fault) => located(&fault, kernel.text.as_ref()),
-        _ => Error::invalid(refusal.to_string()),
+    match (refusal, &kernel.text) {
+        (Refusal::Unsupported(fault), Some(text)) => in_text(&fault, text),
+        (refusal, _) => Error::invalid(refusal.to_string()),
     }
 }
 
-/// For compiled code that has called the trap handler.
-pub fn raised(code: u32, position: u32, caller: &Location) -> Halt {
-    let Some(code) = TrapCode::from_bits(code) else { return Halt::fault("there is no such trap") };
-    let detail = Detail { text: format!("in {}", symbol_name(&caller.function)), ..Detail::default() };
-    Halt::Error(Error::Trap(Trap::new(TrapKind::from_code(code), position).with(detail)))
+/// The trap for a stop that the device decided on, with no place yet.
+pub fn of_stop(stop: &Stop) -> Trap {
+    let address = match stop {
+        Stop::Budget => return Trap::new(TrapKind::OutOfBudget, 0),
+        Stop::Fault(Fault::StackOverflow) => return Trap::new(TrapKind::StackOverflow, 0),
+        Stop::Fault(Fault::Memory(error)) => error.address(),
+        &Stop::Fault(Fault::Race { address, .. } | Fault::Uninitialised { address }) => Some(address),
+        _ => None,
+    };
+    Trap::new(TrapKind::Fault, 0).with(Detail { text: printable(&stop.to_string()), pc: None, address })
 }
 
 impl Simulated {
-    /// For a stop that the device decided on.
-    pub(super) fn explain(&self, report: &Report) -> Error {
-        let (kind, address) = match &report.stop {
-            Stop::Budget => return self.trap_at(report, TrapKind::OutOfBudget, "stopped", None),
-            Stop::Fault(Fault::StackOverflow) => {
-                return self.trap_at(report, TrapKind::StackOverflow, "stopped", None);
-            }
-            Stop::Fault(Fault::Memory(error)) => (TrapKind::Fault, error.address()),
-            &Stop::Fault(Fault::Race { address, .. } | Fault::Uninitialised { address }) => {
-                (TrapKind::Fault, Some(address))
-            }
-            _ => (TrapKind::Fault, None),
-        };
-        self.trap_at(report, kind, &report.stop, address)
-    }
-
-    pub(super) fn trap_at(
-        &self,
-        report: &Report,
-        kind: TrapKind,
-        cause: impl Display,
-        address: Option<u64>,
-    ) -> Error {
-        let mut lines = vec![cause.to_string()];
-        let known = |frame: &Location| self.function_at(frame.address);
-        if !report.kernel.is_empty() {
-            let [block, thread] = [report.block, report.thread].map(|[x, y, z]| format!("({x},{y},{z})"));
-            lines.push(format!("in kernel {}, block {block}, thread {thread}", symbol_name(&report.kernel)));
-        }
-        lines.extend(report.frames.iter().filter_map(|frame| Some(describe(frame, &known(frame)?))));
-        Error::Trap(Trap::new(kind, 0).with(Detail { text: lines.join("\n  "), pc: None, address }))
+    /// Adds to a trap the kernel, the block, the thread and its calls.
+    pub(super) fn place(&self, trap: Trap, report: &Report) -> Error {
+        let [block, thread] = [report.block, report.thread].map(|[x, y, z]| format!("({x},{y},{z})"));
+        let launch = format!("in kernel {}, block {block}, thread {thread}", symbol_name(&report.kernel));
+        let frames =
+            report.frames.iter().filter_map(|frame| Some(describe(frame, &self.function_at(frame.address)?)));
+        let lines = (!report.kernel.is_empty()).then_some(launch).into_iter().chain(frames);
+        Error::Trap(lines.fold(trap, Trap::with_line))
     }
 }
 

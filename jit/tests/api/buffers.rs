@@ -3,7 +3,7 @@
 use sedge::types::*;
 use sedge::{Buffer, Builder, Engine, Error, FnType, Func, Mut, Ptr, Ref, TrapKind, Val};
 
-use crate::{assert_fails, define, engines, guest_engines, trap_of};
+use crate::{assert_fails, define, engines, strict_engines, trap_of};
 
 fn define_unchecked<S: FnType>(engine: &Engine, build: impl FnOnce(&Builder)) -> Func<S> {
     let func = engine.declare("f");
@@ -69,7 +69,7 @@ fn an_overrun_is_a_fault_that_harms_no_neighbour() {
 
 #[test]
 fn a_guest_takes_a_pointer_safely_until_the_buffer_is_dropped() {
-    for engine in guest_engines() {
+    for engine in strict_engines() {
         let read = define::<fn(Ptr<f64>) -> f64>(&engine, |b| b.ret(b.load(F64, b.param(0), 8)));
         let mut buffer = engine.buffer(&[0.5, 2.5]).unwrap();
         let pointer = buffer.ptr();

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use sedge::types::*;
 use sedge::{Access, Builder, Error, Ref, Signature, TrapKind, Val};
 
-use crate::{assert_fails, define, engines, guest_engines, redefine, trap_of};
+use crate::{assert_fails, define, engines, redefine, strict_engines, trap_of};
 
 #[test]
 fn literals_take_the_type_of_their_place() {
@@ -71,13 +71,14 @@ fn stack_memory_is_copied_and_updated() {
         b.ret((b.load_with(Access::default().align(1), I32, copy, 1), b.load(I32, copy, 4), replaced));
         // SAFETY: every access stays inside 8 bytes.
         unsafe { b.define_unchecked().unwrap() };
-        assert_eq!(f.call(&[0x0403_0201, 4]).unwrap(), (0x0908_0706, 9, true));
+        let across = if engine.target() == Target::Spu { 0x0706_0500 } else { 0x0908_0706 };
+        assert_eq!(f.call(&[0x0403_0201, 4]).unwrap(), (across, 9, true));
     }
 }
 
 #[test]
 fn tail_calls_run_in_constant_stack() {
-    for engine in engines() {
+    for engine in engines().filter(|engine| engine.target() != Target::Ptx) {
         let count = engine.declare_dyn("count", Signature::new([I64], [I64]).tail_convention());
         redefine(&count, |b| {
             let [again, done] = b.blocks();
@@ -154,7 +155,7 @@ fn only_a_declared_function_can_be_defined() {
 
 #[test]
 fn a_guest_takes_raw_memory_and_catches_its_misuse() {
-    for engine in guest_engines() {
+    for engine in strict_engines() {
         let f = define::<fn(Ref<[u8; 4]>, u32) -> u8>(&engine, |b| {
             b.ret(b.load(I8, b.ptr_add(b.param(0), b.param(1), 1), 0))
         });

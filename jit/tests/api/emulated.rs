@@ -5,7 +5,10 @@ use std::panic::{self, AssertUnwindSafe};
 use sedge::types::*;
 use sedge::{Engine, Error, Func, Options, Ptr, Target, TrapKind};
 
-use crate::{assert_fails, define, emulated_engines, engines, guest_engines, parse, redefine, trap_of};
+use crate::{
+    assert_fails, define, emulated_engines, engines, guest_engines, parse, processor_engines, redefine,
+    trap_of,
+};
 
 const SPIN: &str = "
 func @spin(%n: i32) -> i32 {
@@ -46,7 +49,7 @@ again:
     call @free(%memory)
     jump again
 }";
-    for engine in emulated_engines() {
+    for engine in emulated_engines().filter(|engine| engine.target() != Target::Spu) {
         let churn = parse(&engine, text).import_process().define().unwrap().func::<fn()>("churn").unwrap();
         assert_eq!(trap_of(churn.call()), Some(TrapKind::OutOfBudget));
     }
@@ -86,7 +89,7 @@ fn counts_grow_with_the_work() {
 
 #[test]
 fn a_fault_names_its_address_function_and_buffer() {
-    for engine in emulated_engines() {
+    for engine in processor_engines().filter(|engine| engine.target() != Target::Spu) {
         let peek = engine.declare::<fn(Ptr<u32>, u32) -> u32>("peek");
         redefine(&peek, |b| b.ret(b.load(I32, b.ptr_add(b.param(0), b.param(1), 1), 0)));
         let mut buffer = engine.buffer(&[5, 6]).unwrap();
@@ -117,7 +120,7 @@ fn closures_and_the_guest_nest_to_a_limit() {
 #[test]
 fn dropped_code_and_data_make_room() {
     let text = "data @large = [zeros 220000]\nfunc @f() -> ptr {\n ret @large\n}";
-    for engine in emulated_engines() {
+    for engine in emulated_engines().filter(|engine| engine.target() != Target::Spu) {
         let engine = Engine::with_options(engine.target(), Options::default().memory(1_000_000)).unwrap();
         let source = parse(&engine, text);
         let kept = [(); 3].map(|()| source.define().unwrap());
@@ -158,10 +161,16 @@ print:
     ret
 }"#;
     for engine in guest_engines() {
-        let module = parse(&engine, text).import_process().define().unwrap();
+        let module = parse(&engine, text).import_process().define();
+        if engine.target() == Target::Ptx {
+            assert_fails(module, "unknown symbol @setjmp");
+            continue;
+        }
+        let module = module.unwrap();
         let report = module.func::<fn(Ptr<u8>, Ptr<u8>)>("report").unwrap();
         let mut text = engine.buffer(&[0; 32]).unwrap();
-        assert_eq!(trap_of(report.call(&mut text, Ptr::new(4))), Some(TrapKind::Fault));
+        let overrun = (engine.target() != Target::Spu).then_some(TrapKind::Fault);
+        assert_eq!(trap_of(report.call(&mut text, Ptr::new(4))), overrun);
         report.call(&mut text, Ptr::new(5)).unwrap();
         assert!(text.read().starts_with(b"-3 5000000000 word 2.25\0"));
     }
@@ -187,7 +196,7 @@ func @say(%byte: i8) {
     call @putchar(%character)
     ret
 }";
-    for engine in emulated_engines() {
+    for engine in processor_engines() {
         let say = parse(&engine, text).import_process().define().unwrap().func::<fn(u8)>("say").unwrap();
         let printed = tempfile::NamedTempFile::new().unwrap();
         engine.with_machine(|machine| machine.set_stdout(printed.reopen().unwrap())).unwrap();

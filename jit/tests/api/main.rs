@@ -5,6 +5,7 @@ mod building;
 mod calls;
 mod emulated;
 mod foreign;
+mod gpu;
 mod imports;
 mod lifetimes;
 mod modules;
@@ -27,6 +28,16 @@ fn emulated_engines() -> impl Iterator<Item = Engine> {
 /// Those whose code cannot reach the host.
 fn guest_engines() -> impl Iterator<Item = Engine> {
     engines().filter(|engine| engine.target().is_emulated() || engine.target() == Target::Interpreter)
+}
+
+/// Those that stop an access out of bounds. Every address of the SPU is valid.
+fn strict_engines() -> impl Iterator<Item = Engine> {
+    guest_engines().filter(|engine| engine.target() != Target::Spu)
+}
+
+/// Those that have a `Machine`.
+fn processor_engines() -> impl Iterator<Item = Engine> {
+    emulated_engines().filter(|engine| engine.target() != Target::Ptx)
 }
 
 fn define<S: FnType>(engine: &Engine, build: impl FnOnce(&Builder)) -> Func<S> {

@@ -14,7 +14,8 @@ fn type_suffix(abbreviation: &str) -> Option<&'static str> {
         "ull" => "u64",
         "f" | "ff" | "f32" => "f32",
         "d" | "f64" => "f64",
-        "h" => "f16",
+        "h" | "f16" => "f16",
+        "bf16" => "bf16",
         "f16x2" => "f16x2",
         "bf16x2" => "bf16x2",
         "tf32" => "tf32",
@@ -49,7 +50,7 @@ pub fn instruction(words: &[&str]) -> Option<String> {
                 "round" => convert(&["cvt.rni"], &[]),
                 "saturate" => convert(&["cvt"], &["sat"]),
                 "fmin" | "fmax" | "fabs" => spell(&[&[&head[1..]], &modifiers, &[ty]]),
-                "add" | "mul" | "div" | "fma" | "rcp" | "sqrt" | "rsqrt" | "sad" => {
+                "abs" | "neg" | "add" | "mul" | "div" | "fma" | "rcp" | "sqrt" | "rsqrt" | "sad" => {
                     spell(&[&[head], &modifiers, &[ty]])
                 }
                 "sin" | "cos" | "tanh" | "ex2" | "lg2" => spell(&[&[head], &modifiers, &[ty]]),

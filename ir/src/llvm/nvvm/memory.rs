@@ -2,6 +2,7 @@
 
 use smallvec::smallvec;
 
+use super::Half;
 use crate::llvm::atomics::{Computed, atomic_op};
 use crate::llvm::body::{Body, Values};
 use crate::{Access, Align, BinaryOp, InstData, LoadHint, Ordering, Type, Value, space};
@@ -72,6 +73,7 @@ impl Body {
         let operation = match (update, ty) {
             (Computed::Float(BinaryOp::FAdd), Type::F32) => "add.f32",
             (Computed::Float(BinaryOp::FAdd), Type::F64) => "add.f64",
+            (Computed::Half(Half::Ieee, BinaryOp::FAdd), Type::I16) => "add.noftz.f16",
             (Computed::Increment, Type::I32) => "inc.u32",
             (Computed::Decrement, Type::I32) => "dec.u32",
             _ => return None,

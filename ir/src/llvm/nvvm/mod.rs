@@ -1,11 +1,13 @@
 //! NVIDIA's intrinsics, `llvm.nvvm.*`. Each becomes the IR's own instruction if there is one, or else PTX's.
 
 mod arithmetic;
+mod halves;
 mod memory;
 mod threads;
 
 use smallvec::smallvec;
 
+pub use self::halves::Half;
 use super::Importer;
 use super::body::{Body, Values};
 use crate::{BinaryOp, Constant, ConvertOp, InstData, IntrinsicName, Type, UnaryOp, Value, ValueDef};
@@ -33,7 +35,7 @@ impl Importer<'_> {
             _ if let Some(value) = body.portable_intrinsic(&words, args, *results.first()?) => {
                 Some(smallvec![value])
             }
-            _ => body.ptx(&arithmetic::instruction(&words)?, args, results),
+            _ => Some(smallvec![body.ptx_on_pairs(&arithmetic::instruction(&words)?, args, results[0])?]),
         }
     }
 

@@ -122,7 +122,9 @@ pub(super) static ROWS: &[Row] = &[
     pure("add|sub|mul rn ftz? sat? f16|f16x2", BINARY),
     pure("fma rn ftz? sat|relu? f16|f16x2", TERNARY),
     pure("fma rn relu? bf16|bf16x2", TERNARY),
-    pure("min|max NaN? f16|f16x2|bf16|bf16x2", BINARY),
+    pure("min|max ftz? NaN? f16|f16x2", BINARY),
+    pure("min|max NaN? bf16|bf16x2", BINARY),
+    pure("abs|neg f16|f16x2|bf16|bf16x2", UNARY),
 
     // Conversions.
     pure("cvt rni|rzi|rmi|rpi ftz? u16|s16|u32|s32|u64|s64 f32", CONVERSION),

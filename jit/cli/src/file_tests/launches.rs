@@ -6,6 +6,7 @@ use sedge::{Engine, Error, Module, TrapKind, Type, Val};
 
 use super::checks::all_match;
 use super::directives::{name_after_at, split_values, trap_kind};
+use crate::gpu::lay_out;
 use crate::launch::parse_extent;
 
 /// Bounds what a repeat or a range can ask for.
@@ -95,9 +96,9 @@ impl<'t> Launch<'t> {
         let (mut buffers, mut passed) = (Vec::new(), Vec::new());
         for argument in &self.arguments {
             passed.push(match argument {
-                Argument::Value(fields) => to_bytes(fields),
+                Argument::Value(fields) => lay_out(fields.iter().map(to_bytes).collect()),
                 Argument::Buffer(ty, elements) => {
-                    let buffer = engine.buffer(&to_bytes(elements))?;
+                    let buffer = engine.buffer(&elements.iter().flat_map(to_bytes).collect::<Vec<_>>())?;
                     let address = buffer.ptr().address().to_le_bytes();
                     buffers.push((*ty, buffer));
                     address.into()
@@ -182,8 +183,8 @@ fn type_named(name: &str) -> Result<Type, String> {
     ty.ok_or_else(|| format!("expected i8, i16, i32, i64, f32 or f64, found `{name}`"))
 }
 
-fn to_bytes(values: &[Val]) -> Vec<u8> {
-    let bytes = |value: &Val| match *value {
+fn to_bytes(value: &Val) -> Vec<u8> {
+    match *value {
         Val::I8(number) => number.to_le_bytes().to_vec(),
         Val::I16(number) => number.to_le_bytes().to_vec(),
         Val::I32(number) => number.to_le_bytes().to_vec(),
@@ -191,8 +192,7 @@ fn to_bytes(values: &[Val]) -> Vec<u8> {
         Val::F32(number) => number.to_le_bytes().to_vec(),
         Val::F64(number) => number.to_le_bytes().to_vec(),
         _ => unreachable!("a launch has no other types"),
-    };
-    values.iter().flat_map(bytes).collect()
+    }
 }
 
 fn from_bytes(ty: Type, bytes: &[u8]) -> Vec<Val> {

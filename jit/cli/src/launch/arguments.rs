@@ -9,110 +9,124 @@ use std::str::FromStr;
 use sedge::{Buffer, Engine};
 
 use crate::files::{self, READ_WRITE_FOR_ALL};
+use crate::gpu::lay_out;
 use crate::{Failure, parse_size};
 
 /// A file is copied in pieces of this size, so that it is never in memory twice.
 const PIECE_SIZE: usize = 1 << 20;
+const KINDS: [&str; 13] =
+    ["in", "out", "inout", "u8", "u16", "u32", "u64", "s8", "s16", "s32", "s64", "f32", "f64"];
+
+/// The fields of a struct, or just one.
+#[derive(Clone)]
+pub struct Argument(Vec<Field>);
 
 #[derive(Clone)]
-pub enum Argument {
-    Value(Vec<u8>),
+enum Field {
+    Number(Vec<u8>),
     Input(PathBuf),
     Output(PathBuf, usize),
+    InputAndOutput(PathBuf),
 }
 
-/// An argument that is ready on the GPU.
-pub struct Passed<'a> {
-    pub bytes: Vec<u8>,
-    buffer: Option<Buffer<u8>>,
-    output: Option<&'a Path>,
-}
+/// The buffers that arguments point to, each with the file that it is to be saved in.
+#[derive(Default)]
+pub struct Buffers<'a>(Vec<(Buffer<u8>, Option<&'a Path>)>);
 
 impl FromStr for Argument {
     type Err = String;
 
+    /// A comma ends a field only if another field follows, so a file may have one in its name.
     fn from_str(text: &str) -> Result<Argument, String> {
-        match text.split_once(':') {
-            Some(("in", path)) => Ok(Argument::Input(path.into())),
-            Some(("out", rest)) => {
-                let (path, size) = rest.rsplit_once(':').ok_or("expected out:FILE:BYTES")?;
-                Ok(Argument::Output(path.into(), parse_size(size)? as usize))
-            }
-            _ => Ok(Argument::Value(text.split(',').map(number).collect::<Result<Vec<_>, _>>()?.concat())),
+        let starts_field = |rest: &str| rest.split_once(':').is_some_and(|(kind, _)| KINDS.contains(&kind));
+        let commas = text.match_indices(',').map(|(at, _)| at).filter(|&at| starts_field(&text[at + 1..]));
+        let (mut fields, mut start) = (Vec::new(), 0);
+        for end in commas.chain([text.len()]) {
+            fields.push(text[start..end].parse()?);
+            start = end + 1;
         }
+        Ok(Argument(fields))
     }
 }
 
-/// The bytes of a number such as `u32:5`.
-fn number(text: &str) -> Result<Vec<u8>, String> {
-    let (ty, digits) = text.split_once(':').unwrap_or_default();
-    macro_rules! parse {
-        ($type:ty) => {
-            digits.parse::<$type>().ok().map(|number| number.to_le_bytes().to_vec())
-        };
-    }
-    let bytes =
-        match ty {
-            "u8" => parse!(u8),
-            "u16" => parse!(u16),
-            "u32" => parse!(u32),
-            "u64" => parse!(u64),
-            "s8" => parse!(i8),
-            "s16" => parse!(i16),
-            "s32" => parse!(i32),
-            "s64" => parse!(i64),
-            "f32" => parse!(f32),
-            "f64" => parse!(f64),
-            _ => return Err(
-                "expected in:FILE, out:FILE:BYTES, or u8 to u64, s8 to s64, f32 or f64, a colon and a number"
-                    .into(),
-            ),
-        };
-    bytes.ok_or_else(|| format!("`{digits}` is not a number of type {ty}"))
-}
+impl FromStr for Field {
+    type Err = String;
 
-impl Argument {
-    pub fn pass(&self, engine: &Engine) -> Result<Passed<'_>, Failure> {
-        let (buffer, output) = match self {
-            Argument::Value(bytes) => return Ok(Passed { bytes: bytes.clone(), buffer: None, output: None }),
-            Argument::Input(path) => {
-                let unreadable = |cause| Failure::io("read", path, cause);
-                let mut buffer = engine.allocate(file_size(path).map_err(unreadable)?)?;
-                File::open(path).and_then(|file| fill(&mut buffer, file)).map_err(unreadable)?;
-                (buffer, None)
+    fn from_str(text: &str) -> Result<Field, String> {
+        let (kind, rest) = text.split_once(':').unwrap_or_default();
+        macro_rules! integer {
+            ($type:ty) => {
+                integer::<$type>(rest).map(|number| number.to_le_bytes().to_vec())
+            };
+        }
+        let bytes = match kind {
+            "in" => return Ok(Field::Input(rest.into())),
+            "inout" => return Ok(Field::InputAndOutput(rest.into())),
+            "out" => {
+                let (path, size) = rest.rsplit_once(':').ok_or("expected out:FILE:BYTES")?;
+                return Ok(Field::Output(path.into(), parse_size(size)? as usize));
             }
-            Argument::Output(path, size) => {
+            "u8" => integer!(u8),
+            "u16" => integer!(u16),
+            "u32" => integer!(u32),
+            "u64" => integer!(u64),
+            "s8" => integer!(i8),
+            "s16" => integer!(i16),
+            "s32" => integer!(i32),
+            "s64" => integer!(i64),
+            "f32" => rest.parse().ok().map(|number: f32| number.to_le_bytes().into()),
+            "f64" => rest.parse().ok().map(|number: f64| number.to_le_bytes().into()),
+            _ => return Err(format!("expected one of {}, and then a colon", KINDS.join(", "))),
+        };
+        bytes.map(Field::Number).ok_or_else(|| format!("`{rest}` is not a number of type {kind}"))
+    }
+}
+
+fn integer<T: TryFrom<i128>>(text: &str) -> Option<T> {
+    let (digits, radix) = text.strip_prefix("0x").map_or((text, 10), |digits| (digits, 16));
+    i128::from_str_radix(digits, radix).ok()?.try_into().ok()
+}
+
+impl<'a> Buffers<'a> {
+    /// Makes the buffers that an argument needs, and gives its bytes.
+    pub fn pass(&mut self, engine: &Engine, argument: &'a Argument) -> Result<Vec<u8>, Failure> {
+        let fields = argument.0.iter().map(|field| self.pass_field(engine, field));
+        fields.collect::<Result<Vec<_>, _>>().map(lay_out)
+    }
+
+    fn pass_field(&mut self, engine: &Engine, field: &'a Field) -> Result<Vec<u8>, Failure> {
+        let (buffer, output) = match field {
+            Field::Number(bytes) => return Ok(bytes.clone()),
+            Field::Input(path) => (load(engine, path)?, None),
+            Field::InputAndOutput(path) => (load(engine, path)?, Some(path.as_path())),
+            Field::Output(path, size) => {
                 let mut buffer = engine.allocate(*size)?;
                 fill(&mut buffer, io::repeat(0)).expect("there are zeros enough");
                 (buffer, Some(path.as_path()))
             }
         };
-        Ok(Passed { bytes: buffer.ptr().address().to_le_bytes().into(), buffer: Some(buffer), output })
+        let address = buffer.ptr().address();
+        self.0.push((buffer, output));
+        Ok(address.to_le_bytes().into())
     }
-}
 
-impl Passed<'_> {
     pub fn save(&self) -> Result<(), Failure> {
-        let (Some(buffer), Some(path)) = (&self.buffer, self.output) else { return Ok(()) };
-        let mut bytes = vec![0; PIECE_SIZE];
-        let written = files::replace(path, READ_WRITE_FOR_ALL, |file| {
-            pieces(buffer.len()).try_for_each(|piece| {
-                let bytes = &mut bytes[..piece.len()];
-                buffer.read_at(piece.start, bytes).map_err(io::Error::other)?;
-                file.write_all(bytes)
-            })
-        });
-        written.map_err(|cause| Failure::io("write", path, cause))
+        let mut outputs = self.0.iter().filter_map(|(buffer, path)| Some((buffer, (*path)?)));
+        outputs.try_for_each(|(buffer, path)| {
+            save(buffer, path).map_err(|cause| Failure::io("write", path, cause))
+        })
     }
 }
 
-fn file_size(path: &Path) -> io::Result<usize> {
-    let metadata = fs::metadata(path)?;
-    if metadata.is_file() {
-        Ok(metadata.len() as usize)
-    } else {
-        Err(io::Error::other("it is not a plain file"))
+fn load(engine: &Engine, path: &Path) -> Result<Buffer<u8>, Failure> {
+    let unreadable = |cause| Failure::io("read", path, cause);
+    let metadata = fs::metadata(path).map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err(unreadable(io::Error::other("it is not a plain file")));
     }
+    let mut buffer = engine.allocate(metadata.len() as usize)?;
+    File::open(path).and_then(|file| fill(&mut buffer, file)).map_err(unreadable)?;
+    Ok(buffer)
 }
 
 fn fill(buffer: &mut Buffer<u8>, mut input: impl Read) -> io::Result<()> {
@@ -121,6 +135,17 @@ fn fill(buffer: &mut Buffer<u8>, mut input: impl Read) -> io::Result<()> {
         let bytes = &mut bytes[..piece.len()];
         input.read_exact(bytes)?;
         buffer.write_at(piece.start, bytes).map_err(io::Error::other)
+    })
+}
+
+fn save(buffer: &Buffer<u8>, path: &Path) -> io::Result<()> {
+    let mut bytes = vec![0; PIECE_SIZE];
+    files::replace(path, READ_WRITE_FOR_ALL, |file| {
+        pieces(buffer.len()).try_for_each(|piece| {
+            let bytes = &mut bytes[..piece.len()];
+            buffer.read_at(piece.start, bytes).map_err(io::Error::other)?;
+            file.write_all(bytes)
+        })
     })
 }
 

@@ -10,7 +10,7 @@ use clap::Args;
 use sedge::gpu::Extent;
 use sedge::{Engine, Module, Options, Target};
 
-use self::arguments::Argument;
+use self::arguments::{Argument, Buffers};
 use crate::{Failure, gpu, parse_size};
 
 const MOST_WARNINGS: usize = 20;
@@ -45,8 +45,9 @@ pub struct Launch {
     /// Print counts and the time on standard error
     #[arg(long)]
     stats: bool,
-    /// A number such as u32:5, s32:-1, u64:0 or f32:1.5; a struct of them such as u32:5,f32:1.5;
-    /// in:FILE for a buffer with a file's bytes; or out:FILE:BYTES for one of zeros that is saved at the end
+    /// A number such as u32:5, s32:-1, u64:0 or f32:1.5; in:FILE for a buffer with a file's bytes; inout:FILE for
+    /// one that is also saved at the end; out:FILE:BYTES for one that starts as zeros; or a struct of these,
+    /// such as u32:5,in:FILE
     #[arg(value_name = "ARG")]
     arguments: Vec<Argument>,
 }
@@ -60,14 +61,16 @@ impl Launch {
         print_warnings(&module);
         let kernel = module.kernel_dyn(&self.kernel)?;
 
-        let passed: Vec<_> = self.arguments.iter().map(|it| it.pass(&engine)).collect::<Result<_, _>>()?;
-        let bytes: Vec<_> = passed.iter().map(|it| &it.bytes[..]).collect();
+        let mut buffers = Buffers::default();
+        let passed: Vec<_> =
+            self.arguments.iter().map(|it| buffers.pass(&engine, it)).collect::<Result<_, _>>()?;
+        let bytes: Vec<_> = passed.iter().map(Vec::as_slice).collect();
         let (launch, start) = (kernel.grid(self.grid).block(self.block).shared(self.shared), Instant::now());
         gpu::watch(&engine, self.trace, self.stats, || launch.launch(&bytes))?;
         if self.stats {
             eprintln!("launch-ns: {}", start.elapsed().as_nanos());
         }
-        passed.iter().try_for_each(|it| it.save()).map(|()| 0)
+        buffers.save().map(|()| 0)
     }
 }
 

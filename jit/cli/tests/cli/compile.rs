@@ -1,8 +1,10 @@
 //! `sedge compile`.
 
+use sedge::Target;
+
 use crate::Folder;
 
-/// Uses each kind of symbol and of data. It prints two lines, and exits with 42.
+/// Uses each kind of symbol and of data. It prints two lines, and exits with 42. PTX has no data like `@relative`.
 pub const PROGRAM: &str = r#"
 import func @puts(ptr) -> i32
 weak import func @absent()
@@ -10,7 +12,7 @@ local const @"say \"hi\"; é" = ["h\xc3\xa9\"\\7\0"]
 local const @goodbye = ["bye\0"]
 const @pointers = [ptr @"say \"hi\"; é", ptr @absent]
 const @relative = [i32 0, i32 @rax - @relative]
-local data @rax = [i24 0x030228, i8 0]
+local data @rax = [i8 40, i8 2, i24 0x030201, i8 0]
 alias @second = @rax+1
 weak data @zeroed = [zeros 100000]
 local const @labels = [ptr blockaddress(@main, wrong), ptr blockaddress(@main, right)]
@@ -61,7 +63,7 @@ fn printed_ir_runs_alike() {
     let folder = Folder::with("a.sir", PROGRAM);
     folder.run("sedge compile --emit ir a.sir -o b.sir").prints(0, "");
     folder.run("sedge compile --emit ir b.sir").prints(0, &folder.read("b.sir"));
-    for target in crate::runnable_targets() {
+    for target in crate::runnable_targets().filter(|&target| target != Target::Ptx) {
         folder.run(&format!("sedge run --target {target} b.sir")).prints(42, OUTPUT);
     }
 }

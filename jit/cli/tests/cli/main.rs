@@ -2,8 +2,10 @@
 
 mod binutils;
 mod compile;
+mod cuda;
 mod emulators;
 mod file_tests;
+mod launch;
 mod manual;
 mod outputs;
 mod run;
@@ -42,6 +44,10 @@ impl Folder {
         fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 
+    fn read_bytes(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
     /// The line's words are parted by spaces.
     fn run(&self, line: &str) -> Ran {
         let mut words = line.split(' ');
@@ -68,8 +74,8 @@ impl Ran {
     }
 }
 
-fn emulated_targets() -> impl Iterator<Item = sedge::Target> {
-    runnable_targets().filter(|target| target.is_emulated())
+fn emulated_processors() -> impl Iterator<Item = sedge::Target> {
+    runnable_targets().filter(|&target| target.is_emulated() && target != sedge::Target::Ptx)
 }
 
 fn runnable_targets() -> impl Iterator<Item = sedge::Target> {

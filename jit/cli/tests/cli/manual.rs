@@ -16,12 +16,45 @@ fn replay(page: &str, file_name: &str) {
     assert!(!sessions.is_empty());
     for (file, console) in sessions {
         let folder = Folder::with(file_name, file);
-        for (line, output) in console.split("$ ").skip(1).map(|step| step.split_once('\n').unwrap()) {
+        for (line, output) in steps(console) {
             // The pages show an x86-64 host, and no other has a verdict for that target.
             let is_shown = |line: &&str| cfg!(target_arch = "x86_64") || !line.starts_with("x86_64: ");
             folder.run(line).prints(0, &output.split_inclusive('\n').filter(is_shown).collect::<String>());
         }
     }
+}
+
+/// Each command of a `console` block, with what is shown after it.
+pub fn steps(console: &str) -> impl Iterator<Item = (&str, &str)> {
+    console.split("$ ").skip(1).map(|step| step.split_once('\n').unwrap())
+}
+
+/// Runs the blocks of the page on PTX that use a file, and compares both streams.
+fn replay_ptx(fence: &str, file_name: &str) {
+    let page = include_str!("../../../../docs/ptx.md");
+    let folder = Folder::with(file_name, blocks(page, fence).concat());
+    folder.write("word", "stressed\n");
+    let consoles: Vec<_> =
+        blocks(page, "```console\n").into_iter().filter(|it| it.contains(file_name)).collect();
+    assert!(!consoles.is_empty());
+    for (line, output) in consoles.into_iter().flat_map(steps) {
+        let ran = folder.run(line);
+        assert_eq!(ran.status, Some(if output.starts_with("sedge: trap") { 134 } else { 0 }), "{ran:?}");
+        assert_eq!(ran.stdout + &ran.stderr, output);
+    }
+}
+
+#[test]
+fn the_launches_print_what_is_shown() {
+    replay_ptx("```ptx\n", "reverse.ptx");
+    let shown = blocks(include_str!("../../../../docs/ptx.md"), "```ptx\n");
+    assert_eq!(shown, [include_str!("../../../examples/reverse.ptx")]);
+}
+
+#[test]
+#[ignore = "needs clang-19"]
+fn the_cuda_example_prints_what_is_shown() {
+    replay_ptx("```cuda\n", "squares.cu");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use sedge::Target;
 
 use crate::compile::{OUTPUT, PROGRAM};
-use crate::{Folder, emulated_targets};
+use crate::{Folder, emulated_processors};
 
 fn compiled(target: Target) -> Folder {
     let folder = Folder::with("a.sir", PROGRAM);
@@ -15,7 +15,7 @@ fn compiled(target: Target) -> Folder {
 
 #[test]
 fn every_stage_runs_alike() {
-    for target in emulated_targets() {
+    for target in emulated_processors() {
         let folder = compiled(target);
         folder.run(&format!("sedge compile --target {target} --emit obj a.s -o b.o")).prints(0, "");
         folder.run("sedge compile --emit exe b.o -o b").prints(0, "");
@@ -66,7 +66,7 @@ func @main(%argc: i32, %argv: ptr) {
     ret
 }"#;
     let folder = Folder::with("a.sir", text);
-    for target in emulated_targets() {
+    for target in emulated_processors() {
         folder.run(&format!("sedge compile --target {target} --emit exe a.sir -o a")).prints(0, "");
         for word in ["word", &"long".repeat(1000)] {
             folder.run(&format!("sedge run a -- {word}")).prints(0, &format!("{word} 2.5\n"));

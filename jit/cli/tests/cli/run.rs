@@ -1,5 +1,7 @@
 //! `sedge run`.
 
+use sedge::Target;
+
 use crate::{Folder, runnable_targets};
 
 /// A program that prints a line, then runs these statements.
@@ -29,7 +31,9 @@ fn each_ending_has_its_status_and_keeps_the_output() {
 #[test]
 fn a_fault_or_an_abort_ends_as_a_trap_does() {
     for target in runnable_targets() {
-        for statements in ["store i8 0, 1, volatile\n ret 0", "call @abort()\n ret 0"] {
+        // Every address of the SPU is valid.
+        let stray_store = (target != Target::Spu).then_some("store i8 0, 1, volatile\n ret 0");
+        for statements in stray_store.into_iter().chain(["call @abort()\n ret 0"]) {
             let ran = program("import func @abort()", statements)
                 .run(&format!("sedge run --target {target} a.sir"));
             assert_eq!(ran.complains("fault").status, Some(134));

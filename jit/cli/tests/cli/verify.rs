@@ -12,7 +12,10 @@ fn assert_verdict(name: &str, text: &str, status: i32, line: &str) {
 fn the_programs_own_output_is_kept_back() {
     let ran = Folder::with("a.sir", crate::compile::PROGRAM).run("sedge verify a.sir");
     let host = if cfg!(target_arch = "x86_64") { "x86_64: agrees in 3 calls\n" } else { "" };
-    ran.prints(0, &format!("{host}hexagon: agrees in 3 calls\nxcore: agrees in 3 calls\n"));
+    let emulated =
+        ["hexagon", "xcore", "spu"].map(|target| format!("{target}: agrees in 3 calls\n")).concat();
+    let gpu = "ptx: does not fit: on ptx, @relative cannot start with the distance between two symbols\n";
+    ran.prints(0, &[host, &emulated, gpu].concat());
 }
 
 /// The interpreter's heap is smaller than the host's, which is a difference that no fault of ours is needed for.

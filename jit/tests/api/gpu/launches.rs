@@ -47,7 +47,10 @@ fn a_lookup_checks_what_the_text_states() {
     assert_fails(module.kernel::<fn(Ptr<f32>)>("scale"), "@scale has 2 parameters, not 1");
     assert_fails(module.kernel::<fn(u32, f32)>("scale"), "as parameter 1, not i32");
     assert_fails(module.kernel::<fn(Ptr<f32>, u32)>("scale"), "f32` as parameter 2, not i32");
-    assert_fails(module.kernel::<fn(ByValue<[i32; 3]>, u8)>("weigh"), "8 bytes as parameter 1, not a struct of 12");
+    assert_fails(
+        module.kernel::<fn(ByValue<[i32; 3]>, u8)>("weigh"),
+        "8 bytes as parameter 1, not a struct of 12",
+    );
     assert_fails(module.kernel::<fn() -> u32>("spin"), "has no results");
     assert_fails(module.kernel_dyn("thread_index"), "is not a kernel: the module has @add_twice, @greet,");
     assert_fails(module.func::<fn()>("spin"), "@spin is a kernel");
@@ -95,7 +98,9 @@ fn an_unknown_instruction_stops_only_its_own_kernel() {
 fn a_fault_names_its_place_and_harms_no_later_launch() {
     let (engine, module) = load(Options::default());
     let mut data = engine.buffer(&[1.0; 39]).unwrap();
-    let Err(Error::Trap(trap)) = scale(&module).grid(2).block([4, 5]).launch(&mut data, 1.0) else { panic!() };
+    let Err(Error::Trap(trap)) = scale(&module).grid(2).block([4, 5]).launch(&mut data, 1.0) else {
+        panic!()
+    };
     assert_eq!((trap.kind(), trap.address()), (TrapKind::Fault, Some(data.ptr().address() + 4 * 39)));
     let line = format!("kernels.ptx:{}", line_of("ld.global.f32"));
     for part in ["out of bounds", "@scale", &line, "block (1,0,0)", "thread (3,4,0)"] {

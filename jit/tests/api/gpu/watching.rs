@@ -20,12 +20,18 @@ fn a_trace_has_a_line_for_each_warp_instruction() {
     engine.with_gpu(|gpu| gpu.start_trace(trace.reopen().unwrap())).unwrap();
     weigh.grid(1).block(40).launch(&[&[0; 8], &[0]]).unwrap();
     let stats = engine.stats();
-    assert_eq!((stats.executed_instructions, stats.thread_instructions), (2 * WEIGH_LENGTH, 40 * WEIGH_LENGTH));
+    assert_eq!(
+        (stats.executed_instructions, stats.thread_instructions),
+        (2 * WEIGH_LENGTH, 40 * WEIGH_LENGTH)
+    );
 
     engine.with_gpu(|gpu| gpu.end_trace()).unwrap();
     weigh.grid(1).launch(&[&[0; 8], &[0]]).unwrap();
     let trace = fs::read_to_string(trace).unwrap();
-    assert_eq!((trace.lines().count() as u64, trace.matches("red.global.add").count()), (2 * WEIGH_LENGTH, 2));
+    assert_eq!(
+        (trace.lines().count() as u64, trace.matches("red.global.add").count()),
+        (2 * WEIGH_LENGTH, 2)
+    );
 }
 
 #[test]
@@ -66,7 +72,8 @@ fn a_memory_hook_sees_only_its_own_bytes() {
     });
     hooked.unwrap();
     scale(&module).grid(1).block(3).launch(&mut data, 4.0).unwrap();
-    let expected = [(false, 2_f32), (true, 8.0)].map(|(is_store, it)| (1, is_store, second, it.to_le_bytes().into()));
+    let expected =
+        [(false, 2_f32), (true, 8.0)].map(|(is_store, it)| (1, is_store, second, it.to_le_bytes().into()));
     assert_eq!(seen.try_iter().collect::<Vec<_>>(), expected);
 }
 
