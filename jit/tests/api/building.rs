@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use sedge::types::*;
-use sedge::{Access, Builder, Error, Ref, Signature, TrapKind, Val};
+use sedge::{Access, Builder, Error, Ref, Signature, Target, TrapKind, Val};
 
 use crate::{assert_fails, define, engines, redefine, strict_engines, trap_of};
 
