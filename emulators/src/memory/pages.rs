@@ -23,8 +23,8 @@ pub struct Pages {
 
 struct Page {
     position: usize,
-    /// Covers the addresses that have been fetched since they last changed.
-    code: Option<Span>,
+    /// The addresses that have been fetched since they last changed, in order. There may be data between them.
+    code: Vec<Span>,
     /// A snapshot's copy, while the page still equals it.
     saved: Option<Arc<[u8]>>,
 }
@@ -69,7 +69,7 @@ impl Pages {
         self.by_address.entry(page_of(address).start).or_insert_with(|| {
             let position = self.vacant.pop().unwrap_or(self.storage.len());
             self.storage.resize(self.storage.len().max(position + SIZE), 0);
-            Page { position, code: None, saved: None }
+            Page { position, code: Vec::new(), saved: None }
         })
     }
 
@@ -92,27 +92,28 @@ impl Pages {
 
     pub fn note_code(&mut self, span: Span) {
         for part in split(span) {
-            cover(&mut self.make(part.start).code, part);
+            let code = &mut self.make(part.start).code;
+            let touched = code.partition_point(|it| it.end < part.start)
+                ..code.partition_point(|it| it.start <= part.end);
+            let joined = code.drain(touched.clone()).fold(part, cover);
+            code.insert(touched.start, joined);
         }
     }
 
     /// Reports the code in a span as changed.
     pub fn forget_code(&mut self, span: &Span) {
         for (_, page) in self.by_address.range_mut(page_of(span.start).start..span.end) {
-            if let Some(code) = page.code.take_if(|code| !intersection(code, span).is_empty()) {
-                cover(&mut self.changed_code, code);
-            }
+            let changed = page.code.extract_if(.., |code| !intersection(code, span).is_empty());
+            self.changed_code = changed.chain(self.changed_code.take()).reduce(cover);
         }
     }
 
     /// The part of an address's page, around that address, where a store changes no code.
     pub fn data_around(&self, address: u64) -> Span {
         let page = page_of(address);
-        match self.by_address.get(&page.start).and_then(|page| page.code.as_ref()) {
-            Some(code) if address < code.start => page.start..code.start,
-            Some(code) => code.end..page.end,
-            None => page,
-        }
+        let code = self.by_address.get(&page.start).map_or(&[][..], |page| &page.code);
+        let (before, after) = code.split_at(code.partition_point(|code| code.start <= address));
+        before.last().map_or(page.start, |code| code.end)..after.first().map_or(page.end, |code| code.start)
     }
 
     pub fn save(&mut self) -> SavedPages {
@@ -146,9 +147,8 @@ pub fn intersection(a: &Span, b: &Span) -> Span {
     a.start.max(b.start)..a.end.min(b.end)
 }
 
-fn cover(covered: &mut Option<Span>, more: Span) {
-    *covered =
-        Some(covered.take().map_or(more.clone(), |old| old.start.min(more.start)..old.end.max(more.end)));
+fn cover(a: Span, b: Span) -> Span {
+    a.start.min(b.start)..a.end.max(b.end)
 }
 
 /// The parts of a span that lie in each page.

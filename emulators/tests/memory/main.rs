@@ -80,6 +80,7 @@ fn room_starts_at_a_page() {
 fn data_beside_code_does_not_change_it() {
     let mut memory = mapped(64, Permissions::ALL);
     memory.fetch::<4>(START + 16).unwrap();
+    memory.fetch::<4>(START + 32).unwrap();
     for offset in [12, 20, 0, 60] {
         memory.store(START + offset, [1; 4]).unwrap();
     }
