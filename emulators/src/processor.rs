@@ -114,6 +114,8 @@ pub enum Exit {
     Budget,
     /// The program counter is past the packet that asked, which has been counted.
     SystemCall,
+    /// The same for an instruction that has done the work of so many more, which the budget must pay for.
+    Worked(u64),
     /// The program counter is at the packet at fault, which has changed nothing and has not been counted.
     Exception(Exception),
 }
@@ -139,6 +141,8 @@ pub enum Exception {
     Deadlock,
     /// The condition of a halt instruction holds.
     Halt,
+    /// The stack would run into code or data that nothing else protects.
+    StackOverflow,
     /// The instruction waits on the channel with this name. It is tried again by the next run.
     Blocked(&'static str),
 }
@@ -160,6 +164,7 @@ impl fmt::Display for Exception {
             Exception::Unsupported(part) => write!(f, "the emulator does not support {part}"),
             Exception::Deadlock => write!(f, "deadlock"),
             Exception::Halt => write!(f, "halt instruction"),
+            Exception::StackOverflow => write!(f, "the stack would run into the code and data"),
             Exception::Blocked(channel) => write!(f, "blocked on channel {channel}"),
         }
     }

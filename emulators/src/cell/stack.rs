@@ -3,6 +3,8 @@
 //! Word 0 of `$sp` is the stack pointer, and word 1 counts the bytes left below it. Code changes both at once,
 //! and traps if the count goes negative. Each frame starts with a copy of its caller's `$sp`, the *back chain*,
 //! which a return may load. So when the heap grows, the count is lowered in the register and in each of those.
+//!
+//! Other people's code seldom looks at the count, so the processor also stops a stack that reaches the data.
 
 use super::QUADWORD_SIZE;
 use crate::Emulator;
@@ -43,6 +45,14 @@ impl Emulator {
 
     fn least_stack_limit(&self) -> u32 {
         self.store.end().max(self.platform.areas.data.start).next_multiple_of(LIMIT_GRAIN)
+    }
+
+    /// Tells an SPU where its stack must stop.
+    pub(crate) fn guard_data(&mut self) {
+        let end = self.store.end();
+        if let Some(spu) = self.spu() {
+            spu.set_stack_floor(end);
+        }
     }
 
     /// A stack with no frames takes back what has been freed.

@@ -100,6 +100,7 @@ impl Emulator {
 
     pub fn is_stack_overflow(&self, exception: Exception) -> bool {
         match exception {
+            Exception::StackOverflow => true,
             Exception::Trap(code) => self.platform.system == System::Cell && code == STACK_OVERFLOW,
             Exception::Memory(Fault { kind: FaultKind::Unmapped, access, address }) => {
                 access != Access::Fetch && self.platform.areas.stack.contains(&address)

@@ -23,8 +23,9 @@ pub enum Stop {
 
 impl Emulator {
     /// Runs whole packets until the budget of instructions is spent, and leaves what is left of it.
-    /// A system call that does much work spends more than its one instruction.
+    /// A system call or a DMA that does much work spends more than its one instruction.
     pub fn run(&mut self, budget: &mut u64) -> Stop {
+        self.guard_data();
         let mut stop = self.ending;
         while stop.is_none() && *budget > 0 {
             stop = if self.probes.is_empty() { self.run_freely(budget) } else { self.step_observed(budget) };
@@ -60,6 +61,10 @@ impl Emulator {
     pub(super) fn attend(&mut self, exit: Exit, budget: &mut u64) -> Option<Stop> {
         match exit {
             Exit::Budget => None,
+            Exit::Worked(cost) => {
+                *budget = budget.saturating_sub(cost);
+                None
+            }
             Exit::Exception(exception @ Exception::Memory(fault))
                 if self.platform.system == System::Xmos && fault.kind == FaultKind::Protected =>
             {

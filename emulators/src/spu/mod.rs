@@ -14,7 +14,7 @@ mod meanings;
 mod registers;
 
 use sedge_isa::spu::{
-    INSTRUCTION_BYTES, Immediate, Instruction, Interrupts, LOCAL_STORE_BYTES, Opcode, QUADWORD_BYTES, decode,
+    INSTRUCTION_BYTES, Instruction, Interrupts, LOCAL_STORE_BYTES, Opcode, QUADWORD_BYTES, decode,
 };
 
 use self::channels::{Channels, Storage};
@@ -28,6 +28,8 @@ use crate::memory::Memory;
 use crate::processor::{Counts, Description, Exception, Exit, Processor, State};
 
 const INTERRUPT_HANDLER: u32 = 0;
+/// The code of `stopd`.
+const DEBUGGING_STOP: u32 = 0x3fff;
 
 /// A `stop` ends a run as an [`Exit::SystemCall`].
 #[derive(Default)]
@@ -46,14 +48,17 @@ struct Saved {
     stop_code: u32,
 }
 
+#[inline]
 fn instruction_address(address: u32) -> u32 {
     address & (LOCAL_STORE_BYTES - INSTRUCTION_BYTES as u32)
 }
 
+#[inline]
 fn quadword_address(address: u32) -> u32 {
     address & (LOCAL_STORE_BYTES - QUADWORD_BYTES as u32)
 }
 
+#[inline]
 fn following(address: u32) -> u32 {
     instruction_address(address + INSTRUCTION_BYTES as u32)
 }
@@ -63,6 +68,11 @@ impl Spu {
     /// That of the last `stop`.
     pub fn stop_code(&self) -> u32 {
         self.stop_code
+    }
+
+    /// Makes it an exception for a stack that is above an address to grow down to it. The hardware has no such check.
+    pub fn set_stack_floor(&mut self, address: u32) {
+        self.core.stack_floor = Some(address);
     }
 
     /// Sends a word to `SPU_RdInMbox`, and returns whether there was room for it.
@@ -91,7 +101,7 @@ impl Spu {
 }
 
 impl Spu {
-    /// Runs until the interpreter pauses, and does what it paused for. Gives the exit of a `stop`.
+    /// Runs until the interpreter pauses, and does what it paused for. Gives the exit of a `stop` or a DMA.
     fn advance(&mut self, memory: &mut Memory, budget: &mut u64) -> Result<Option<Exit>, Exception> {
         self.code.prepare(memory, self.core.pc)?;
         let allowed = (*budget).min(self.channels.events.instructions_to_timer());
@@ -101,12 +111,23 @@ impl Spu {
         match pause {
             Pause::Stale => {}
             Pause::Interrupts(change) => self.change_interrupts(change),
-            Pause::Exception(exception) => return Err(exception),
-            Pause::System(instruction) => {
-                self.core.pc = self.serve(instruction, memory)?;
-                self.spend(1, budget);
-                if matches!(instruction.opcode, Opcode::Stop | Opcode::Stopd) {
-                    return Ok(Some(Exit::SystemCall));
+            Pause::Halt => return Err(Exception::Halt),
+            Pause::StackOverflow => return Err(Exception::StackOverflow),
+            Pause::Load(address) => {
+                let value = u128::from_be_bytes(memory.load(address)?);
+                self.core.set_register(self.code.at(self.core.pc).rt, value);
+                self.retire(following(self.core.pc), budget);
+            }
+            Pause::Store(address) => {
+                memory.store(address, self.core.register(self.code.at(self.core.pc).rt).to_be_bytes())?;
+                self.retire(following(self.core.pc), budget);
+            }
+            Pause::System => {
+                let instruction = self.code.at(self.core.pc);
+                let (next, exit) = self.serve(instruction, memory)?;
+                self.retire(next, budget);
+                if exit.is_some() {
+                    return Ok(exit);
                 }
             }
         }
@@ -114,26 +135,36 @@ impl Spu {
         Ok(None)
     }
 
+    fn retire(&mut self, next: u32, budget: &mut u64) {
+        self.core.pc = next;
+        self.spend(1, budget);
+    }
+
     fn spend(&mut self, instructions: u64, budget: &mut u64) {
         *budget -= instructions;
         self.channels.events.pass_time(instructions);
     }
 
-    /// Runs an instruction that the interpreter does not, and gives the address of the next.
-    fn serve(&mut self, instruction: Instruction, memory: &mut Memory) -> Result<u32, Exception> {
+    /// Runs an instruction that the interpreter does not, and gives the address of the next, and any exit.
+    fn serve(
+        &mut self,
+        instruction: Instruction,
+        memory: &mut Memory,
+    ) -> Result<(u32, Option<Exit>), Exception> {
         let Instruction { opcode, rt, ra, immediate, interrupts, .. } = instruction;
         let (core, channels, channel) = (&mut self.core, &mut self.channels, immediate as u32);
-        let (next, mut target) = (following(core.pc), None);
+        let (next, mut target, mut exit) = (following(core.pc), None, None);
         match opcode {
-            Opcode::Stop => self.stop_code = immediate as u32,
-            Opcode::Stopd => self.stop_code = *Immediate::StopCode.range().end() as u32,
+            Opcode::Stop => (self.stop_code, exit) = (immediate as u32, Some(Exit::SystemCall)),
+            Opcode::Stopd => (self.stop_code, exit) = (DEBUGGING_STOP, Some(Exit::SystemCall)),
             Opcode::Fscrrd => core.set_register(rt, core.status.to_bits()),
             Opcode::Fscrwr => core.status = Status::from_bits(core.register(ra)),
             Opcode::Rchcnt => core.set_register(rt, scalar(channels.count(channel))),
             Opcode::Rdch => core.set_register(rt, scalar(channels.read(channel)?)),
             Opcode::Wrch => {
-                let storage = &mut Storage { local: memory, main: &mut self.main_memory };
+                let storage = &mut Storage { local: memory, main: &mut self.main_memory, cost: 0 };
                 channels.write(channel, preferred(core.register(rt)), storage)?;
+                exit = (storage.cost > 0).then_some(Exit::Worked(storage.cost));
             }
             Opcode::Iret => target = Some(channels.return_address),
             Opcode::Bisled => {
@@ -145,7 +176,7 @@ impl Spu {
         if target.is_some() {
             self.change_interrupts(interrupts);
         }
-        Ok(target.map_or(next, instruction_address))
+        Ok((target.map_or(next, instruction_address), exit))
     }
 
     fn change_interrupts(&mut self, change: Interrupts) {

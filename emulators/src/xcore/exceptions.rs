@@ -41,9 +41,8 @@ impl Kind {
             Exception::Arithmetic => (Kind::Arithmetic, 0),
             Exception::Trap(_) => (Kind::Ecall, 0),
             Exception::Other { number, data, .. } => (named(number)?.0, data),
-            Exception::Unsupported(_) | Exception::Deadlock | Exception::Halt | Exception::Blocked(_) => {
-                return None;
-            }
+            Exception::Unsupported(_) | Exception::Deadlock => return None,
+            Exception::Halt | Exception::StackOverflow | Exception::Blocked(_) => return None,
         })
     }
 

@@ -93,6 +93,7 @@ impl XCore {
                 self.with_tile(|tile| tile.schedule(quantum));
                 Ok(())
             }
+            Exit::Worked(_) => unreachable!("the interpreter runs only plain instructions"),
             Exit::SystemCall => self.step_tile(counts, |tile| tile.serve(memory)),
             Exit::Exception(exception) if exceptions::is_for_host(exception) => Err(exception),
             Exit::Exception(exception) => self.step_tile(counts, |tile| tile.raise(memory, exception)),

@@ -99,6 +99,21 @@ fn a_multiply_add_of_singles_is_truncated_once() {
     }
 }
 
+/// Here the sum is often too long for a double, or cancels to its last bits.
+#[test]
+fn singles_of_ordinary_sizes_are_truncated_once_too() {
+    let (mut random, mut guest) = (Random::new(), Guest::new("fma $3,$4,$5,$3"));
+    for _ in 0..4000 {
+        let mut single =
+            || random.float(32) as u32 & (SIGN | (LEAST - 1)) | (random.within(80..=195) as u32 * LEAST);
+        let [a, b, c] = [single(), single(), single()];
+        let c = random.pick(&[c, (-f32::from_bits(a) * f32::from_bits(b)).to_bits()]);
+        let (result, flags) = truncated_multiply_add([a, b, c]);
+        let found = guest.compute([a, b, c].map(|word| quadword([word; 4])), 0);
+        assert_eq!(found, [result, flags].map(|word| quadword([word; 4])), "{:x?}", [a, b, c]);
+    }
+}
+
 #[test]
 fn estimates_have_twelve_good_bits() {
     let mut random = Random::new();
@@ -177,6 +192,26 @@ fn doubles_round_as_ieee_does_in_the_mode_of_their_lane() {
                     modes[lane]
                 );
             }
+        }
+    }
+}
+
+/// Flags that are raised already let the emulator take a shorter way.
+#[test]
+fn raised_flags_change_neither_a_result_nor_the_other_flags() {
+    let mut random = Random::new();
+    for instruction in ["dfa $3,$4,$5", "dfm $3,$4,$5", "dfnms $3,$4,$5", "frds $3,$4"] {
+        let mut guest = Guest::new(instruction);
+        for _ in 0..600 {
+            let operands =
+                [(); 3].map(|()| u128::from(random.float(64)) << 64 | u128::from(random.float(64)));
+            let raised = quadword([0, random.bits() & 0x3f00, random.bits() & 0x3f00, 0]);
+            let [result, flags] = guest.compute(operands, 0);
+            assert_eq!(
+                guest.compute(operands, raised),
+                [result, flags | raised],
+                "{instruction} of {operands:x?}"
+            );
         }
     }
 }

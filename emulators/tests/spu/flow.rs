@@ -109,6 +109,35 @@ fn memory_that_is_held_back_faults() {
 }
 
 #[test]
+fn a_stack_stops_before_it_reaches_the_data() {
+    const FLOOR: u32 = 0x1000;
+    for (frame, pc) in [
+        ("stqd $sp,-48($sp); ai $sp,$sp,-48", 8),
+        ("stqx $sp,$sp,$3; a $sp,$sp,$3", 8),
+        ("ai $sp,$sp,-48; stqd $3,0($sp)", 8),
+        ("il $4,-0x4000; a $sp,$sp,$4", 12),
+    ] {
+        let mut guest = Guest::new(&format!("il $sp,0x2000; il $3,-48; 1: {frame}; br 1b"));
+        guest.spu.set_stack_floor(FLOOR);
+        assert_eq!((guest.exception(), guest.spu.pc()), (Exception::StackOverflow, pc), "{frame}");
+        assert!(guest.spu.word(1) > FLOOR);
+        assert_eq!(guest.bytes(FLOOR - 256, 256), [0; 256]);
+    }
+}
+
+#[test]
+fn a_stack_within_the_data_and_a_count_in_its_register_are_left_alone() {
+    for program in
+        ["il $sp,0x1000; stqd $sp,-32($sp); ai $sp,$sp,-32", "il $1,0x1002; ai $1,$1,-1; ai $1,$1,-33"]
+    {
+        let mut guest = Guest::new(program);
+        guest.spu.set_stack_floor(0x1000);
+        guest.stop();
+        assert_eq!(guest.spu.word(1), 0x1000 - 32);
+    }
+}
+
+#[test]
 fn a_budget_is_exact() {
     let mut guest = Guest::new("1: ai $3,$3,1; br 1b");
     assert_eq!(guest.run(1001), Exit::Budget);

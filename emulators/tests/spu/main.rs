@@ -50,10 +50,15 @@ impl Guest {
         self.spu.run(&mut self.memory, budget, &mut self.counts)
     }
 
+    /// Goes on after each DMA.
+    fn finish(&mut self) -> Exit {
+        (0..BUDGET).map(|_| self.run(BUDGET)).find(|exit| !matches!(exit, Exit::Worked(_))).unwrap()
+    }
+
     /// Runs to a `stop`, and gives its code.
     #[track_caller]
     fn stop(&mut self) -> u32 {
-        assert_eq!(self.run(BUDGET), Exit::SystemCall, "at {:#x}", self.spu.pc());
+        assert_eq!(self.finish(), Exit::SystemCall, "at {:#x}", self.spu.pc());
         self.spu.stop_code()
     }
 
@@ -66,7 +71,7 @@ impl Guest {
 
     #[track_caller]
     fn exception(&mut self) -> Exception {
-        match self.run(BUDGET) {
+        match self.finish() {
             Exit::Exception(exception) => exception,
             other => panic!("the run ended with {other:?} at {:#x}", self.spu.pc()),
         }

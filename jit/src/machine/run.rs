@@ -54,7 +54,7 @@ impl Machine {
     }
 
     /// Runs until something stops it, or it has executed `budget` instructions. A packet is never split, so
-    /// the last may go past the budget. A call to the system also spends budget in proportion to its work.
+    /// the last may go past the budget. A call to the system, or a DMA, also spends budget in proportion to its work.
     ///
     /// Only a machine that was made from a [`Program`](crate::Program) gives errors: those of its traps and
     /// its imports.

@@ -34,10 +34,10 @@ impl Machine {
     }
 }
 
-impl<'a> Spu<'a> {
+impl Spu<'_> {
     /// The bytes from effective address 0 on, of which there are none at first. DMA beyond them is a fault.
     /// Like the state of a device, they are not part of a snapshot.
-    pub fn main_memory(self) -> &'a mut Vec<u8> {
+    pub fn main_memory(&mut self) -> &mut Vec<u8> {
         &mut self.0.main_memory
     }
 

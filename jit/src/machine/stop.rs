@@ -53,7 +53,7 @@ pub enum FaultKind {
     Misaligned,
     /// The bytes are not an instruction, or not a packet that the processor would run.
     Illegal,
-    /// A trap instruction that is not a system call. On an SPU, that is a halt or a `stop`.
+    /// A trap instruction that is not a system call. On an SPU, that is a halt, a `stop` or a stack overflow.
     Trap,
     /// A division by zero, or one whose quotient does not fit.
     Arithmetic,
@@ -91,7 +91,7 @@ impl Fault {
                 memory::FaultKind::Misaligned => (FaultKind::Misaligned, fault.address),
             },
             Exception::Illegal(_) => (FaultKind::Illegal, guest.pc()),
-            Exception::Trap(_) | Exception::Halt => (FaultKind::Trap, guest.pc()),
+            Exception::Trap(_) | Exception::Halt | Exception::StackOverflow => (FaultKind::Trap, guest.pc()),
             Exception::Arithmetic => (FaultKind::Arithmetic, guest.pc()),
             Exception::Other { number: DMA_ERROR, .. } if guest.platform.has_local_store() => {
                 (FaultKind::Dma, guest.pc())

@@ -16,6 +16,8 @@ pub const LINE_BYTES: u32 = 128;
 const QUADWORD: u32 = QUADWORD_BYTES as u32;
 const LARGEST_SIZE: u32 = 16 << 10;
 const SIGNAL_BYTES: u32 = 4;
+/// The host moves about this many in the time of an instruction or two.
+const BYTES_PER_INSTRUCTION: u32 = 256;
 
 /// An element of a list is a bit that stalls it, a size, and the low word of an address.
 const ELEMENT_BYTES: u32 = 8;
@@ -24,6 +26,8 @@ const ELEMENT_SIZE_MASK: u32 = 0x7fff;
 pub struct Storage<'a> {
     pub local: &'a mut Memory,
     pub main: &'a mut [u8],
+    /// What the work so far takes from a budget of instructions.
+    pub cost: u64,
 }
 
 /// What is written to the channels before a command.
@@ -129,6 +133,7 @@ impl Command {
         while list.size > 0 && !self.is_stalled {
             let mut element = [0; ELEMENT_BYTES as usize];
             storage.local.read(list.low % LOCAL_STORE_BYTES, &mut element)?;
+            storage.cost += 1;
             let element = i64::from_be_bytes(element);
             let (size, low) = ((element >> u32::BITS) as u32 & ELEMENT_SIZE_MASK, element as u32);
             // Each element starts in a new quadword, at the same place as in main memory.
@@ -187,6 +192,7 @@ impl Storage<'_> {
         let access = if direction == Direction::Get { Access::Store } else { Access::Load };
         self.local.check(access, local, first.len())?;
         self.local.check(access, 0, wrapped.len())?;
+        self.cost += u64::from(parameters.size / BYTES_PER_INSTRUCTION);
         for (address, bytes) in [(local, first), (0, wrapped)] {
             match direction {
                 Direction::Get => self.local.write(address, bytes)?,
@@ -203,6 +209,7 @@ impl Storage<'_> {
         let size = (parameters.low % LINE_BYTES + parameters.size).next_multiple_of(LINE_BYTES);
         let range = Parameters { size, ..parameters.line() }.range_in(self.main)?;
         self.main[range].fill(0);
+        self.cost += u64::from(size / BYTES_PER_INSTRUCTION);
         Ok(())
     }
 }

@@ -1,12 +1,16 @@
-//! Double precision. Each routine gives bits and flags.
+//! Double precision, which is IEEE's, except that a subnormal operand counts as zero and there is only one NaN
+//! among the results.
 //!
-//! It is IEEE's, except that a subnormal operand counts as zero and there is only one NaN among the results.
+//! The host computes both lanes, rounded to nearest, along with what that loses. Software floats take over for
+//! the other modes, and for flags that cannot be told so near the ends of the range. But a flag that is raised
+//! already need not be told.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, f64x2, mask64x2, u32x4, u64x2};
 use rustc_apfloat::ieee::{Double, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert, Round, Status};
 
-use super::flag;
-use super::single::power_of_two;
+use super::{Flagged, number, power_of_two, vector};
 use crate::rounding::{self, two_sum, wide_sum};
 
 const OVERFLOW: u32 = 0x2000;
@@ -16,98 +20,225 @@ const INVALID: u32 = 0x400;
 const NAN_OPERAND: u32 = 0x200;
 const SUBNORMAL_OPERAND: u32 = 0x100;
 
-const NAN: u64 = 0x7ff8_0000_0000_0000;
-const SINGLE_NAN: u32 = 0x7fc0_0000;
+/// Where a lane has its parts, as shifts within a register and within FPSCR.
+struct Lane {
+    value: u32,
+    mode: u32,
+    flags: u32,
+}
+
+const LANES: [Lane; 2] = [Lane { value: 64, mode: 106, flags: 64 }, Lane { value: 0, mode: 104, flags: 32 }];
+const MODES: [Round; 4] =
+    [Round::NearestTiesToEven, Round::TowardZero, Round::TowardPositive, Round::TowardNegative];
+const MODE_BITS: u128 = (MODES.len() as u128 - 1) * (1 << LANES[0].mode | 1 << LANES[1].mode);
+
+/// A single is in the high word of its lane.
+#[derive(Clone, Copy)]
+struct Format {
+    nan: u64,
+    least_normal: f64,
+}
+
+const DOUBLE: Format = Format { nan: 0x7ff8_0000_0000_0000, least_normal: f64::MIN_POSITIVE };
+const SINGLE: Format = Format { nan: 0x7fc0_0000_0000_0000, least_normal: f32::MIN_POSITIVE as f64 };
 
 /// Between these, neither a product nor what its rounding loses comes near the ends of the range.
 const SMALL: f64 = power_of_two(-900);
 const LARGE: f64 = power_of_two(1000);
 
-pub fn multiply_add(operands: [u64; 3], mode: Round) -> (u64, u32) {
-    let [(a, a_flags), (b, b_flags), (c, c_flags)] = operands.map(operand);
-    let (bits, flags) = fused(a, b, c, mode);
-    (bits, flags | a_flags | b_flags | c_flags)
+/// Takes finite operands, and gives bits and flags.
+type Software = fn([Quad; 3], Round) -> (u64, u32);
+
+/// What the host has made of an operation, which is seen as `a * b + c`.
+struct Nearest<S: Simd> {
+    operands: [f64x2<S>; 3],
+    format: Format,
+    bits: u64x2<S>,
+    value: f64x2<S>,
+    is_inexact: mask64x2<S>,
+    /// Whether that can be trusted, and the result does not underflow.
+    is_sure: mask64x2<S>,
 }
 
-pub fn negated_multiply_add(operands: [u64; 3], mode: Round) -> (u64, u32) {
-    let (bits, flags) = multiply_add(operands, mode);
-    (if bits == NAN { NAN } else { (-f64::from_bits(bits)).to_bits() }, flags)
+#[inline(always)]
+pub fn sum<S: Simd>(status: u32x4<S>, a: f64x2<S>, b: f64x2<S>) -> Flagged<S> {
+    let ([a, b], flags) = flush([a, b]);
+    let operands = [a, f64x2::splat(a.simd, 1.0), b];
+    let sum = a + b;
+    let is_inexact = (sum - a).simd_ne(b) | (sum - b).simd_ne(a);
+    let nearest = Nearest::new(operands, sum, is_inexact, mask64x2::splat(a.simd, true));
+    nearest.conclude(status, flags, |[a, _, b], mode| round::<Double>(wide_sum(a, b, mode).value, mode))
 }
 
-fn fused(a: f64, b: f64, c: f64, mode: Round) -> (u64, u32) {
-    let (product, result) = (a * b, a.mul_add(b, c));
-    let is_ordinary = (product.abs() > SMALL || a == 0.0 || b == 0.0) && product.abs() + c.abs() < LARGE;
-    if is_ordinary && mode == Round::NearestTiesToEven {
-        // This is Boldo and Muller's exact error of a fused multiply-add.
-        let (tail, tail_error) = two_sum(c, a.mul_add(b, -product));
-        let (sum, sum_error) = two_sum(product, tail);
-        (result.to_bits(), flag(sum - result + sum_error != -tail_error, INEXACT))
-    } else if result.is_nan() {
-        let is_invalid = !a.is_nan() && !b.is_nan() && (product.is_nan() || !c.is_nan());
-        (NAN, flag(is_invalid, INVALID))
-    } else if a.is_infinite() || b.is_infinite() || c.is_infinite() {
-        (result.to_bits(), 0)
-    } else {
-        fused_slowly(a, b, c, mode)
+#[inline(always)]
+pub fn product<S: Simd>(status: u32x4<S>, a: f64x2<S>, b: f64x2<S>) -> Flagged<S> {
+    let ([a, b], flags) = flush([a, b]);
+    let operands = [a, b, f64x2::splat(a.simd, 0.0)];
+    let product = a * b;
+    let is_inexact = a.mul_sub_precise(b, product).simd_ne(0.0);
+    let nearest = Nearest::new(operands, product, is_inexact, is_far_from_underflow(a, b));
+    nearest.conclude(status, flags, |[a, b, _], mode| round::<Double>((a * b).value, mode))
+}
+
+#[inline(always)]
+pub fn multiply_add<S: Simd>(status: u32x4<S>, operands: [f64x2<S>; 3]) -> Flagged<S> {
+    let (operands @ [a, b, c], flags) = flush(operands);
+    let (product, result) = (a * b, a.mul_add_precise(b, c));
+    // This is Boldo and Muller's exact error of a fused multiply-add.
+    let (tail, tail_error) = two_sum(c, a.mul_sub_precise(b, product));
+    let (sum, sum_error) = two_sum(product, tail);
+    let is_inexact = (result - sum - sum_error).simd_ne(tail_error);
+    let is_sure = is_far_from_underflow(a, b) & (product.abs() + c.abs()).simd_lt(LARGE);
+    Nearest::new(operands, result, is_inexact, is_sure).conclude(status, flags, |[a, b, c], mode| {
+        round::<Double>(wide_sum((a * b).value, c, mode).value, mode)
+    })
+}
+
+#[inline(always)]
+pub fn negate<S: Simd>((results, flags): Flagged<S>) -> Flagged<S> {
+    let results: f64x2<S> = results.bitcast();
+    (results.is_nan().select(results, -results).bitcast(), flags)
+}
+
+/// The singles are IEEE's.
+#[inline(always)]
+pub fn widen<S: Simd>(lanes: u64x2<S>) -> Flagged<S> {
+    let high_words = lanes >> u32::BITS;
+    let (values, _) = f32x4::from_bits(high_words.narrow(high_words)).widen();
+    let dropped = below(values, SINGLE.least_normal);
+    let (bits, flags) = (values.to_bits() ^ dropped, flag(dropped.simd_ne(0), SUBNORMAL_OPERAND));
+    let is_nan = values.is_nan();
+    if is_nan.all_false() {
+        return (bits.bitcast(), flags);
+    }
+    let flags = flags | flag(is_nan, NAN_OPERAND) | flag(is_nan & lacks_quiet_bit(lanes, SINGLE), INVALID);
+    (is_nan.select(u64x2::splat(lanes.simd, DOUBLE.nan), bits).bitcast(), flags)
+}
+
+#[inline(always)]
+pub fn narrow<S: Simd>(status: u32x4<S>, a: f64x2<S>) -> Flagged<S> {
+    let ([a], flags) = flush([a]);
+    let operands = [a, f64x2::splat(a.simd, 1.0), f64x2::splat(a.simd, 0.0)];
+    let singles = a.narrow(a);
+    let ((value, _), (words, _)) = (singles.widen(), singles.to_bits().widen());
+    let is_inexact = value.simd_ne(a);
+    let is_sure = !is_inexact | value.abs().simd_gt(SINGLE.least_normal);
+    let nearest = Nearest { operands, format: SINGLE, bits: words << u32::BITS, value, is_inexact, is_sure };
+    nearest.conclude(status, flags, |[a, ..], mode| round::<Single>(a, mode))
+}
+
+impl<S: Simd> Nearest<S> {
+    #[inline(always)]
+    fn new(operands: [f64x2<S>; 3], value: f64x2<S>, is_inexact: mask64x2<S>, is_sure: mask64x2<S>) -> Self {
+        Nearest { operands, format: DOUBLE, bits: value.to_bits(), value, is_inexact, is_sure }
+    }
+
+    #[inline(always)]
+    fn conclude(self, status: u32x4<S>, flags: u32x4<S>, software: Software) -> Flagged<S> {
+        let Nearest { operands: [a, b, c], format, bits, value, is_inexact, is_sure } = self;
+        let modes = status & vector(a.simd, MODE_BITS);
+        if (flag(!(is_sure & is_finite(value)), INEXACT) | modes).simd_eq(0).all_true() {
+            return (bits.bitcast(), flags | flag(is_inexact, INEXACT));
+        }
+        let bits = value.is_nan().select(u64x2::splat(a.simd, format.nan), bits).bitcast();
+        let flags = flags | self.nan_flags();
+
+        let is_rounded = is_finite(a) & is_finite(b) & is_finite(c);
+        let is_doubtful = is_rounded & !is_sure;
+        let doubts = flag(is_doubtful, INEXACT)
+            | flag(is_doubtful & value.abs().simd_le(format.least_normal), UNDERFLOW);
+        if (doubts & !status | modes).simd_eq(0).all_true() {
+            let overflow = flag(is_rounded & !is_finite(value), OVERFLOW | INEXACT);
+            return (bits, flags | overflow | flag(is_rounded & is_inexact, INEXACT));
+        }
+        let operands = [number::<S>(a.bitcast()), number::<S>(b.bitcast()), number::<S>(c.bitcast())];
+        let (bits, raised) = round_in_software(number(status), operands, number(bits), software);
+        (vector(a.simd, bits), flags | vector(a.simd, raised))
+    }
+
+    #[inline(always)]
+    fn nan_flags(&self) -> u32x4<S> {
+        let [a, b, c] = self.operands;
+        let has_nan_factor = a.is_nan() | b.is_nan();
+        let has_nan = has_nan_factor | c.is_nan();
+        let makes_nan = self.value.is_nan() & !has_nan | (a * b).is_nan() & !has_nan_factor;
+        flag(has_nan, NAN_OPERAND) | flag(makes_nan | signals(a) | signals(b) | signals(c), INVALID)
     }
 }
 
+/// Replaces the results of the lanes whose operands are finite, and gives their flags.
 #[cold]
-fn fused_slowly(a: f64, b: f64, c: f64, mode: Round) -> (u64, u32) {
-    let product = (quad(a) * quad(b)).value;
-    round::<Double>(wide_sum(product, quad(c), mode).value, mode)
-}
-
-/// The single is in the high word, and is one of IEEE's.
-pub fn widen(bits: u64) -> (u64, u32) {
-    let bits = (bits >> u32::BITS) as u32;
-    match f32::from_bits(bits) {
-        value if value.is_nan() => (NAN, nan_flags(bits & SINGLE_NAN == SINGLE_NAN)),
-        value if value.is_subnormal() => (0_f64.copysign(value.into()).to_bits(), SUBNORMAL_OPERAND),
-        value => (f64::from(value).to_bits(), 0),
+fn round_in_software(
+    status: u128,
+    operands: [u128; 3],
+    mut results: u128,
+    software: Software,
+) -> (u128, u128) {
+    let mut all_flags = 0;
+    for lane in LANES {
+        let operands = operands.map(|operand| Double::from_bits((operand >> lane.value) as u64 as u128));
+        if operands.iter().all(|operand| operand.is_finite()) {
+            let mode = MODES[(status >> lane.mode) as usize % MODES.len()];
+            let (result, flags) = software(operands.map(|operand| operand.convert(&mut false).value), mode);
+            results = results & !(u128::from(u64::MAX) << lane.value) | u128::from(result) << lane.value;
+            all_flags |= u128::from(flags) << lane.flags;
+        }
     }
+    (results, all_flags)
 }
 
-pub fn narrow(bits: u64, mode: Round) -> (u64, u32) {
-    let (value, operand_flags) = operand(bits);
-    let nearest = value as f32;
-    let is_exact = f64::from(nearest) == value;
-    let is_ordinary = nearest.is_finite() && nearest.abs() > f32::MIN_POSITIVE;
-    let (single, flags) = if value.is_nan() {
-        (SINGLE_NAN.into(), 0)
-    } else if is_exact || is_ordinary && mode == Round::NearestTiesToEven {
-        (nearest.to_bits().into(), flag(!is_exact, INEXACT))
-    } else {
-        round::<Single>(quad(value), mode)
-    };
-    (single << u32::BITS, flags | operand_flags)
-}
-
-fn operand(bits: u64) -> (f64, u32) {
-    match f64::from_bits(bits) {
-        value if value.is_nan() => (value, nan_flags(bits & NAN == NAN)),
-        value if value.is_subnormal() => (0_f64.copysign(value), SUBNORMAL_OPERAND),
-        value => (value, 0),
-    }
-}
-
-fn nan_flags(is_quiet: bool) -> u32 {
-    NAN_OPERAND | flag(!is_quiet, INVALID)
-}
-
-fn quad(value: f64) -> Quad {
-    Double::from_bits(value.to_bits().into()).convert(&mut false).value
-}
-
-#[cold]
 fn round<F: Float>(value: Quad, mode: Round) -> (u64, u32)
 where
     Quad: FloatConvert<F>,
 {
     let rounded = rounding::narrow::<F>(value, mode);
-    let has = |status| rounded.status.contains(status);
-    let flags = flag(has(Status::INEXACT), INEXACT)
-        | flag(has(Status::OVERFLOW), OVERFLOW)
-        | flag(has(Status::UNDERFLOW), UNDERFLOW);
-    (rounded.value.to_bits() as u64, flags)
+    let flags = [(Status::INEXACT, INEXACT), (Status::OVERFLOW, OVERFLOW), (Status::UNDERFLOW, UNDERFLOW)];
+    let flags =
+        flags.into_iter().filter(|&(raised, _)| rounded.status.contains(raised)).map(|(_, flag)| flag);
+    ((rounded.value.to_bits() as u64) << (Double::BITS - F::BITS), flags.sum())
+}
+
+/// Leaves only the sign of what is subnormal.
+#[inline(always)]
+fn flush<S: Simd, const COUNT: usize>(mut operands: [f64x2<S>; COUNT]) -> ([f64x2<S>; COUNT], u32x4<S>) {
+    let mut all_dropped = u64x2::splat(operands[0].simd, 0);
+    for operand in &mut operands {
+        let dropped = below(*operand, DOUBLE.least_normal);
+        *operand = f64x2::from_bits(operand.to_bits() ^ dropped);
+        all_dropped |= dropped;
+    }
+    (operands, flag(all_dropped.simd_ne(0), SUBNORMAL_OPERAND))
+}
+
+/// The bits of each magnitude that is below a bound, and otherwise zero.
+#[inline(always)]
+fn below<S: Simd>(values: f64x2<S>, bound: f64) -> u64x2<S> {
+    values.abs().to_bits() & values.abs().simd_lt(bound).to_vector().cast_unsigned()
+}
+
+#[inline(always)]
+fn is_finite<S: Simd>(values: f64x2<S>) -> mask64x2<S> {
+    values.abs().simd_le(f64::MAX)
+}
+
+#[inline(always)]
+fn is_far_from_underflow<S: Simd>(a: f64x2<S>, b: f64x2<S>) -> mask64x2<S> {
+    (a * b).abs().simd_gt(SMALL) | a.simd_eq(0.0) | b.simd_eq(0.0)
+}
+
+#[inline(always)]
+fn signals<S: Simd>(values: f64x2<S>) -> mask64x2<S> {
+    values.is_nan() & lacks_quiet_bit(values.to_bits(), DOUBLE)
+}
+
+#[inline(always)]
+fn lacks_quiet_bit<S: Simd>(bits: u64x2<S>, format: Format) -> mask64x2<S> {
+    (bits & (1 << format.nan.trailing_zeros())).simd_eq(0)
+}
+
+/// The flags of each lane are within that lane's half of FPSCR.
+#[inline(always)]
+fn flag<S: Simd>(condition: mask64x2<S>, flag: u32) -> u32x4<S> {
+    let lanes: u32x4<S> = condition.to_vector().bitcast();
+    lanes & vector(lanes.simd, u128::from(flag) << LANES[0].flags | u128::from(flag) << LANES[1].flags)
 }

@@ -4,7 +4,11 @@
 //! of 13 bits and a *step* of 10. Interpolation then goes down the line, by the low 19 bits of `x`. The lines
 //! are the Cell's own, as measured on it, and no formula gives them.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{f64x4, u32x4};
+
 use super::single::{self, BIAS, FRACTION_BITS, HIGHEST_EXPONENT, SIGN};
+use super::{Flagged, power_of_two};
 
 const LINES: usize = 32;
 const STEP_BITS: u32 = 10;
@@ -55,12 +59,13 @@ fn estimate(x: u32, exponent: u32, lines: &Lines) -> u32 {
     exponent << FRACTION_BITS | u32::from(base) << STEP_BITS | u32::from(step)
 }
 
-pub fn interpolate(x: u32, estimate: u32) -> (u32, u32) {
-    let low = |value: u32, bits: u32| value & ((1 << bits) - 1);
-    let step = low(estimate, STEP_BITS);
+#[inline(always)]
+pub fn interpolate<S: Simd>(x: u32x4<S>, estimate: u32x4<S>) -> Flagged<S> {
+    let step = estimate & ((1 << STEP_BITS) - 1);
     let base = single::widen(estimate - step);
     // The estimate's sign and power of two.
-    let unit = single::widen(estimate - low(estimate, FRACTION_BITS));
-    let descent = f64::from(step * low(x, DISTANCE_BITS)) * single::power_of_two(-PRODUCT_FRACTION_BITS);
+    let unit = single::widen(estimate & (!0 << FRACTION_BITS));
+    let product = (step * (x & ((1 << DISTANCE_BITS) - 1))).cast_signed();
+    let descent = f64x4::from_fn(x.simd, |lane| product[lane].into()) * power_of_two(-PRODUCT_FRACTION_BITS);
     single::truncate(base - descent * unit)
 }

@@ -1,14 +1,15 @@
-//! The floating-point routines, which work lane by lane, and the status register that collects their flags.
+//! The floating-point routines, and the status register that collects their flags.
+//!
+//! They work on all lanes at once, and are inlined into the interpreter. A scalar has junk in its other lanes, so
+//! an operand that is subnormal or not a number is common, and must not be slow.
 
 mod double;
 mod estimate;
 mod single;
 
-use std::array;
-
-use rustc_apfloat::Round;
-
-pub use self::single::DROPPED_BITS;
+use fearless_simd::prelude::*;
+use fearless_simd::{f64x2, u8x16, u32x4};
+use sedge_isa::spu::QUADWORD_BYTES;
 
 /// Takes three operands, and ignores those that it does not need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,12 +20,15 @@ pub enum Routine {
     EstimateReciprocalRoot,
     /// Refines the estimate `b` for the number `a`.
     Interpolate,
-    /// `a` times two to the power of `b`, truncated and saturated.
-    ToSigned,
-    ToUnsigned,
-    /// `a` over two to the power of `b`.
-    FromSigned,
-    FromUnsigned,
+    /// `a` times this power of two, truncated and saturated.
+    ToSigned(i32),
+    ToUnsigned(i32),
+    /// `a` over this power of two.
+    FromSigned(i32),
+    FromUnsigned(i32),
+    /// `a + b`, and `a * b`.
+    DoubleSum,
+    DoubleProduct,
     /// `a * b + c`, rounded once.
     Double,
     /// The same, negated after it is rounded.
@@ -37,76 +41,73 @@ pub enum Routine {
 /// FPSCR. Each word has the flags of one lane of singles in its low bits. Above those, word 0 has the rounding
 /// modes, words 1 and 2 the flags of the doubles, and word 3 a bit for each lane that has divided by zero.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Status([u32; 4]);
+pub struct Status([u8; QUADWORD_BYTES]);
+
+/// A result, and the bits that it sets in FPSCR.
+type Flagged<S> = (u32x4<S>, u32x4<S>);
 
 impl Status {
     const WRITABLE: u128 = 0x00000f07_00003f07_00003f07_00000f07;
-    const ROUNDING_SHIFTS: [u32; 2] = [10, 8];
     const FIRST_DIVISION_BY_ZERO: u32 = 0x800;
 
     pub fn from_bits(bits: u128) -> Status {
-        Status(words(bits & Status::WRITABLE))
+        Status((bits & Status::WRITABLE).to_ne_bytes())
     }
 
     pub fn to_bits(self) -> u128 {
-        from_words(self.0)
+        u128::from_ne_bytes(self.0)
     }
 
-    pub fn apply(&mut self, routine: Routine, operands: [u128; 3]) -> u128 {
-        match routine {
-            Routine::Single => self.singles(operands, single::multiply_add),
-            Routine::EstimateReciprocal => self.estimates(operands[0], estimate::reciprocal),
-            Routine::EstimateReciprocalRoot => self.estimates(operands[0], estimate::reciprocal_root),
-            Routine::Interpolate => self.singles(operands, |[a, b, _]| estimate::interpolate(a, b)),
-            Routine::ToSigned => self.singles(operands, |[a, b, _]| (single::scaled(a, b) as i32 as u32, 0)),
-            Routine::ToUnsigned => self.singles(operands, |[a, b, _]| (single::scaled(a, b) as u32, 0)),
-            Routine::FromSigned => self.singles(operands, |[a, b, _]| single::from_integer(a as i32, b)),
-            Routine::FromUnsigned => self.singles(operands, |[a, b, _]| single::from_integer(a, b)),
-            Routine::Double => self.doubles(operands, double::multiply_add),
-            Routine::NegatedDouble => self.doubles(operands, double::negated_multiply_add),
-            Routine::Widen => self.doubles(operands, |[a, ..], _| double::widen(a)),
-            Routine::Narrow => self.doubles(operands, |[a, ..], mode| double::narrow(a, mode)),
-        }
-    }
-
-    fn singles(&mut self, operands: [u128; 3], compute: impl Fn([u32; 3]) -> (u32, u32)) -> u128 {
-        let [a, b, c] = operands.map(words);
-        from_words(array::from_fn(|lane| {
-            let (result, flags) = compute([a[lane], b[lane], c[lane]]);
-            self.0[lane] |= flags;
-            result
-        }))
-    }
-
-    fn estimates(&mut self, operand: u128, estimate: impl Fn(u32) -> u32) -> u128 {
-        for (lane, word) in words(operand).into_iter().enumerate() {
-            self.0[3] |= flag(single::exponent(word) == 0, Status::FIRST_DIVISION_BY_ZERO >> lane);
-        }
-        from_words(words(operand).map(estimate))
-    }
-
-    fn doubles(&mut self, [a, b, c]: [u128; 3], compute: impl Fn([u64; 3], Round) -> (u64, u32)) -> u128 {
-        const MODES: [Round; 4] =
-            [Round::NearestTiesToEven, Round::TowardZero, Round::TowardPositive, Round::TowardNegative];
-        let mut results = 0;
-        for (lane, shift) in [u64::BITS, 0].into_iter().enumerate() {
-            let mode = MODES[(self.0[0] >> Status::ROUNDING_SHIFTS[lane]) as usize % MODES.len()];
-            let (result, flags) = compute([a, b, c].map(|operand| (operand >> shift) as u64), mode);
-            self.0[1 + lane] |= flags;
-            results |= u128::from(result) << shift;
-        }
-        results
+    #[inline(always)]
+    pub fn apply<S: Simd>(&mut self, routine: Routine, operands: [u8x16<S>; 3]) -> u8x16<S> {
+        let status: u32x4<S> = u8x16::load_array_ref(operands[0].simd, &self.0).bitcast();
+        let (result, flags) = compute(routine, operands, status);
+        (status | flags).to_bytes().store_array(&mut self.0);
+        result.to_bytes()
     }
 }
 
-fn words(quadword: u128) -> [u32; 4] {
-    [3, 2, 1, 0].map(|place| (quadword >> (place * u32::BITS)) as u32)
+#[inline(always)]
+fn compute<S: Simd>(routine: Routine, [a, b, c]: [u8x16<S>; 3], status: u32x4<S>) -> Flagged<S> {
+    let doubles @ [x, y, _]: [f64x2<S>; 3] = [a.bitcast(), b.bitcast(), c.bitcast()];
+    let [a, b, c]: [u32x4<S>; 3] = [a.bitcast(), b.bitcast(), c.bitcast()];
+    match routine {
+        Routine::Single => single::multiply_add(a, b, c),
+        Routine::EstimateReciprocal => estimates(a, estimate::reciprocal),
+        Routine::EstimateReciprocalRoot => estimates(a, estimate::reciprocal_root),
+        Routine::Interpolate => estimate::interpolate(a, b),
+        Routine::ToSigned(scale) => single::to_integers(a, scale, |value| value as i32 as u32),
+        Routine::ToUnsigned(scale) => single::to_integers(a, scale, |value| value as u32),
+        Routine::FromSigned(scale) => single::from_integers(a, scale, |word| word.cast_signed().into()),
+        Routine::FromUnsigned(scale) => single::from_integers(a, scale, f64::from),
+        Routine::DoubleSum => double::sum(status, x, y),
+        Routine::DoubleProduct => double::product(status, x, y),
+        Routine::Double => double::multiply_add(status, doubles),
+        Routine::NegatedDouble => double::negate(double::multiply_add(status, doubles)),
+        Routine::Widen => double::widen(x.to_bits()),
+        Routine::Narrow => double::narrow(status, x),
+    }
 }
 
-fn from_words(words: [u32; 4]) -> u128 {
-    words.into_iter().fold(0, |quadword, word| quadword << u32::BITS | u128::from(word))
+#[inline(always)]
+fn estimates<S: Simd>(operand: u32x4<S>, estimate: impl Fn(u32) -> u32) -> Flagged<S> {
+    let words = [3, 2, 1, 0].map(|words_after| (number(operand) >> (words_after * u32::BITS)) as u32);
+    let zeros = (0..).zip(words).filter(|&(_, word)| single::exponent(word) == 0);
+    let flags = zeros.fold(0, |flags, (lane, _)| flags | Status::FIRST_DIVISION_BY_ZERO >> lane);
+    (u32x4::from_fn(operand.simd, |lane| estimate(operand[lane])), vector(operand.simd, flags.into()))
 }
 
-fn flag(condition: bool, flag: u32) -> u32 {
-    if condition { flag } else { 0 }
+#[inline(always)]
+fn vector<S: Simd>(simd: S, quadword: u128) -> u32x4<S> {
+    u8x16::simd_from(simd, quadword.to_ne_bytes()).bitcast()
+}
+
+#[inline(always)]
+fn number<S: Simd>(vector: u32x4<S>) -> u128 {
+    u128::from_ne_bytes(*vector.to_bytes())
+}
+
+/// The exponent is small enough for a normal number.
+const fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + f64::MAX_EXP - 1) as u64) << (f64::MANTISSA_DIGITS - 1))
 }

@@ -1,10 +1,14 @@
-//! The SPU's own single precision. Each routine gives bits and flags.
+//! The SPU's own single precision.
 //!
 //! It has IEEE's format, but the highest exponent is an ordinary one and the lowest means zero. Results are
 //! truncated, saturate, and are never a negative zero. An `f64` holds every such number, and every product.
 
-use super::flag;
-use crate::rounding::two_sum;
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, f64x4, i32x4, mask32x4, mask64x4, u32x4, u64x4};
+
+use super::{Flagged, power_of_two};
 
 const OVERFLOW: u32 = 4;
 const UNDERFLOW: u32 = 2;
@@ -15,54 +19,124 @@ pub const SIGN: u32 = 1 << (u32::BITS - 1);
 pub const FRACTION_BITS: u32 = f32::MANTISSA_DIGITS - 1;
 pub const HIGHEST_EXPONENT: u32 = u8::MAX as u32;
 pub const BIAS: u32 = f32::MAX_EXP as u32 - 1;
+const EXPONENT_MASK: u32 = HIGHEST_EXPONENT << FRACTION_BITS;
 
 /// How many more bits the fraction of an `f64` has.
-pub const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
-/// What the same number's bits gain by the bias of an `f64`.
-const EXTRA_BIAS: i64 = ((f64::MAX_EXP - f32::MAX_EXP) as i64) << FRACTION_BITS;
+const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
+/// How much more an `f64` adds to an exponent.
+const EXTRA_BIAS: i32 = f64::MAX_EXP - f32::MAX_EXP;
 
-pub fn exponent(bits: u32) -> u32 {
-    (bits & !SIGN) >> FRACTION_BITS
+/// The exponents of IEEE's normal numbers.
+const NORMAL: Range<u32> = 1..HIGHEST_EXPONENT;
+/// Those of operands whose result is sure to be zero or normal.
+const MODERATE: Range<u32> = BIAS - 40..BIAS + 63;
+
+/// The extremes among the operands in each lane that are not zero.
+#[derive(Clone, Copy)]
+struct Magnitudes<S: Simd> {
+    below_least: i32x4<S>,
+    greatest: i32x4<S>,
 }
 
-pub fn widen(bits: u32) -> f64 {
-    let magnitude = if exponent(bits) == 0 { 0 } else { i64::from(bits & !SIGN) + EXTRA_BIAS };
-    f64::from_bits(u64::from(bits & SIGN) << u32::BITS | (magnitude as u64) << DROPPED_BITS)
-}
+impl<S: Simd> Magnitudes<S> {
+    #[inline(always)]
+    fn of([a, b, c]: [u32x4<S>; 3]) -> Self {
+        let (a, b, c) = (a & !SIGN, b & !SIGN, c & !SIGN);
+        // Zero wraps round, to the top.
+        let below_least = (a - 1).min(b - 1).min(c - 1) & !SIGN;
+        Magnitudes { below_least: below_least.cast_signed(), greatest: a.max(b).max(c).cast_signed() }
+    }
 
-pub fn truncate(value: f64) -> (u32, u32) {
-    let sign = flag(value < 0.0, SIGN);
-    let magnitude = (value.abs().to_bits() >> DROPPED_BITS) as i64 - EXTRA_BIAS;
-    if magnitude < 1 << FRACTION_BITS {
-        (0, flag(value != 0.0, UNDERFLOW | DIFFERENT))
-    } else if magnitude >= SIGN.into() {
-        (sign | !SIGN, OVERFLOW | DIFFERENT)
-    } else {
-        (sign | magnitude as u32, difference(magnitude as u32))
+    #[inline(always)]
+    fn are_within(self, exponents: Range<u32>) -> mask32x4<S> {
+        let (start, end) =
+            ((exponents.start << FRACTION_BITS) as i32, (exponents.end << FRACTION_BITS) as i32);
+        self.below_least.simd_ge(start - 1) & self.greatest.simd_lt(end)
     }
 }
 
-fn difference(bits: u32) -> u32 {
-    flag(exponent(bits) == HIGHEST_EXPONENT || f32::from_bits(bits).is_subnormal(), DIFFERENT)
+pub fn exponent(bits: u32) -> u32 {
+    (bits & EXPONENT_MASK) >> FRACTION_BITS
 }
 
-pub fn multiply_add([a, b, c]: [u32; 3]) -> (u32, u32) {
-    let (sum, error) = two_sum(widen(a) * widen(b), widen(c));
-    // If the sum was rounded away from zero, the exact one truncates as the `f64` before it does.
-    let overshoots = error * sum < 0.0;
-    let (bits, flags) = truncate(f64::from_bits(sum.to_bits() - u64::from(overshoots)));
-    (bits, flags | difference(a) | difference(b) | difference(c))
+#[inline(always)]
+pub fn multiply_add<S: Simd>(a: u32x4<S>, b: u32x4<S>, c: u32x4<S>) -> Flagged<S> {
+    let magnitudes = Magnitudes::of([a, b, c]);
+    if magnitudes.are_within(MODERATE).all_true() {
+        // Adding zero takes the sign from a zero.
+        let sum = sum_to_truncate(widen_normal(a).mul_add(widen_normal(b), 0.0), widen_normal(c));
+        let (low, high) = f64x4::from_bits(sum.to_bits() & (!0 << DROPPED_BITS)).split();
+        return (low.narrow(high).to_bits(), u32x4::splat(a.simd, 0));
+    }
+    let (result, flags) = truncate(sum_to_truncate(widen(a) * widen(b), widen(c)));
+    (result, flags | flag(!magnitudes.are_within(NORMAL), DIFFERENT))
 }
 
-pub fn scaled(bits: u32, scale: u32) -> f64 {
-    widen(bits) * power_of_two(scale as i32)
+/// A sum, rounded towards zero. If the host has rounded it away, taking the larger term from it is exact, and
+/// leaves more than the other.
+#[inline(always)]
+fn sum_to_truncate<S: Simd>(a: f64x4<S>, b: f64x4<S>) -> f64x4<S> {
+    let sum = a + b;
+    let (magnitude, sign) = (sum.abs(), sum.to_bits() & (-0_f64).to_bits());
+    let (a, b) = (f64x4::from_bits(a.to_bits() ^ sign), f64x4::from_bits(b.to_bits() ^ sign));
+    let overshoots = (magnitude - a).simd_gt(b) | (magnitude - b).simd_gt(a);
+    // A mask is minus one.
+    f64x4::from_bits(sum.to_bits() + overshoots.to_vector().cast_unsigned())
 }
 
-pub fn from_integer(integer: impl Into<f64>, scale: u32) -> (u32, u32) {
-    truncate(integer.into() * power_of_two(-(scale as i32)))
+#[inline(always)]
+fn widen_normal<S: Simd>(singles: u32x4<S>) -> f64x4<S> {
+    let (low, high) = f32x4::from_bits(singles).widen();
+    low.combine(high)
 }
 
-/// The exponent is small enough for a normal number.
-pub const fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(((exponent + f64::MAX_EXP - 1) as u64) << (f64::MANTISSA_DIGITS - 1))
+#[inline(always)]
+pub fn to_integers<S: Simd>(singles: u32x4<S>, scale: i32, convert: impl Fn(f64) -> u32) -> Flagged<S> {
+    let scaled = widen(singles) * power_of_two(scale);
+    (u32x4::from_fn(singles.simd, |lane| convert(scaled[lane])), u32x4::splat(singles.simd, 0))
+}
+
+#[inline(always)]
+pub fn from_integers<S: Simd>(words: u32x4<S>, scale: i32, convert: impl Fn(u32) -> f64) -> Flagged<S> {
+    truncate(f64x4::from_fn(words.simd, |lane| convert(words[lane])) * power_of_two(-scale))
+}
+
+#[inline(always)]
+pub fn widen<S: Simd>(singles: u32x4<S>) -> f64x4<S> {
+    const KEPT: u64 = (SIGN as u64) << u32::BITS | (!SIGN as u64) << DROPPED_BITS;
+    let flushed = singles & flag((singles & EXPONENT_MASK).simd_ne(0), !0);
+    let (low, high) = flushed.cast_signed().widen();
+    let fields = low.combine(high).cast_unsigned() << DROPPED_BITS & KEPT;
+    f64x4::from_bits(fields) * power_of_two(EXTRA_BIAS)
+}
+
+#[inline(always)]
+pub fn truncate<S: Simd>(values: f64x4<S>) -> Flagged<S> {
+    const LEAST: f64 = f32::MIN_POSITIVE as f64;
+    const BEYOND_IEEE: f64 = power_of_two(f32::MAX_EXP);
+    const BEYOND: f64 = 2.0 * BEYOND_IEEE;
+    let (magnitudes, sign) = (values.abs(), values.to_bits() >> u32::BITS & u64::from(SIGN));
+    let is_tiny = magnitudes.simd_lt(LEAST);
+    let saturated = magnitudes.min(BEYOND.next_down()).to_bits() >> DROPPED_BITS;
+    let results = (sign | (saturated - ((EXTRA_BIAS as u64) << FRACTION_BITS))) & wide_flag(!is_tiny, !0);
+    let flags = wide_flag(is_tiny & values.simd_ne(0.0), UNDERFLOW | DIFFERENT)
+        | wide_flag(magnitudes.simd_ge(BEYOND_IEEE), DIFFERENT)
+        | wide_flag(magnitudes.simd_ge(BEYOND), OVERFLOW);
+    (low_words(results), low_words(flags))
+}
+
+#[inline(always)]
+fn low_words<S: Simd>(lanes: u64x4<S>) -> u32x4<S> {
+    let (low, high) = lanes.split();
+    low.narrow(high)
+}
+
+#[inline(always)]
+fn flag<S: Simd>(condition: mask32x4<S>, flag: u32) -> u32x4<S> {
+    condition.to_vector().cast_unsigned() & flag
+}
+
+#[inline(always)]
+fn wide_flag<S: Simd>(condition: mask64x4<S>, flag: u32) -> u64x4<S> {
+    condition.to_vector().cast_unsigned() & u64::from(flag)
 }

@@ -4,11 +4,9 @@
 //! a little-endian one the lanes are in reverse order.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f64x4, u8x16, u16x8, u32x4};
+use fearless_simd::{u8x16, u16x8, u32x4};
 use sedge_isa::spu::QUADWORD_BYTES;
 
-use crate::rounding::two_sum;
-use crate::spu::float::DROPPED_BITS;
 use crate::spu::meanings::{Binary, Unary, Vectors, Words};
 
 const IS_REVERSED: bool = cfg!(target_endian = "little");
@@ -114,25 +112,5 @@ impl<S: Simd> Host<S> {
     #[inline(always)]
     pub fn reorder(self, bytes: u8x16<S>) -> u8x16<S> {
         if IS_REVERSED { bytes.reverse() } else { bytes }
-    }
-
-    /// The single-precision `a * b + c`, if every operand and result is zero or one of IEEE's normal numbers.
-    /// It then sets no flag.
-    #[inline(always)]
-    pub fn multiply_add(self, [a, b, c]: [u8x16<S>; 3]) -> Option<u8x16<S>> {
-        let (a, b, c): (f32x4<S>, f32x4<S>, f32x4<S>) = (a.bitcast(), b.bitcast(), c.bitcast());
-        let ((a_low, a_high), (b_low, b_high), (c_low, c_high)) = (a.widen(), b.widen(), c.widen());
-        let (sum, error) = two_sum(a_low.combine(a_high) * b_low.combine(b_high), c_low.combine(c_high));
-        // Adding the mask steps back from a sum that was rounded away from zero.
-        let overshoots = (error * sum).simd_lt(0.0).to_vector().cast_unsigned();
-        let (low, high) = f64x4::from_bits((sum.to_bits() + overshoots) & (!0 << DROPPED_BITS)).split();
-
-        // An operand with the highest exponent makes the sum infinite or not a number.
-        let is_normal =
-            sum.abs().simd_gt(f64::from(f32::MIN_POSITIVE)) & sum.abs().simd_le(f64::from(f32::MAX));
-        let is_ordinary = (is_normal | sum.simd_eq(0.0)).all_true()
-            && !(a.is_subnormal() | b.is_subnormal() | c.is_subnormal()).any_true();
-        // Adding zero takes the sign from a zero.
-        is_ordinary.then_some((low.narrow(high) + 0.0).to_bytes())
     }
 }

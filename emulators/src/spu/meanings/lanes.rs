@@ -77,6 +77,11 @@ impl<V: Vectors> Words<V> {
         pairs.low() + pairs.high()
     }
 
+    #[inline(always)]
+    pub fn negated_doubles(self) -> Self {
+        self ^ self.constant(0x80000000_00000000_80000000_00000000)
+    }
+
     /// Of a single. It is zero if the exponent is.
     #[inline(always)]
     pub fn magnitude(self) -> Self {

@@ -83,6 +83,11 @@ impl<V: Vectors, const LANE: u32> IntoLanes<V, LANE> for i32 {
 }
 
 impl<V: Vectors, const LANE: u32> Lanes<V, LANE> {
+    #[inline(always)]
+    pub fn splat(vectors: V, value: i32) -> Self {
+        Lanes { vectors, quadword: vectors.splat::<LANE>(value) }
+    }
+
     /// The same bits in lanes of another width.
     #[inline(always)]
     pub fn recut<const OTHER: u32>(self) -> Lanes<V, OTHER> {

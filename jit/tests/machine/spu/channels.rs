@@ -67,6 +67,18 @@ fn dma_outside_main_memory_is_a_fault_that_more_memory_mends() -> Result<(), Err
     Ok(())
 }
 
+/// Each command moves a list of 64 elements of 16 KiB.
+#[test]
+fn dma_spends_the_budget_in_proportion_to_its_work() -> Result<(), Error> {
+    const LIST: u32 = 0x1000;
+    let text = "wrch $MFC_EAL,$3; wrch $MFC_Size,$4\n1: wrch $MFC_Cmd,$5; br 1b";
+    let mut machine = entered(text, &[LIST, 64 * 8, 0x24]);
+    machine.write(LIST, &(0x4000_u64 << 32).to_be_bytes().repeat(64))?;
+    machine.spu()?.main_memory().resize(0x4000, 0);
+    assert_eq!((machine.run(1000)?, machine.counts().instructions), (Stop::Budget, 3));
+    Ok(())
+}
+
 #[test]
 fn another_target_has_no_such_channels() -> Result<(), Error> {
     assert_eq!(

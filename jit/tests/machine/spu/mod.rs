@@ -134,6 +134,20 @@ fn a_fault_shows_the_callers_on_the_back_chain() -> Result<(), Error> {
 }
 
 #[test]
+fn recursion_that_never_checks_its_stack_stops_short_of_the_data() -> Result<(), Error> {
+    let text = "
+        stqd $lr,16($sp); stqd $sp,-64($sp); ai $sp,$sp,-64; brsl $lr,f
+        .data; table: .fill 4096,1,7";
+    let mut machine = entered(text, &[]);
+    let Stop::Fault(fault) = machine.run(100_000)? else { panic!() };
+    assert!(fault.to_string().contains("a stack overflow"), "{fault}");
+    let mut table = [0; 4096];
+    machine.read(machine.symbol("table")?, &mut table)?;
+    assert_eq!(table, [7; 4096]);
+    Ok(())
+}
+
+#[test]
 fn hooks_and_the_trace_see_whole_quadwords() -> Result<(), Error> {
     let mut machine = entered("fsmbi $4,0x8001\n stqd $4,0($3)\n bi $lr", &[0x1004]);
     let ((transfers, seen), (trace, lines)) = (Log::pair(), Log::pair());
