@@ -1,21 +1,38 @@
 //! What the back end is asked for, and what it gives back.
 
-use sedge_ir::{Align, Block, Origin, Symbol};
+use sedge_ir::{Align, Block, Inst, Origin, Symbol};
 
 use crate::Routine;
 
 /// Where the code will run, which decides how it traps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Environment {
-    /// In this process. A trap calls [`Callee::TrapHandler`], and prologues compare the stack pointer
-    /// with the word at this offset from the thread pointer, where zero means no limit. The next word is
-    /// the stack's lowest address: below it the code is on some other stack, which has no limit either.
-    Jit { stack_limit_offset: i32 },
+    /// In this process. A trap calls [`Callee::TrapHandler`], and a failed check of the stack pointer calls
+    /// [`Callee::PollHandler`].
+    Jit(JitOptions),
     /// In an emulator. A trap calls [`Callee::TrapHandler`] with its first two arguments. The stack is not
     /// checked, so at least 1 MiB below it must be unmapped.
     Emulated,
     /// In an object file. A trap is the target's trap instruction, and the stack is not checked.
     Object,
+}
+
+impl Environment {
+    /// Elsewhere than in this process, all of these are off.
+    pub fn jit_options(self) -> JitOptions {
+        if let Environment::Jit(options) = self { options } else { JitOptions::default() }
+    }
+}
+
+/// What a run time asks of the code that it runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct JitOptions {
+    /// A check fails if the stack pointer is below the word at this offset from the thread pointer.
+    pub stack_limit_offset: i32,
+    /// Whether every cycle and every tail call passes a check, so that raising the limit interrupts any code.
+    pub polls: bool,
+    /// Whether one callee-saved register is left to the intrinsics `context.get` and `context.set`.
+    pub pins_context: bool,
 }
 
 /// A function's machine code, followed by its constants and jump tables. It refers to itself only by distances.
@@ -34,6 +51,39 @@ pub struct Code {
     /// Where the jump tables are in `bytes`. One in the text is made of jumps. In one after it, each
     /// entry is a 32-bit distance from the table's start.
     pub jump_tables: Vec<std::ops::Range<u32>>,
+    /// In [`Environment::Jit`], each call of a function or a routine, in rising order.
+    pub sites: Vec<Site>,
+    /// Where each of the IR's stack slots is during those calls, by its number. Empty if there are none.
+    pub slots: Vec<SlotPlace>,
+}
+
+impl Code {
+    /// Whether a walk of the stack can meet this function, because it calls another or a handler.
+    pub fn has_calls(&self) -> bool {
+        let is_handler = |callee| matches!(callee, Callee::TrapHandler | Callee::PollHandler);
+        !self.sites.is_empty() || self.relocations.iter().any(|relocation| is_handler(relocation.target))
+    }
+}
+
+/// A call instruction. Several may come from one instruction of the IR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Site {
+    pub return_offset: u32,
+    pub inst: Option<Inst>,
+    pub position: u32,
+}
+
+/// An address in a frame, in terms of the registers that a walk by [`FrameShape`] recovers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SlotPlace {
+    StackPointer(i32),
+    FramePointer(i32),
+    /// Go so far `below` the frame pointer, round down to `align`, and add `offset`.
+    Realigned {
+        below: u32,
+        align: Align,
+        offset: i32,
+    },
 }
 
 /// How to find a function's caller from any of its calls or traps.
@@ -81,6 +131,10 @@ pub enum Callee {
     /// `extern "C" fn(code: u32, position: u32, stack_pointer: usize) -> !`, with the code from
     /// `TrapCode::to_bits`, and the stack pointer that the function's [`FrameShape`] goes by.
     TrapHandler,
+    /// Follows a failed check of the stack pointer. If it returns, the code goes on as if the check had passed.
+    /// It keeps every register but the flags, and pops two words: a position, and above that the pointer that was
+    /// tested, which is the one that the function's [`FrameShape`] goes by. The stack may be misaligned.
+    PollHandler,
 }
 
 /// Valid IR that a target cannot compile.

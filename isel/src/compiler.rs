@@ -38,7 +38,7 @@ impl Compiler {
 pub trait Backend: Target + Select<Inst: Send> + Send {
     type Emitter: Default + Send;
 
-    fn registers(frame: &FrameNeeds) -> &'static RegisterFile;
+    fn registers(&self, frame: &FrameNeeds) -> &'static RegisterFile;
 
     fn register_name(reg: PReg) -> String;
 
@@ -142,7 +142,7 @@ impl<B: Backend> Pipeline for Passes<B> {
     fn compile(&mut self, module: &Module, definition: Definition<'_>) -> Result<Code, Unsupported> {
         self.selection.select(module, definition)?;
         let Selection { target, function, .. } = &self.selection;
-        let registers = B::registers(&function.frame);
+        let registers = target.registers(&function.frame);
         let allocation = self.allocator.allocate(&function.body, registers);
         if cfg!(debug_assertions)
             && let Err(fault) = regalloc::check(&function.body, registers, allocation)

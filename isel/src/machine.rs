@@ -39,7 +39,10 @@ impl Machine {
 
     pub(crate) fn pipeline(self, environment: Environment) -> Box<dyn Pipeline> {
         match self {
-            Machine::X86_64(features) => Box::new(Passes::new(x86_64::X86 { features }, environment)),
+            Machine::X86_64(features) => Box::new(Passes::new(
+                x86_64::X86 { features, options: environment.jit_options() },
+                environment,
+            )),
             Machine::Hexagon => Box::new(Passes::new(hexagon::Hexagon, environment)),
             Machine::XCore => Box::new(Passes::new(xcore::XCore, environment)),
             Machine::Spu(floats) => Box::new(Passes::new(spu::Spu { floats }, environment)),
@@ -72,7 +75,8 @@ pub enum TargetNode {
 impl TargetNode {
     pub fn effect(&self) -> Effect {
         match self {
-            TargetNode::X86(_) | TargetNode::Hexagon(_) | TargetNode::XCore(_) => Effect::None,
+            TargetNode::Hexagon(_) | TargetNode::XCore(_) => Effect::None,
+            TargetNode::X86(node) => node.effect(),
             TargetNode::Spu(node) => node.effect(),
             TargetNode::Ptx(node) => node.effect(),
         }

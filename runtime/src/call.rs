@@ -49,6 +49,11 @@ pub fn trap_handler_address() -> usize {
     host::trap_handler()
 }
 
+/// The address of what a failed check of the stack pointer calls.
+pub fn poll_handler_address() -> usize {
+    host::poll_handler()
+}
+
 /// The address of `extern "C" fn(Box<Stop>) -> !`, which stops for that reason.
 pub fn raise_address() -> usize {
     host::raise()

@@ -14,7 +14,9 @@ mod system;
 pub mod isolate;
 pub mod symbols;
 
-pub use call::{Arguments, Results, Stop, raise_address, set_fatal_handler, trap_handler_address};
+pub use call::{
+    Arguments, Results, Stop, poll_handler_address, raise_address, set_fatal_handler, trap_handler_address,
+};
 pub use frames::FrameRule;
 pub use link::{Contents, Image, LinkError, Linker, Place, Reach, Referent, Section};
 pub use slot::Slot;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use sedge_benches::cranelift::{Refusal, Translator, jit_builder};
 use sedge_benches::{Engine, read_llvm};
 use sedge_ir::{Definition, Module};
-use sedge_isel::{Compiler, Environment, Machine};
+use sedge_isel::{Compiler, Environment, JitOptions, Machine};
 
 use crate::harness::{Harness, Table, time};
 use crate::programs::Programs;
@@ -38,7 +38,10 @@ pub fn benchmark(harness: &mut Harness, programs: &Programs) {
 
 /// Sedge's back end as its JIT sets it up.
 pub fn jit_compiler() -> Compiler {
-    let environment = Environment::Jit { stack_limit_offset: sedge_runtime::stack_limit_offset() };
+    let environment = Environment::Jit(JitOptions {
+        stack_limit_offset: sedge_runtime::stack_limit_offset(),
+        ..JitOptions::default()
+    });
     Compiler::new(Machine::host().expect("the host has a back end"), environment)
 }
 

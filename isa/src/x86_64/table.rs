@@ -48,6 +48,7 @@ instructions! {
         Cmov "cmov" = int(RegRm, 0x0f_40).conditional();
         Set "set" = plain(Rm, 0x0f_90).reads(Byte).conditional();
         Push "push" = plain(Reg, 0x50);
+        PushImm "push" = plain(Bare, 0x68).imm(Immediate::Shrinking);
         Pop "pop" = plain(Reg, 0x58);
 
         // Arithmetic and logic

@@ -141,6 +141,7 @@ pub fn declare_slots(function: &Function, shape: Shape, frame: &mut FrameNeeds) 
             size.ok_or_else(|| Unsupported { origin: None, cause: "a stack slot exceeds 4 GiB".into() })?;
         frame.slots.push((size, slot.align.max(shape.slot_align)));
     }
+    frame.declared_slots = frame.slots.len();
     Ok(())
 }
 

@@ -48,7 +48,7 @@ impl Label {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Place {
+pub struct Place {
     bytes: u32,
     gaps: u32,
 }
@@ -151,7 +151,7 @@ impl<E: Encoding> Buffer<E> {
     }
 
     pub fn bind(&mut self, label: Label) {
-        self.labels[label.0 as usize] = self.place(self.bytes.len());
+        self.labels[label.0 as usize] = self.here();
     }
 
     /// Binds `label` to where `bound` is.
@@ -166,14 +166,14 @@ impl<E: Encoding> Buffer<E> {
     /// Appends a jump of one size to each target, and after them a longer one for each that does not reach.
     pub fn jump_table(&mut self, jump: E::Jump, entry_size: u32, targets: &[BlockId]) {
         let (count, labels) = (targets.len() as u32, targets.iter().copied().map(Label::of_block));
-        self.tables.push((self.place(self.bytes.len()), count * entry_size));
+        self.tables.push((self.here(), count * entry_size));
         labels.clone().for_each(|target| self.add_gap(entry_size, Filling::Entry(jump, target, count)));
         labels.for_each(|target| self.add_gap(0, Filling::Detour(jump, target, count)));
     }
 
     /// Marks what follows as constants.
     pub fn end_text(&mut self) {
-        self.text_end = self.text_end.or(Some(self.place(self.bytes.len())));
+        self.text_end = self.text_end.or(Some(self.here()));
     }
 
     /// The size of all so far, if every jump took its longest form.
@@ -219,7 +219,14 @@ impl<E: Encoding> Buffer<E> {
             relocations: relocations.collect(),
             block_addresses: block_addresses.collect(),
             jump_tables: jump_tables.collect(),
+            sites: Vec::new(),
+            slots: Vec::new(),
         }
+    }
+
+    /// The place after all that has been written.
+    pub fn here(&self) -> Place {
+        self.place(self.bytes.len())
     }
 
     fn place(&self, index: usize) -> Place {
@@ -246,8 +253,7 @@ impl<E: Encoding> Buffer<E> {
         let Some(field) = E::TABLE_ENTRY else { return };
         for (table, targets) in &function.jump_tables {
             self.align(TABLE_ENTRY_ALIGN);
-            self.tables
-                .push((self.place(self.bytes.len()), targets.len() as u32 * TABLE_ENTRY_ALIGN.bytes()));
+            self.tables.push((self.here(), targets.len() as u32 * TABLE_ENTRY_ALIGN.bytes()));
             self.bind(self.table_label(table));
             let start = self.bytes.len();
             for &target in targets {
@@ -327,7 +333,7 @@ impl<E: Encoding> Buffer<E> {
     fn final_bytes(&self) -> Vec<u8> {
         /// Room for a target's encoder to work in.
         const SPARE: usize = 32;
-        let mut bytes = Vec::with_capacity(self.offset(self.place(self.bytes.len())) as usize + SPARE);
+        let mut bytes = Vec::with_capacity(self.offset(self.here()) as usize + SPARE);
         let mut copied = 0;
         for (index, gap) in self.gaps.iter().enumerate() {
             bytes.extend_from_slice(&self.bytes[copied..gap.at as usize]);
@@ -355,7 +361,8 @@ impl<E: Encoding> Buffer<E> {
         bytes
     }
 
-    fn offset(&self, place: Place) -> u32 {
+    /// Final once the code is finished.
+    pub fn offset(&self, place: Place) -> u32 {
         place.bytes + self.shifts[place.gaps as usize]
     }
 

@@ -10,6 +10,7 @@ mod cursor;
 mod flow;
 mod layout;
 mod locals;
+mod notes;
 mod traps;
 mod walk;
 
@@ -18,5 +19,6 @@ pub use cursor::Cursor;
 pub use flow::{Exit, HasExit};
 pub use layout::Layout;
 pub use locals::{Area, Locals};
+pub use notes::Notes;
 pub use traps::{Stub, Traps};
 pub use walk::{BlockWriter, write_blocks};

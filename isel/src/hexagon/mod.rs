@@ -95,7 +95,7 @@ impl Placing for Hexagon {
 impl Backend for Hexagon {
     type Emitter = emit::Emitter;
 
-    fn registers(frame: &FrameNeeds) -> &'static RegisterFile {
+    fn registers(&self, frame: &FrameNeeds) -> &'static RegisterFile {
         registers::register_file(frame)
     }
 

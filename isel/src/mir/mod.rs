@@ -72,6 +72,12 @@ pub struct FrameNeeds {
     pub variadic_registers: Option<FrameSlot>,
     /// Whether the stack pointer moves after the prologue.
     pub is_dynamic: bool,
+    /// Whether it checks for an interrupt after the prologue.
+    pub polls: bool,
+    /// Whether it writes the pinned context register.
+    pub sets_context: bool,
+    /// How many of the slots, from the first, are the IR's own.
+    pub declared_slots: usize,
 }
 
 impl FrameNeeds {

@@ -55,6 +55,8 @@ pub fn print(function: &MachineFunction<Inst>, signature: &Signature, environmen
         relocations,
         block_addresses: function.block_addresses.iter().map(|&(block, it)| (block, it.offset)).collect(),
         jump_tables: Vec::new(),
+        sites: Vec::new(),
+        slots: Vec::new(),
     }
 }
 

@@ -7,6 +7,7 @@
 mod conditions;
 mod constants;
 mod patterns;
+mod polls;
 mod table;
 
 use cranelift_entity::EntityRef;
@@ -55,6 +56,16 @@ pub trait Select: Sized {
     fn alias(dag: &Dag, id: NodeId) -> Option<NodeId>;
 
     fn jump(target: BlockId) -> Self::Inst;
+
+    /// Whether every cycle and every tail call must pass a [`Select::poll`].
+    fn polls(&self) -> bool {
+        false
+    }
+
+    /// A check for an interrupt, which keeps every register but the flags.
+    fn poll(_position: u32) -> Self::Inst {
+        unreachable!("the target does not poll")
+    }
 }
 
 /// Memory that is kept from one function to the next.
@@ -153,6 +164,9 @@ impl<T: Select> Selector<'_, T> {
             Some(exit) => self.select_node(exit),
             None => self.in_order(Self::jump),
         }
+        if self.target.polls() {
+            self.poll_before_tail_call(exit);
+        }
         let args = first_arg..self.out.body.edge_regs.len() as u32;
         self.in_order(Self::make_hoisted_constants);
         for &id in dag.scheduled(block).iter().rev() {
@@ -168,6 +182,9 @@ impl<T: Select> Selector<'_, T> {
             self.out.body.edge_regs.push(vreg);
         }
 
+        if self.target.polls() {
+            self.poll_if_in_cycle();
+        }
         if T::HAS_SPARE_REGISTERS {
             self.drop_repeated_constants(first_inst as usize);
         }
@@ -306,6 +323,11 @@ impl<T: Select> Selector<'_, T> {
         let is_foldable =
             access.is_plain() && self.sole_use(id).is_some() && self.dag.chain(id) == self.memory;
         is_foldable.then(|| (address, narrow.map_or(self.dag.ty(id).bytes(), u32::from)))
+    }
+
+    /// The writes in this block before the node that is being selected, the latest first.
+    pub fn earlier_writes(&self) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(self.memory, |&write| self.dag.write_before(write))
     }
 
     pub fn known(&self, id: NodeId) -> KnownBits {

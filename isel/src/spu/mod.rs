@@ -106,7 +106,7 @@ impl Target for Spu {
 impl Backend for Spu {
     type Emitter = emit::Emitter;
 
-    fn registers(frame: &FrameNeeds) -> &'static RegisterFile {
+    fn registers(&self, frame: &FrameNeeds) -> &'static RegisterFile {
         registers::register_file(frame)
     }
 

@@ -12,15 +12,15 @@
 //!
 //! Locals are reached from `rsp`, or from `rbp` if `rsp` moves. If `rsp` moves and the locals are also
 //! realigned, neither will do, and `rbx` keeps the value that `rsp` had after the prologue. A leaf
-//! whose locals fit in the red zone keeps them below `rsp`.
+//! that does not poll keeps its locals below `rsp`, if they fit in the red zone.
 
 use sedge_ir::Align;
-use sedge_isa::x86_64::{Memory, Reg};
+use sedge_isa::x86_64::{Base, Memory, Reg};
 
 use super::registers::{CALLEE_SAVED, RBP, RBX, STACK_ALIGN, needs_base_pointer, needs_frame_pointer};
 use crate::emit::Area;
 use crate::mir::{FrameNeeds, RegSet};
-use crate::{FrameShape, Unsupported};
+use crate::{FrameShape, SlotPlace, Unsupported};
 
 pub const WORD: i32 = 8;
 
@@ -71,7 +71,7 @@ impl Frame {
 
     fn choose_base_of_locals(&mut self, needs: &FrameNeeds) {
         let start = self.locals.displacement;
-        let is_leaf = !needs.makes_calls && needs.outgoing_bytes == 0;
+        let is_leaf = !needs.makes_calls && !needs.polls && needs.outgoing_bytes == 0;
         if self.has_base_pointer {
             self.locals = Memory::at(Reg::RBX, start);
         } else if needs.is_dynamic {
@@ -91,6 +91,18 @@ impl Frame {
         FrameShape::Fixed {
             return_address,
             frame_pointer: pushes.map(|pushes| return_address - pushes * WORD as u32),
+        }
+    }
+
+    /// Where the local at this offset in its area is, for a walk of the stack.
+    pub fn place_of(&self, local: i32) -> SlotPlace {
+        let offset = self.locals.displacement + local;
+        match self.realign {
+            Some(align) if self.has_base_pointer => {
+                SlotPlace::Realigned { below: (self.saved_bytes() + self.extent) as u32, align, offset }
+            }
+            _ if self.locals.base == Base::Reg(Reg::RBP) => SlotPlace::FramePointer(offset),
+            _ => SlotPlace::StackPointer(offset),
         }
     }
 

@@ -117,7 +117,12 @@ pub enum Inst {
     StackSave { dst: VReg },
     StackRestore { src: VReg },
 
+    /// Writes the pinned context register. A `Lea` from [`Base::Context`] reads it.
+    SetContext { src: VReg },
+
     Call(Box<Call>),
+    /// Checks the stack pointer, and so for an interrupt.
+    Poll { position: u32 },
     TrapIf { test: Test, code: TrapCode, position: u32 },
 
     // The ends of blocks.
@@ -142,6 +147,9 @@ pub struct Call {
     pub stack_bytes: u32,
     /// Whether the callee pops them. Whoever pops rounds their size up to 16.
     pub callee_pops: bool,
+    /// The instruction of the IR that it was made for.
+    pub origin: Option<sedge_ir::Inst>,
+    pub position: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -165,6 +173,8 @@ pub struct Address {
 pub enum Base {
     None,
     Reg(VReg),
+    /// The pinned context register.
+    Context,
     Slot(FrameSlot),
     /// The first of this function's stack arguments.
     Incoming,
@@ -183,7 +193,10 @@ pub enum Base {
 impl Base {
     /// The others are reached from `rip`.
     pub fn takes_index(self) -> bool {
-        matches!(self, Base::None | Base::Reg(_) | Base::Slot(_) | Base::Incoming | Base::Outgoing)
+        matches!(
+            self,
+            Base::None | Base::Reg(_) | Base::Context | Base::Slot(_) | Base::Incoming | Base::Outgoing
+        )
     }
 }
 
@@ -371,7 +384,7 @@ impl Inst {
             Bmi { op: BmiOp::Shlx | BmiOp::Shrx | BmiOp::Sarx, .. } => Flags::Keeps,
             XmmBinary { .. } | XmmUnary { .. } | XmmShift { .. } | XmmExtract { .. } => Flags::Keeps,
             XmmStore { .. } | XmmBlend { .. } | XmmFma { .. } => Flags::Keeps,
-            StackSave { .. } | StackRestore { .. } => Flags::Keeps,
+            StackSave { .. } | StackRestore { .. } | SetContext { .. } => Flags::Keeps,
 
             _ => Flags::Destroys,
         }

@@ -2,6 +2,7 @@
 
 mod abi;
 mod actions;
+mod context;
 pub mod emit;
 pub mod features;
 mod frame;
@@ -14,14 +15,14 @@ mod select;
 mod variadic;
 mod vector;
 
-use sedge_ir::{DataLayout, Signature, Type};
+use sedge_ir::{DataLayout, Intrinsic, Signature, Type};
 
 use crate::compiler::Backend;
 use crate::dag::Node;
-use crate::lower::{Lowerer, Val};
+use crate::lower::{Lowerer, Val, Vals};
 use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile};
 use crate::target::{Action, Calls, Part, Placement, Placing, Shape, Target};
-use crate::{Code, Environment, Unsupported};
+use crate::{Code, Environment, JitOptions, Unsupported};
 pub use features::Features;
 pub(crate) use node::X86Node;
 
@@ -36,6 +37,7 @@ pub(crate) const SHAPE: Shape = Shape {
 
 pub(crate) struct X86 {
     pub features: Features,
+    pub options: JitOptions,
 }
 
 impl Target for X86 {
@@ -53,6 +55,17 @@ impl Target for X86 {
 
     fn lower(&self, lowerer: &mut Lowerer<'_>, node: Node<Val>, ty: Type) -> Option<Val> {
         actions::lower(self.features, lowerer, node, ty)
+    }
+
+    fn intrinsic(
+        &self,
+        lowerer: &mut Lowerer<'_>,
+        id: Intrinsic,
+        args: &[Val],
+        _results: &[Type],
+    ) -> Option<Result<Vals, String>> {
+        let name = lowerer.intrinsic_name(id);
+        (name.target() == "x86_64").then(|| context::intrinsic(lowerer, name.operation(), args, self.options))
     }
 
     fn calls(&self) -> Calls<'_> {
@@ -89,8 +102,8 @@ impl Placing for X86 {
 impl Backend for X86 {
     type Emitter = emit::Emitter;
 
-    fn registers(frame: &FrameNeeds) -> &'static RegisterFile {
-        registers::register_file(frame)
+    fn registers(&self, frame: &FrameNeeds) -> &'static RegisterFile {
+        registers::register_file(frame, self.options.pins_context)
     }
 
     fn register_name(reg: PReg) -> String {

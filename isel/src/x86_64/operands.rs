@@ -92,12 +92,13 @@ impl MachineInst for Inst {
                 v.reg(old, Def, Fixed(RAX)).def(temp).late(src).late(pointer)
             }
             Inst::Alloca { dst, bytes, .. } => v.def(dst).late(bytes),
-            Inst::StackRestore { src } => v.early(src),
+            Inst::StackRestore { src } | Inst::SetContext { src } => v.early(src),
             Inst::Call(call) | Inst::TailCall(call) => v.call(call),
             Inst::Return { results } => v.pinned(results, Use),
             Inst::JumpTable { temps: [base, target], index, .. } => v.def(base).def(target).late(index),
             Inst::JumpIndirect { target } => v.reg_mem(target, Use, RegisterOrSlot),
             Inst::Fence
+            | Inst::Poll { .. }
             | Inst::TrapIf { .. }
             | Inst::Jump { .. }
             | Inst::Branch { .. }

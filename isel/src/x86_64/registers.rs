@@ -55,6 +55,9 @@ pub const XMM_ARGUMENTS: [PReg; 8] = first_xmms();
 pub const GENERAL_RESULTS: [PReg; 3] = [RAX, RDX, RCX];
 pub const XMM_RESULTS: [PReg; 4] = first_xmms();
 
+/// Where the context is pinned, no function allocates, saves or restores this register.
+pub const CONTEXT: PReg = R15;
+
 /// What a call destroys.
 pub const CALL_CLOBBERS: ClobberSet = ClobberSet(1);
 
@@ -85,26 +88,18 @@ const fn classes(general: &'static [PReg]) -> [ClassInfo; 3] {
     ]
 }
 
-static WITH_RBP: RegisterFile = RegisterFile {
-    classes: &classes(&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, RBP, R14, R15, R12, R13]),
-    callee_saved: CALLEE_SAVED,
-    clobber_sets: &[RegSet::EMPTY, CALLER_SAVED],
-    takes_turns: false,
-};
-
-static WITHOUT_RBP: RegisterFile = RegisterFile {
-    classes: &classes(&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, R14, R15, R12, R13]),
-    callee_saved: CALLEE_SAVED,
-    clobber_sets: &[RegSet::EMPTY, CALLER_SAVED],
-    takes_turns: false,
-};
-
-static WITHOUT_RBP_OR_RBX: RegisterFile = RegisterFile {
-    classes: &classes(&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, R14, R15, R12, R13]),
-    callee_saved: CALLEE_SAVED,
-    clobber_sets: &[RegSet::EMPTY, CALLER_SAVED],
-    takes_turns: false,
-};
+macro_rules! register_file {
+    ($($callee_saved:ident),*) => {
+        &const {
+            RegisterFile {
+                classes: &const { classes(&[RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, $($callee_saved),*]) },
+                callee_saved: CALLEE_SAVED,
+                clobber_sets: &[RegSet::EMPTY, CALLER_SAVED],
+                takes_turns: false,
+            }
+        }
+    };
+}
 
 /// Whether `rbp` must point at the frame, because the distance from `rsp` to the caller's is unknown.
 pub fn needs_frame_pointer(frame: &FrameNeeds) -> bool {
@@ -116,10 +111,13 @@ pub fn needs_base_pointer(frame: &FrameNeeds) -> bool {
     frame.is_dynamic && frame.is_realigned(STACK_ALIGN)
 }
 
-pub fn register_file(frame: &FrameNeeds) -> &'static RegisterFile {
-    match (needs_frame_pointer(frame), needs_base_pointer(frame)) {
-        (false, _) => &WITH_RBP,
-        (true, false) => &WITHOUT_RBP,
-        (true, true) => &WITHOUT_RBP_OR_RBX,
+pub fn register_file(frame: &FrameNeeds, pins_context: bool) -> &'static RegisterFile {
+    match (needs_frame_pointer(frame), needs_base_pointer(frame), pins_context) {
+        (false, _, false) => register_file![RBX, RBP, R14, R15, R12, R13],
+        (false, _, true) => register_file![RBX, RBP, R14, R12, R13],
+        (true, false, false) => register_file![RBX, R14, R15, R12, R13],
+        (true, false, true) => register_file![RBX, R14, R12, R13],
+        (true, true, false) => register_file![R14, R15, R12, R13],
+        (true, true, true) => register_file![R14, R12, R13],
     }
 }

@@ -91,7 +91,7 @@ impl Placing for XCore {
 impl Backend for XCore {
     type Emitter = emit::Emitter;
 
-    fn registers(frame: &FrameNeeds) -> &'static RegisterFile {
+    fn registers(&self, frame: &FrameNeeds) -> &'static RegisterFile {
         registers::register_file(frame)
     }
 

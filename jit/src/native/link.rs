@@ -144,6 +144,7 @@ impl<'a> Plan<'a> {
             Callee::Symbol(symbol) => self.symbols[symbol.as_u32() as usize],
             Callee::Routine(_) => Referent::Inside(self.code[&callee].0),
             Callee::TrapHandler => Referent::Outside(sedge_runtime::trap_handler_address()),
+            Callee::PollHandler => Referent::Outside(sedge_runtime::poll_handler_address()),
             Callee::Library(routine) => {
                 let name = routine.c_name().expect("C has it");
                 let address = symbols::linked(name).or_else(|| Some(symbols::math(name)?.address));

@@ -6,7 +6,7 @@ mod link;
 pub use calls::{Adapter, Thunk};
 pub use link::Linked;
 
-use sedge_isel::{Environment, Machine};
+use sedge_isel::{Environment, JitOptions, Machine};
 
 use crate::compile::Compilers;
 use crate::error::report_fatal;
@@ -14,5 +14,11 @@ use crate::error::report_fatal;
 /// Compilers whose code suits this process's run time.
 pub fn compilers(machine: Machine) -> Compilers {
     sedge_runtime::set_fatal_handler(report_fatal);
-    Compilers::new(machine, Environment::Jit { stack_limit_offset: sedge_runtime::stack_limit_offset() })
+    Compilers::new(
+        machine,
+        Environment::Jit(JitOptions {
+            stack_limit_offset: sedge_runtime::stack_limit_offset(),
+            ..JitOptions::default()
+        }),
+    )
 }

@@ -92,5 +92,6 @@ fn link_name(module: &Module, callee: Callee) -> String {
         Callee::Library(routine) => routine.c_name().expect("C has it").to_owned(),
         Callee::Routine(routine) => routine.name().into_owned(),
         Callee::TrapHandler => object::TRAP_HANDLER.into(),
+        Callee::PollHandler => "__sedge_poll".into(),
     }
 }

@@ -234,7 +234,7 @@ impl Builder<'_> {
                 Linkage::Weak => Binding::Weak,
             },
             Callee::Routine(_) => Binding::Local,
-            Callee::Library(_) | Callee::TrapHandler => Binding::Global,
+            Callee::Library(_) | Callee::TrapHandler | Callee::PollHandler => Binding::Global,
         };
         model::Symbol::undefined(link_name(self.module, callee), binding)
     }

@@ -29,6 +29,10 @@ pub fn trap_handler() -> usize {
     unreachable!("{NO_CODE}")
 }
 
+pub fn poll_handler() -> usize {
+    unreachable!("{NO_CODE}")
+}
+
 pub fn raise() -> usize {
     unreachable!("{NO_CODE}")
 }

@@ -3,11 +3,15 @@
 //! `r11` carries no argument and need not be kept, so it holds the slot's address on the way in, and the
 //! reason for stopping, or null, on the way out.
 
+#[path = "x86_64/poll.rs"]
+mod poll;
+
 use std::arch::{asm, global_asm, naked_asm};
 
 use crate::frames::Activation;
 use crate::stack::StackBounds;
 use crate::{Arguments, Results, Slot, Stop, call, heap};
+pub use poll::poll_handler;
 
 /// `int3`, which fills freed code.
 pub const TRAP_BYTE: u8 = 0xcc;

@@ -2,7 +2,7 @@
 //!
 //! In the JIT a trap jumps to a stub after the function's blocks. The stub loads the handler's
 //! arguments and goes on to one shared call, which aligns the stack first, since a trap may come from
-//! a prologue or from a function with no frame.
+//! a function with no frame.
 
 use sedge_ir::TrapCode;
 use sedge_isa::x86_64::Size::{Dword, Qword};
@@ -15,13 +15,6 @@ use crate::x86_64::frame::stack_rounded;
 use crate::x86_64::inst::{Call, CallTarget, Test};
 use crate::x86_64::registers::STACK_ALIGN;
 use crate::{Callee, Environment, RelocationKind};
-
-/// A prologue's test of the stack's limit, which has yet to rule out that the code is on another stack.
-pub struct StackCheck {
-    pub below_limit: Label,
-    pub go_on: Label,
-    pub floor: Memory,
-}
 
 impl Writer<'_> {
     pub fn jump_if(&mut self, test: Test, target: Label) {
@@ -57,6 +50,9 @@ impl Writer<'_> {
                 self.put(Op::CallRm.plain().rm(target));
             }
         }
+        if let Environment::Jit(_) = self.environment {
+            self.notes.call(self.buffer.here(), call.origin, call.position);
+        }
         if call.callee_pops {
             self.move_stack_pointer(-stack_rounded(call.stack_bytes));
         }
@@ -72,7 +68,7 @@ impl Writer<'_> {
     pub fn trap(&mut self, code: TrapCode, position: u32) {
         match self.environment {
             Environment::Object => self.put(Op::Ud2.plain()),
-            Environment::Jit { .. } | Environment::Emulated => {
+            Environment::Jit(_) | Environment::Emulated => {
                 let stub = self.trap_label(code, position);
                 self.buffer.jump(None, stub);
             }
@@ -89,12 +85,6 @@ impl Writer<'_> {
     }
 
     pub fn trap_stubs(&mut self) {
-        if let Some(StackCheck { below_limit, go_on, floor }) = self.stack_check.take() {
-            self.buffer.bind(below_limit);
-            self.put(Op::Cmp.sized(Qword).reg(Reg::RSP).rm(floor));
-            self.buffer.jump(Some(Cond::Below), go_on);
-            self.trap(TrapCode::StackOverflow, 0);
-        }
         let count = self.traps.stubs().len();
         if count == 0 {
             return;
@@ -114,22 +104,11 @@ impl Writer<'_> {
         }
         self.buffer.bind(shared);
         if calls_handler {
-            self.call_trap_handler(Reg::RSP);
+            self.copy_general(Qword, Reg::RDX, Reg::RSP);
+            self.align_down(Reg::RSP, STACK_ALIGN);
+            self.transfer(Op::Call, Callee::TrapHandler);
         }
         self.put(Op::Ud2.plain());
-    }
-
-    /// Traps in a prologue that has yet to move `rsp` down to `bottom`.
-    pub fn overflow_before_frame(&mut self, bottom: Reg) {
-        self.load_argument(Reg::RDI, TrapCode::StackOverflow.to_bits());
-        self.load_argument(Reg::RSI, 0);
-        self.call_trap_handler(bottom);
-    }
-
-    fn call_trap_handler(&mut self, frame_bottom: Reg) {
-        self.copy_general(Qword, Reg::RDX, frame_bottom);
-        self.align_down(Reg::RSP, STACK_ALIGN);
-        self.transfer(Op::Call, Callee::TrapHandler);
     }
 
     fn load_argument(&mut self, reg: Reg, value: u32) {

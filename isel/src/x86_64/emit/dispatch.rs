@@ -8,7 +8,7 @@ use crate::emit::{BlockWriter, Exit, HasExit, Label};
 use crate::mir::{Edit, PReg};
 use crate::x86_64::frame::WORD;
 use crate::x86_64::inst::Inst;
-use crate::x86_64::registers::{FLOAT, GENERAL, encoding, is_xmm};
+use crate::x86_64::registers::{CONTEXT, FLOAT, GENERAL, encoding, is_xmm};
 
 const LOOP_ALIGN: Align = Align::dividing(16);
 
@@ -178,7 +178,12 @@ impl Writer<'_> {
                 let src = self.reg(src);
                 self.copy_general(Size::Qword, Reg::RSP, src);
             }
+            Inst::SetContext { src } => {
+                let src = self.preg(src);
+                self.copy(CONTEXT, src);
+            }
             Inst::Call(ref call) => self.call(call),
+            Inst::Poll { position } => self.check_stack(Reg::RSP, position),
             Inst::TrapIf { test, code, position } => self.trap_if(test, code, position),
             Inst::TailCall(ref call) => self.tail_call(call),
             Inst::Return { .. } => self.ret(),

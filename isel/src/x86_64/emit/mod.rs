@@ -1,6 +1,7 @@
 //! Turns allocated x86-64 instructions into bytes.
 
 mod atomic;
+mod checks;
 mod control;
 mod dispatch;
 mod encoding;
@@ -11,12 +12,13 @@ mod tests;
 mod writer;
 mod xmm;
 
+use self::checks::CheckStub;
 use self::encoding::X86Encoding;
 use self::writer::Writer;
 use super::features::Features;
 use super::frame::Frame;
 use super::inst::Inst;
-use crate::emit::{Buffer, Layout, Locals, Traps, write_blocks};
+use crate::emit::{Buffer, Layout, Locals, Notes, Traps, write_blocks};
 use crate::mir::{Allocation, MachineFunction};
 use crate::{Code, Environment, Unsupported};
 
@@ -27,6 +29,8 @@ pub struct Emitter {
     layout: Layout,
     locals: Locals,
     traps: Traps,
+    checks: Vec<CheckStub>,
+    notes: Notes,
 }
 
 impl Emitter {
@@ -39,25 +43,34 @@ impl Emitter {
     ) -> Result<Code, Unsupported> {
         let area = self.locals.compute(&function.frame, allocation);
         let frame = Frame::new(&function.frame, area, allocation.written)?;
-        let shape = frame.shape();
         self.layout.compute(function, allocation);
         self.buffer.start(function);
         self.traps.clear();
+        self.checks.clear();
+        self.notes.clear();
         let mut writer = Writer {
             function,
             allocation,
             features,
             environment,
-            frame,
+            frame: &frame,
             locals: &self.locals,
             buffer: &mut self.buffer,
             traps: &mut self.traps,
-            stack_check: None,
+            checks: &mut self.checks,
+            notes: &mut self.notes,
             cursor: Default::default(),
         };
         writer.prologue();
         write_blocks(&function.body, allocation, &self.layout, &mut writer);
+        writer.check_stubs();
         writer.trap_stubs();
-        Ok(self.buffer.finish(function, shape))
+        let mut code = self.buffer.finish(function, frame.shape());
+        self.notes.attach(&self.buffer, &mut code);
+        if !code.sites.is_empty() {
+            let declared = function.frame.slots.keys().take(function.frame.declared_slots);
+            code.slots = declared.map(|slot| frame.place_of(self.locals.slot(slot))).collect();
+        }
+        Ok(code)
     }
 }

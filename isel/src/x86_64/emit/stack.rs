@@ -1,17 +1,15 @@
 //! Writes everything that moves the stack pointer: prologues, epilogues, tail calls and `Alloca`.
 //!
 //! The JIT's stack limit leaves a margin below it. So a small frame is checked once it is made, and
-//! a small leaf not at all. A large frame is checked before `rsp` moves, which leaves the trap handler
+//! a small leaf not at all. A large frame is checked before `rsp` moves, which leaves the handler
 //! a stack to run on. Apart from that check, no page is skipped, so a guard page is always met.
 
 use sedge_ir::{Align, TrapCode};
 use sedge_isa::x86_64::Size::{Byte, Dword, Qword};
-use sedge_isa::x86_64::{Base, Cond, Memory, Op, Reg, Rm, Scale, Sse};
+use sedge_isa::x86_64::{Cond, Memory, Op, Reg, Rm, Scale, Sse};
 use smallvec::SmallVec;
 
-use super::control::StackCheck;
 use super::writer::Writer;
-use crate::Environment;
 use crate::mir::{FrameSlot, VReg};
 use crate::x86_64::frame::{WORD, stack_rounded};
 use crate::x86_64::inst::{Call, CallTarget, Test};
@@ -50,7 +48,7 @@ impl Writer<'_> {
         if !is_small {
             self.extend_stack_to(bottom, 0);
         } else if self.function.frame.makes_calls {
-            self.check_made_frame();
+            self.check_stack(Reg::RSP, 0);
         }
         if self.frame.has_base_pointer {
             self.copy_general(Qword, Reg::RBX, Reg::RSP);
@@ -197,43 +195,9 @@ impl Writer<'_> {
         self.put(self.sse(Sse::MovsdStore).rm(to).reg(word));
     }
 
-    /// Checks a small frame that is already made. The second half of the test is out of line.
-    fn check_made_frame(&mut self) {
-        if let Some((limit, floor)) = self.stack_bounds() {
-            let (below_limit, go_on) = (self.buffer.new_label(), self.buffer.new_label());
-            self.put(Op::Cmp.sized(Qword).reg(Reg::RSP).rm(limit));
-            self.buffer.jump(Some(Cond::Below), below_limit);
-            self.buffer.bind(go_on);
-            self.stack_check = Some(StackCheck { below_limit, go_on, floor });
-        }
-    }
-
-    /// Checks that `rsp` may move down to `bottom`.
-    fn check_room_for(&mut self, bottom: Reg, position: u32) {
-        let Some((limit, floor)) = self.stack_bounds() else { return };
-        let go_on = self.buffer.new_label();
-        self.put(Op::Cmp.sized(Qword).reg(bottom).rm(limit));
-        self.buffer.jump(Some(Cond::AboveOrEqual), go_on);
-        self.put(Op::Cmp.sized(Qword).reg(Reg::RSP).rm(floor));
-        self.buffer.jump(Some(Cond::Below), go_on);
-        if self.frame.has_frame_pointer {
-            self.trap(TrapCode::StackOverflow, position);
-        } else {
-            self.overflow_before_frame(bottom);
-        }
-        self.buffer.bind(go_on);
-    }
-
-    /// Where the stack's limit and its lowest address are, if the stack is checked.
-    fn stack_bounds(&self) -> Option<(Memory, Memory)> {
-        let Environment::Jit { stack_limit_offset } = self.environment else { return None };
-        let limit = Memory::new(Base::Thread, stack_limit_offset);
-        Some((limit, limit.plus(WORD)))
-    }
-
     /// Checks the limit, then lowers `rsp` to `bottom`, touching each page on the way.
     fn extend_stack_to(&mut self, bottom: Reg, position: u32) {
-        self.check_room_for(bottom, position);
+        self.check_stack(bottom, position);
         let touch = Op::Test.sized(Dword).rm(Memory::at(Reg::RSP, 0)).reg(Reg::RAX);
         let next_page = self.buffer.new_label();
         self.buffer.bind(next_page);

@@ -211,6 +211,8 @@ fn a_listing_does_not_take_a_callee_for_a_register() {
         results: Default::default(),
         stack_bytes: 0,
         callee_pops: false,
+        origin: None,
+        position: 0,
     };
     function.insts[0] = Inst::TailCall(Box::new(call));
     let text = listing(&emit(&function).unwrap(), "f", &|_| "RAX".into());

@@ -5,14 +5,14 @@
 
 use sedge_isa::x86_64::{self as isa, Instruction, Memory, Reg, Rm};
 
-use super::control::StackCheck;
+use super::checks::CheckStub;
 use super::encoding::X86Encoding;
-use crate::emit::{Buffer, Label, Locals, Traps};
+use crate::emit::{Buffer, Label, Locals, Notes, Traps};
 use crate::mir::{Allocation, Location, MachineFunction, PReg, SpillSlot, VReg};
 use crate::x86_64::features::Features;
 use crate::x86_64::frame::Frame;
 use crate::x86_64::inst::{Address, Base, Flags, Inst, RegImm, RegMem, Source};
-use crate::x86_64::registers::encoding;
+use crate::x86_64::registers::{CONTEXT, encoding};
 use crate::{Callee, Environment, Relocation, RelocationKind};
 
 /// How far to look for a reader of the flags before assuming that there is one.
@@ -23,11 +23,12 @@ pub struct Writer<'a> {
     pub allocation: &'a Allocation,
     pub features: Features,
     pub environment: Environment,
-    pub frame: Frame,
+    pub frame: &'a Frame,
     pub locals: &'a Locals,
     pub buffer: &'a mut Buffer<X86Encoding>,
     pub traps: &'a mut Traps,
-    pub stack_check: Option<StackCheck>,
+    pub checks: &'a mut Vec<CheckStub>,
+    pub notes: &'a mut Notes,
     pub cursor: Cursor,
 }
 
@@ -155,6 +156,7 @@ impl Writer<'_> {
         let offset = address.displacement;
         let base = match address.base {
             Base::Reg(base) => Memory::at(self.reg(base), offset),
+            Base::Context => Memory::at(encoding(CONTEXT), offset),
             Base::None => Memory::new(isa::Base::None, offset),
             Base::Slot(slot) => self.frame.locals.plus(self.locals.slot(slot)).plus(offset),
             Base::Incoming => self.frame.incoming().plus(offset),

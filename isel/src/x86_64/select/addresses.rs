@@ -94,13 +94,14 @@ impl Selector<'_> {
 
     pub(super) fn sum_address(&mut self, mut sum: Sum) -> Address {
         if let (Some(base), Some((index, Scale::One))) = (sum.base, sum.index)
-            && self.dag[index].is_leaf()
+            && (self.dag[index].is_leaf() || self.is_context(index))
         {
             (sum.base, sum.index) = (Some(index), Some((base, Scale::One)));
         }
         let constant = sum.base.and_then(|base| self.constant_address(base));
         let start = match (sum.base, constant) {
             (_, Some(address)) if sum.index.is_none() || address.base.takes_index() => address,
+            (Some(base), _) if self.is_context(base) => Address::new(Base::Context, 0),
             (Some(base), _) => Address::new(Base::Reg(self.reg(base)), 0),
             (None, _) => Address::new(Base::None, 0),
         };

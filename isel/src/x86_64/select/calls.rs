@@ -25,6 +25,8 @@ impl Selector<'_> {
                     results,
                     stack_bytes: popped_bytes,
                     callee_pops: popped_bytes > 0,
+                    origin: self.dag.origin(id),
+                    position: self.position(id),
                 }))
             }
             Node::TailCall { callee, stack_bytes } => {
@@ -38,6 +40,8 @@ impl Selector<'_> {
                     results: PinnedList::new(),
                     stack_bytes,
                     callee_pops,
+                    origin: self.dag.origin(id),
+                    position: self.position(id),
                 }))
             }
             _ => Inst::Return { results: self.glued_inputs() },

@@ -3,6 +3,7 @@
 mod addresses;
 mod calls;
 mod conditions;
+mod context;
 mod floats;
 mod integers;
 mod memory;
@@ -10,9 +11,9 @@ mod vectors;
 
 use sedge_ir::{Align, ConvertOp, Type};
 
-use super::X86;
 use super::inst::{Address, Base, Inst, RegMem, Size, Sse};
 use super::registers::{FLOAT, GENERAL, VECTOR};
+use super::{X86, X86Node};
 use crate::dag::{self, Dag, Node, NodeId};
 use crate::machine::TargetNode;
 use crate::mir::{BlockId, RegClass, VReg};
@@ -42,6 +43,8 @@ impl Select for X86 {
             Node::Entry | Node::Call { .. } | Node::TailCall { .. } | Node::Return => s.call_or_return(id),
             Node::Branch { .. } | Node::JumpTable { .. } | Node::IndirectJump { .. } => s.transfer(id),
             Node::TrapIf { .. } | Node::Trap { .. } => s.transfer(id),
+            Node::Target(TargetNode::X86(X86Node::Context)) => s.copy_context(id),
+            Node::Target(TargetNode::X86(X86Node::SetContext { value })) => s.set_context(value),
             Node::Target(TargetNode::X86(node)) => s.target_node(id, node),
             Node::Select { cond, if_true, if_false } => s.select(id, cond, if_true, if_false),
             Node::ExtractLane { vector, index } => s.extract_lane(id, vector, index),
@@ -98,6 +101,14 @@ impl Select for X86 {
 
     fn jump(target: BlockId) -> Inst {
         Inst::Jump { target }
+    }
+
+    fn polls(&self) -> bool {
+        self.options.polls
+    }
+
+    fn poll(position: u32) -> Inst {
+        Inst::Poll { position }
     }
 }
 

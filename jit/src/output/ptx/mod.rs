@@ -111,6 +111,7 @@ impl<'m> Writer<'m> {
                     _ => self.prototype("", name, &module, declared),
                 }
             }
+            Callee::PollHandler => unreachable!("only the host's code polls"),
             Callee::TrapHandler => {
                 let code_and_position = Signature::new([Type::I32, Type::I32], []);
                 writeln!(self.out, ".extern {};", declaration(name, &code_and_position))
