@@ -23,6 +23,14 @@ impl Dominance {
         self.dominators.compute(&self.successors, &self.predecessors);
     }
 
+    pub fn predecessors(&self) -> &Graph {
+        &self.predecessors
+    }
+
+    pub fn dominators(&self) -> &Dominators {
+        &self.dominators
+    }
+
     /// Whether a definition in `home` serves a use in `block`. `use_is_first` orders the two if they
     /// share a block. A block that cannot be reached may use anything.
     #[inline]

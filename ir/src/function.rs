@@ -141,6 +141,13 @@ impl Function {
         self.inst_lists.clear();
     }
 
+    /// Makes room for as many blocks, instructions and values as another function has.
+    pub(crate) fn reserve_like(&mut self, other: &Function) {
+        self.values.reserve(other.values.len());
+        self.insts.reserve(other.insts.len());
+        self.blocks.reserve(other.blocks.len());
+    }
+
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
     }
@@ -185,6 +192,11 @@ impl Function {
 
     pub fn inst_count(&self) -> usize {
         self.insts.len()
+    }
+
+    /// The instructions of all blocks, in the order in which they were added.
+    pub fn all_insts(&self) -> impl Iterator<Item = Inst> + use<> {
+        (0..self.insts.len()).map(Inst::new)
     }
 
     pub fn params(&self, block: Block) -> &[Value] {
@@ -280,16 +292,21 @@ impl Function {
 
     /// Replaces every operand of every instruction by its image, which is how placeholders go away.
     pub fn replace_operands(&mut self, mut image: impl FnMut(Value) -> Value) {
-        let mut replace = |value: &mut Value| *value = image(*value);
         for inst in self.insts.keys() {
-            let data = &mut self.insts[inst].data;
-            data.visit_inline_operands(&mut replace);
-            if let Some(mut list) = data.operand_list() {
-                list.as_mut_slice(&mut self.lists).iter_mut().for_each(&mut replace);
-            }
-            self.visit_edges_mut(inst, |edge, pool| {
-                edge.args.as_mut_slice(pool).iter_mut().for_each(&mut replace)
-            });
+            self.replace_operands_of(inst, &mut image);
         }
+    }
+
+    /// Replaces one instruction's operands by their images. Other instructions may share its lists.
+    pub fn replace_operands_of(&mut self, inst: Inst, mut image: impl FnMut(Value) -> Value) {
+        let mut replace = |value: &mut Value| *value = image(*value);
+        let data = &mut self.insts[inst].data;
+        data.visit_inline_operands(&mut replace);
+        if let Some(mut list) = data.operand_list() {
+            list.as_mut_slice(&mut self.lists).iter_mut().for_each(&mut replace);
+        }
+        self.visit_edges_mut(inst, |edge, pool| {
+            edge.args.as_mut_slice(pool).iter_mut().for_each(&mut replace)
+        });
     }
 }

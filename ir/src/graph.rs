@@ -31,24 +31,39 @@ impl Graph {
         &self.targets[start as usize..self.ends[node as usize] as usize]
     }
 
+    /// A graph with these edges, each from a node to any number. A node's targets keep their order.
+    pub fn from_edges(node_count: usize, edges: &[(u32, u32)]) -> Graph {
+        let mut graph = Graph::default();
+        graph.fill(node_count, edges.iter().map(|&(source, _)| source), edges.iter().copied());
+        graph
+    }
+
     /// Becomes `graph` with every edge turned round, so that `targets` gives predecessors in rising order.
     pub fn reverse_of(&mut self, graph: &Graph) {
-        refill(&mut self.ends, graph.node_count(), 0);
-        refill(&mut self.targets, graph.targets.len(), 0);
-        for &target in &graph.targets {
-            self.ends[target as usize] += 1;
-        }
+        let edges = (0..graph.node_count() as u32)
+            .flat_map(|node| graph.targets(node).iter().map(move |&target| (target, node)));
+        self.fill(graph.node_count(), graph.targets.iter().copied(), edges);
+    }
+
+    /// A counting sort of the edges. `sources` has the source of each, in any order.
+    fn fill(
+        &mut self,
+        node_count: usize,
+        sources: impl ExactSizeIterator<Item = u32>,
+        edges: impl Iterator<Item = (u32, u32)>,
+    ) {
+        refill(&mut self.ends, node_count, 0);
+        refill(&mut self.targets, sources.len(), 0);
+        sources.for_each(|source| self.ends[source as usize] += 1);
         let mut start = 0;
         for end in &mut self.ends {
             start += std::mem::replace(end, start);
         }
-        for node in 0..graph.node_count() as u32 {
-            for &target in graph.targets(node) {
-                let end = &mut self.ends[target as usize];
-                self.targets[*end as usize] = node;
-                *end += 1;
-            }
-        }
+        edges.for_each(|(source, target)| {
+            let end = &mut self.ends[source as usize];
+            self.targets[*end as usize] = target;
+            *end += 1;
+        });
     }
 }
 

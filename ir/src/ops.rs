@@ -394,13 +394,19 @@ pub enum TrapCode {
     DivisionByZero,
     IntegerOverflow,
     StackOverflow,
+    OutOfFuel,
     /// The embedder's own code.
     User(u16),
 }
 
 impl TrapCode {
-    const BUILT_IN: [TrapCode; 4] =
-        [TrapCode::Unreachable, TrapCode::DivisionByZero, TrapCode::IntegerOverflow, TrapCode::StackOverflow];
+    const BUILT_IN: [TrapCode; 5] = [
+        TrapCode::Unreachable,
+        TrapCode::DivisionByZero,
+        TrapCode::IntegerOverflow,
+        TrapCode::StackOverflow,
+        TrapCode::OutOfFuel,
+    ];
     const FIRST_USER: u32 = 1 << 16;
 
     /// The number that compiled code hands to the run time.
@@ -410,6 +416,7 @@ impl TrapCode {
             TrapCode::DivisionByZero => 1,
             TrapCode::IntegerOverflow => 2,
             TrapCode::StackOverflow => 3,
+            TrapCode::OutOfFuel => 4,
             TrapCode::User(code) => TrapCode::FIRST_USER + u32::from(code),
         }
     }

@@ -30,6 +30,8 @@ impl Type {
     pub const F32: Type = Type::scalar(FLOAT | 32);
     pub const F64: Type = Type::scalar(FLOAT | 64);
     pub const PTR: Type = Type::scalar(POINTER);
+    /// A pointer that a collector may change during any call.
+    pub const REFERENCE: Type = Type::pointer_in(crate::space::MOVABLE);
 
     const fn scalar(scalar: u16) -> Type {
         Type { scalar, lanes: 0 }

@@ -165,6 +165,8 @@ pub enum TrapKind {
     IntegerOverflow,
     /// The stack is used up.
     StackOverflow,
+    /// The fuel is used up.
+    OutOfFuel,
     /// A code of the embedder's own.
     User(u16),
     /// An emulator or the interpreter caught something that has no meaning, such as an access out of bounds.
@@ -181,6 +183,7 @@ impl TrapKind {
             TrapKind::DivisionByZero => TrapCode::DivisionByZero,
             TrapKind::IntegerOverflow => TrapCode::IntegerOverflow,
             TrapKind::StackOverflow => TrapCode::StackOverflow,
+            TrapKind::OutOfFuel => TrapCode::OutOfFuel,
             TrapKind::User(code) => TrapCode::User(code),
             TrapKind::Fault | TrapKind::OutOfBudget => return None,
         })
@@ -192,6 +195,7 @@ impl TrapKind {
             TrapCode::DivisionByZero => TrapKind::DivisionByZero,
             TrapCode::IntegerOverflow => TrapKind::IntegerOverflow,
             TrapCode::StackOverflow => TrapKind::StackOverflow,
+            TrapCode::OutOfFuel => TrapKind::OutOfFuel,
             TrapCode::User(code) => TrapKind::User(code),
         }
     }
@@ -204,6 +208,7 @@ impl fmt::Display for TrapKind {
             TrapKind::DivisionByZero => f.write_str("division by zero"),
             TrapKind::IntegerOverflow => f.write_str("integer overflow"),
             TrapKind::StackOverflow => f.write_str("stack overflow"),
+            TrapKind::OutOfFuel => f.write_str("out of fuel"),
             TrapKind::User(code) => write!(f, "user code {code}"),
             TrapKind::Fault => f.write_str("fault"),
             TrapKind::OutOfBudget => f.write_str("out of budget"),

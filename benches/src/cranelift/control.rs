@@ -123,6 +123,6 @@ pub fn trap_code(code: TrapCode) -> clif::TrapCode {
         TrapCode::DivisionByZero => clif::TrapCode::INTEGER_DIVISION_BY_ZERO,
         TrapCode::IntegerOverflow => clif::TrapCode::INTEGER_OVERFLOW,
         TrapCode::StackOverflow => clif::TrapCode::STACK_OVERFLOW,
-        TrapCode::Unreachable | TrapCode::User(_) => clif::TrapCode::unwrap_user(1),
+        TrapCode::Unreachable | TrapCode::OutOfFuel | TrapCode::User(_) => clif::TrapCode::unwrap_user(1),
     }
 }

@@ -98,6 +98,11 @@ impl Builder {
         self.origin.position = position;
     }
 
+    /// Gives the instructions that follow a position and a place in some text.
+    pub fn set_origin(&mut self, origin: Origin) {
+        self.origin = origin;
+    }
+
     pub fn add_block(&mut self) -> Block {
         self.function.add_block()
     }

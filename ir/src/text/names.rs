@@ -11,11 +11,12 @@ pub(super) const INDEX_TYPE: Type = Type::I64;
 pub(super) const INTRINSIC_TYPE: Type = Type::I32;
 
 /// The embedder's own trap codes are written as numbers.
-pub(super) const TRAP_NAMES: [(TrapCode, &str); 4] = [
+pub(super) const TRAP_NAMES: [(TrapCode, &str); 5] = [
     (TrapCode::Unreachable, "unreachable"),
     (TrapCode::DivisionByZero, "division_by_zero"),
     (TrapCode::IntegerOverflow, "integer_overflow"),
     (TrapCode::StackOverflow, "stack_overflow"),
+    (TrapCode::OutOfFuel, "out_of_fuel"),
 ];
 
 /// A symbol's name as the text form and error messages write it: `@main`, or `@"two words"`.
