@@ -20,7 +20,7 @@ pub mod header {
     /// The end of the thread's local stack, which `alloca` moves.
     pub const STACK_TOP: u32 = 3;
     pub const CALLER: u32 = 4;
-    /// The index of the call, in the caller.
+    /// The index of the call, in the caller. With the row before, it can be read as a wide value.
     pub const CALL_SITE: u32 = 5;
     pub const CARRY: u32 = 6;
     /// Two rows for results that nobody wants.
@@ -54,6 +54,11 @@ impl Source {
 
     pub fn negated(self) -> Source {
         self.plus(1)
+    }
+
+    /// Whether adding the constant can change the high word by way of the low one.
+    pub fn may_carry(self) -> bool {
+        self.is_wide && self.row != header::ZERO && self.constant as u32 != 0
     }
 
     /// One of the words of a constant, or of consecutive rows.
@@ -93,7 +98,7 @@ impl Destination {
 pub struct Computation {
     pub operation: Operation,
     pub result: Destination,
-    /// Those that the operation does not take are zero.
+    /// Those that the operation does not take are zero, and none [may carry](Source::may_carry).
     pub sources: [Source; 4],
 }
 
@@ -138,19 +143,16 @@ pub enum Action {
         first: Vec<Computation>,
         words: Vec<Source>,
     },
-    Atomic {
-        place: Place,
-        operation: Atomic,
-        ty: Type,
-        result: Destination,
-        sources: [Source; 2],
-    },
+    /// A vector is atomic only in each of its elements.
+    Atomic(Vec<Update>),
     /// `cp.async`, which reads as many bytes as `length` says and stores zeros for the rest.
     Copy {
         to: Place,
         from: Address,
         length: Source,
         is_ignored: Source,
+        /// They hold the words on their way.
+        rows: Vec<u32>,
     },
     Fence,
     Sleep,
@@ -184,6 +186,15 @@ pub enum Action {
         words: Vec<Source>,
     },
     Unsupported(Error),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Update {
+    pub place: Place,
+    pub operation: Atomic,
+    pub ty: Type,
+    pub result: Destination,
+    pub sources: [Source; 2],
 }
 
 /// Some consecutive rows, or a constant.
@@ -233,6 +244,10 @@ pub enum Special {
         above: bool,
     },
     DynamicSharedBytes,
+    /// One word of the address of some memory, through which the blocks of a grid wait for each other.
+    Workspace {
+        shift: u32,
+    },
 }
 
 impl Action {
@@ -244,9 +259,8 @@ impl Action {
         match self {
             Action::Compute(computations) => of(computations),
             Action::Load { rows, then, .. } => [rows.clone(), of(then)].concat(),
-            Action::Atomic { result, .. } | Action::Clock(result) | Action::Alloca { result, .. } => {
-                vec![result.row]
-            }
+            Action::Atomic(updates) => updates.iter().map(|update| update.result.row).collect(),
+            Action::Clock(result) | Action::Alloca { result, .. } => vec![result.row],
             Action::Collective { results, .. } => results.clone(),
             _ => Vec::new(),
         }

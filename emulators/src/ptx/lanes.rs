@@ -6,7 +6,8 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::instruction::{Destination, Source};
+use super::instruction::{Destination, Source, header};
+use super::vectors::Vectors;
 
 pub type Row<const W: usize> = [u32; W];
 
@@ -17,14 +18,17 @@ pub const WORD_BYTES: u32 = 4;
 const CACHE_LINE_BYTES: usize = 64;
 
 /// The lowest `count` lanes, where that is from 1 to 32.
+#[inline(always)]
 pub const fn first_lanes(count: usize) -> Mask {
     Mask::MAX >> (Mask::BITS as usize - count)
 }
 
+#[inline(always)]
 pub fn lowest(mask: Mask) -> usize {
     mask.trailing_zeros() as usize
 }
 
+#[inline(always)]
 pub fn each(mut mask: Mask) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| lowest(mask));
@@ -33,27 +37,47 @@ pub fn each(mut mask: Mask) -> impl Iterator<Item = usize> {
     })
 }
 
+/// A wide value as its two words. Vectors of those need no shuffling, unlike vectors of `u64`.
+#[derive(Clone, Copy, Default)]
+pub struct Halves {
+    pub low: u32,
+    pub high: u32,
+}
+
 /// What one lane of a register can hold.
 pub trait Value: Copy + Default {
     const IS_WIDE: bool = size_of::<Self>() == 8;
 
-    fn from_register(bits: u64) -> Self;
+    fn from_halves(halves: Halves) -> Self;
 
     /// Extends a signed integer by its sign.
-    fn to_register(self) -> u64;
+    fn to_halves(self) -> Halves;
+}
+
+impl Value for Halves {
+    #[inline(always)]
+    fn from_halves(halves: Halves) -> Halves {
+        halves
+    }
+
+    #[inline(always)]
+    fn to_halves(self) -> Halves {
+        self
+    }
 }
 
 macro_rules! values {
     ($($ty:ty: $from:expr, $to:expr;)*) => {$(
         impl Value for $ty {
             #[inline(always)]
-            fn from_register(bits: u64) -> $ty {
-                $from(bits)
+            fn from_halves(Halves { low, high }: Halves) -> $ty {
+                $from(u64::from(low) | u64::from(high) << 32)
             }
 
             #[inline(always)]
-            fn to_register(self) -> u64 {
-                $to(self)
+            fn to_halves(self) -> Halves {
+                let bits: u64 = $to(self);
+                Halves { low: bits as u32, high: (bits >> 32) as u32 }
             }
         }
     )*};
@@ -99,49 +123,50 @@ pub fn rows_of<const W: usize>(frame: &[Row<W>], source: Source, is_wide: bool) 
     [&rows[0], &rows[usize::from(is_wide)]]
 }
 
+/// The constant is added to each word by itself, so it must not [carry](Source::may_carry).
 #[inline(always)]
 pub fn value_in<T: Value, const W: usize>([low, high]: [&Row<W>; 2], source: Source, lane: usize) -> T {
-    T::from_register(if T::IS_WIDE {
-        (u64::from(low[lane]) | u64::from(high[lane]) << 32).wrapping_add(source.constant)
-    } else {
-        low[lane].wrapping_add(source.constant as u32).into()
+    let constant = source.constant.to_halves();
+    T::from_halves(Halves {
+        low: low[lane].wrapping_add(constant.low),
+        high: if T::IS_WIDE { high[lane].wrapping_add(constant.high) } else { 0 },
     })
 }
 
+/// The low word of a source.
 #[inline(always)]
-pub fn read<T: Value, const W: usize>(frame: &[Row<W>], source: Source) -> [T; W] {
-    let rows = rows_of(frame, source, T::IS_WIDE);
-    from_fn(|lane| value_in(rows, source, lane))
-}
-
-/// Sets the active lanes of the register that starts at a row.
-#[inline(always)]
-pub fn write<T: Value, const W: usize>(frame: &mut [Row<W>], row: u32, mask: Mask, values: &[T; W]) {
-    let row = row as usize;
-    let rows = &mut frame[row..row + 1 + usize::from(T::IS_WIDE)];
-    blend(&mut rows[0], mask, &from_fn(|lane| values[lane].to_register() as u32));
-    if T::IS_WIDE {
-        blend(&mut rows[1], mask, &from_fn(|lane| (values[lane].to_register() >> 32) as u32));
-    }
+pub fn read<const W: usize>(frame: &[Row<W>], source: Source) -> Row<W> {
+    let row = &frame[source.row as usize];
+    from_fn(|lane| row[lane].wrapping_add(source.constant as u32))
 }
 
 /// The mask is not empty.
 #[inline(always)]
 pub fn blend<const W: usize>(row: &mut Row<W>, mask: Mask, words: &Row<W>) {
+    // Whole arrays would be copied by way of the host's stack.
     if W == 1 || mask == first_lanes(W) {
-        *row = *words;
+        for lane in 0..W {
+            row[lane] = words[lane];
+        }
     } else {
-        *row = from_fn(|lane| {
-            let chosen = 0_u32.wrapping_sub(mask >> lane & 1);
-            words[lane] & chosen | row[lane] & !chosen
-        });
+        for lane in 0..W {
+            row[lane] = choose(mask >> lane, words[lane], row[lane]);
+        }
     }
 }
 
-#[inline]
+/// Chooses by the lowest bit of a word, without a branch.
+#[inline(always)]
+pub fn choose(predicate: u32, if_set: u32, if_clear: u32) -> u32 {
+    let chosen = (predicate & 1).wrapping_neg();
+    if_set & chosen | if_clear & !chosen
+}
+
+#[inline(always)]
 pub fn read_lane<const W: usize>(frame: &[Row<W>], source: Source, lane: usize) -> u64 {
-    let rows = rows_of(frame, source, source.is_wide);
-    if source.is_wide { value_in(rows, source, lane) } else { value_in::<u32, W>(rows, source, lane).into() }
+    let [low, high] = rows_of(frame, source, source.is_wide);
+    let sum = u64::from_halves(Halves { low: low[lane], high: high[lane] }).wrapping_add(source.constant);
+    if source.is_wide { sum } else { u64::from(sum as u32) }
 }
 
 #[inline]
@@ -152,16 +177,21 @@ pub fn write_lane<const W: usize>(frame: &mut [Row<W>], destination: Destination
     }
 }
 
-/// Splits the lanes into those that agree with the lowest on some key, and gives that key.
-#[inline]
-pub fn take_alike<K: PartialEq, const W: usize>(
-    lanes: &mut Mask,
-    key: impl Fn(usize) -> K,
-) -> Option<(Mask, K)> {
-    let first = (*lanes != 0).then(|| key(lowest(*lanes) % W))?;
-    let alike = if W == 1 { 1 } else { *lanes & mask_of::<W>(|lane| key(lane) == first) };
+/// Takes out the lanes that agree with the lowest on the value of a source, and gives that value.
+#[inline(always)]
+pub fn take_alike<const W: usize>(lanes: &mut Mask, frame: &[Row<W>], source: Source) -> Option<(Mask, u64)> {
+    let first = (*lanes != 0).then(|| lowest(*lanes) % W)?;
+    let mut alike = *lanes;
+    if W > 1 && source.row != header::ZERO {
+        let [low, high] = rows_of(frame, source, source.is_wide);
+        let (first_low, first_high, vectors) = (low[first], high[first], Vectors::of_host());
+        alike &= !vectors.run(
+            #[inline(always)]
+            || vectors.nonzero::<W>(&from_fn(|lane| low[lane] ^ first_low | high[lane] ^ first_high)),
+        );
+    }
     *lanes &= !alike;
-    Some((alike, first))
+    Some((alike, read_lane(frame, source, first)))
 }
 
 /// A stack of rows that starts on a cache line, so that no vector straddles two.
@@ -178,6 +208,10 @@ impl<const W: usize> Rows<W> {
         if rows > self.len() {
             self.grow(rows.max(self.len() * 2));
         }
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.words[..])
     }
 
     #[cold]

@@ -20,6 +20,7 @@ mod program;
 mod report;
 mod run;
 mod steps;
+mod vectors;
 
 pub use sedge_isa::ptx::Error;
 

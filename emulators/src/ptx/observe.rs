@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 
 use sedge_isa::ptx::WARP_SIZE;
+use smallvec::SmallVec;
 
 use super::instruction::Instruction;
 use super::lanes::{Mask, each};
@@ -34,7 +35,7 @@ pub struct Transfer {
     pub access: Access,
     /// It is generic.
     pub address: u64,
-    pub bytes: Vec<u8>,
+    pub bytes: SmallVec<[u8; 16]>,
 }
 
 /// Some lanes of a warp, at an instruction.

@@ -48,8 +48,10 @@ pub enum Integer {
     Multiply,
     MultiplyAdd,
     MultiplyHigh,
-    /// The result and a third source, which is added, have twice the width.
-    MultiplyWide,
+    /// The result has twice the width, as has a third source if one is added.
+    MultiplyWide {
+        adds: bool,
+    },
     Multiply24 {
         is_high: bool,
     },

@@ -34,12 +34,14 @@ macro_rules! types {
                 }
             }
 
+            #[inline]
             pub fn class(self) -> Class {
                 match self {
                     $(Type::$variant => Class::$class,)*
                 }
             }
 
+            #[inline]
             pub fn bits(self) -> u32 {
                 match self {
                     $(Type::$variant => $bits,)*
@@ -64,6 +66,10 @@ types! {
     S16 "s16" Signed 16;
     S32 "s32" Signed 32;
     S64 "s64" Signed 64;
+    E4m3 "e4m3" Float 8;
+    E4m3x2 "e4m3x2" Float 16;
+    E5m2 "e5m2" Float 8;
+    E5m2x2 "e5m2x2" Float 16;
     F16 "f16" Float 16;
     F16x2 "f16x2" Float 32;
     Bf16 "bf16" Float 16;
@@ -74,14 +80,17 @@ types! {
 }
 
 impl Type {
+    #[inline]
     pub fn bytes(self) -> u32 {
         self.bits().div_ceil(8)
     }
 
+    #[inline]
     pub fn is_float(self) -> bool {
         self.class() == Class::Float
     }
 
+    #[inline]
     pub fn is_signed(self) -> bool {
         self.class() == Class::Signed
     }
@@ -93,6 +102,8 @@ impl Type {
     /// The type of each half, if this is a pair.
     pub fn half(self) -> Option<Type> {
         match self {
+            Type::E4m3x2 => Some(Type::E4m3),
+            Type::E5m2x2 => Some(Type::E5m2),
             Type::F16x2 => Some(Type::F16),
             Type::Bf16x2 => Some(Type::Bf16),
             _ => None,

@@ -5,13 +5,15 @@
 //! A read is uninitialised only if none of its bytes was written, since structs are copied with their padding.
 
 mod order;
+mod uses;
 
 use rustc_hash::FxHashMap;
 use sedge_isa::ptx::Space;
 
 use self::order::Order;
+pub use self::uses::Uses;
 use super::memory::address::space_at;
-use super::memory::{Allocation, Logged, Strength};
+use super::memory::{Allocation, Logged, Owner, Strength};
 use crate::memory::Access;
 
 /// A thread of the block, at an instruction.
@@ -56,6 +58,15 @@ impl Checker {
             shared: FxHashMap::default(),
             stacks: vec![Vec::new(); threads],
         }
+    }
+
+    /// Roughly how much of the host's memory it takes.
+    pub fn bytes(&self) -> usize {
+        self.shared
+            .values()
+            .map(|histories| size_of_val(&histories[..]))
+            .chain(self.stacks.iter().map(Vec::len))
+            .sum()
     }
 
     pub fn cut_stack(&mut self, thread: usize, top: u32) {
@@ -123,25 +134,27 @@ impl Checker {
         let histories = &mut histories[offset as usize..][..transfer.bytes.len()];
 
         for (address, history) in (transfer.address..).zip(&mut *histories) {
+            let is_idle = logged.is_idle && history.write.is_some();
             let race =
-                |other: Touch, other_access| Err(Finding::Race { address, other_access, other: other.site });
-            if let Some(other) = history.write.filter(|other| conflicts(other) && !logged.is_idle) {
-                return race(other, Access::Store);
+                |other: Touch, other_access| Finding::Race { address, other_access, other: other.site };
+            if let Some(other) = history.write.filter(|other| !is_idle && conflicts(other)) {
+                return Err(race(other, Access::Store));
             }
             if transfer.access == Access::Load {
                 let slot = history.reads.iter().position(|read| read.as_ref().is_none_or(is_seen));
                 history.reads[slot.unwrap_or(1)] = Some(touch);
-            } else if let Some(other) =
-                history.reads.into_iter().flatten().find(conflicts).filter(|_| !logged.is_idle)
+            } else if let Some(&other) =
+                history.reads.iter().flatten().find(|other| !is_idle && conflicts(other))
             {
-                return race(other, Access::Load);
-            } else if !logged.is_idle || history.write.is_none() || touch.is_strong {
+                return Err(race(other, Access::Load));
+            } else if !is_idle || touch.is_strong {
                 history.write = Some(touch);
             } else if history.write.as_ref().is_some_and(|other| !is_seen(other)) {
                 // Each of the threads that wrote one value may read it back.
                 history.write = Some(Touch { time: 0, ..touch });
             }
         }
-        Ok(histories.iter().any(|history| history.write.is_some()))
+        // CUDA's libraries clear their bits of the reserved memory with atomics.
+        Ok(variable.owner == Owner::ReservedShared || histories.iter().any(|history| history.write.is_some()))
     }
 }

@@ -107,7 +107,7 @@ impl<'a> Decoder<'a, '_, '_> {
 
     fn matrix_product(&mut self, m: &mut Modifiers<'a>, operands: Operands<'a>) -> Result<Action> {
         const SUMS: &[&[Type]] = &[&[F16, F32, F64, S32]];
-        const FACTORS: &[&[Type]] = &[&[F16, Bf16, Tf32, F64, U8, S8]];
+        const FACTORS: &[&[Type]] = &[&[F16, Bf16, Tf32, F64, U8, S8, E4m3, E5m2]];
         let (rows, depth) = m.require(&[
             ("m8n8k4", (8, 4)),
             ("m8n8k16", (8, 16)),
@@ -119,8 +119,8 @@ impl<'a> Decoder<'a, '_, '_> {
         m.require(&[("row", ())])?;
         m.require(&[("col", ())])?;
         m.take("rn");
-        let (d, a, b, c, saturates) =
-            (m.ty(SUMS)?, m.ty(FACTORS)?, m.ty(FACTORS)?, m.ty(SUMS)?, m.take("satfinite"));
+        let saturates = m.take("satfinite");
+        let (d, a, b, c) = (m.ty(SUMS)?, m.ty(FACTORS)?, m.ty(FACTORS)?, m.ty(SUMS)?);
         m.finish()?;
         let product = Product { rows, depth, d, a, b, c, saturates };
         let [in_a, in_b, in_sum] = product.elements();

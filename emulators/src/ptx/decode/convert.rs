@@ -7,6 +7,7 @@ use crate::ptx::instruction::Source;
 use crate::ptx::operation::{Bits, Clamp, Float, Operation, Rounding, Style};
 
 const SMALL: &[Type] = &[U8, S8];
+const SMALL_PAIRS: &[Type] = &[E4m3x2, E5m2x2];
 
 impl<'a> Decoder<'a, '_, '_> {
     pub(super) fn convert(&mut self, m: &mut Modifiers<'a>, operands: Operands<'a>) -> Result<()> {
@@ -17,18 +18,13 @@ impl<'a> Decoder<'a, '_, '_> {
         let to_whole = m.choose(&[("rni", NearestEven), ("rzi", Zero), ("rmi", Down), ("rpi", Up)]);
         let mut style = m.style();
         style.rounding = to_whole.unwrap_or(style.rounding);
-        let to = m.ty(&[SMALL, UNSIGNED, SIGNED, FLOATS, HALVES, &[Tf32]])?;
-        let from = m.ty(&[SMALL, UNSIGNED, SIGNED, FLOATS, &[F16, Bf16]])?;
+        let to = m.ty(&[SMALL, UNSIGNED, SIGNED, FLOATS, HALVES, SMALL_PAIRS, &[Tf32]])?;
+        let from = m.ty(&[SMALL, UNSIGNED, SIGNED, FLOATS, HALVES, SMALL_PAIRS])?;
         m.finish()?;
-        if let Some(half) = to.half() {
-            let [result, high, low] = self.exactly(operands)?;
-            let (result, sources) =
-                (self.destination(result, to)?, [self.source(low, from)?, self.source(high, from)?]);
-            let halves = sources.map(|source| {
-                self.intermediate(Operation::Convert { to: half, from, style }, B32, &[source])
-            });
-            self.compute(Operation::Insert { shift: 16, ty: B16 }, result, &halves);
-            return Ok(());
+        match (to.half(), from.half()) {
+            (Some(half), _) => return self.convert_pair([to, half, from], style, operands),
+            (None, Some(_)) => return Err(m.unsupported("a pair can only become a pair")),
+            (None, None) => {}
         }
 
         let [result, source] = self.exactly(operands)?;
@@ -49,6 +45,28 @@ impl<'a> Decoder<'a, '_, '_> {
         };
         let source = self.source(source, from)?;
         self.compute(operation, result, &[source]);
+        Ok(())
+    }
+
+    /// The sources are a pair, or two numbers of which the first becomes the upper half.
+    fn convert_pair(
+        &mut self,
+        [to, half, from]: [Type; 3],
+        style: Style,
+        operands: Operands<'a>,
+    ) -> Result<()> {
+        let sources = if let Some(ty) = from.half() {
+            let [_, pair] = self.exactly(operands)?;
+            let pair = self.source(pair, from)?;
+            [pair, self.intermediate(Operation::Extract { shift: ty.bits(), ty }, B32, &[pair])]
+        } else {
+            let [_, high, low] = self.exactly(operands)?;
+            [self.source(low, from)?, self.source(high, from)?]
+        };
+        let conversion = Operation::Convert { to: half, from: from.half().unwrap_or(from), style };
+        let halves = sources.map(|source| self.intermediate(conversion, B32, &[source]));
+        let result = self.destination(&operands[0], to)?;
+        self.compute(Operation::Insert { shift: half.bits(), ty: half }, result, &halves);
         Ok(())
     }
 

@@ -63,6 +63,9 @@ impl<'a> Decoder<'a, '_, '_> {
         let logic = m.choose(&[("and", Bits::And), ("or", Bits::Or), ("xor", Bits::Xor)]);
         let to = if m.mnemonic == "set" { m.ty(&[&[U16, S16, U32, S32, F32], HALVES])? } else { Pred };
         let ty = m.ty(&[BITS, UNSIGNED, if is_unsigned { &[] } else { SIGNED }, FLOATS, HALVES])?;
+        if !ty.is_float() && (relations.unordered || relations.less && relations.equal && relations.greater) {
+            return Err(m.unsupported("that comparison is only for floats"));
+        }
         let operation = Operation::Compare { relations, ty: ty.half().unwrap_or(ty), flushes: m.take("ftz") };
         self.check_count(operands, 3 + usize::from(logic.is_some()))?;
         let (first, second) = self.destinations(&operands[0], to)?;

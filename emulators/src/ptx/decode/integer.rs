@@ -152,7 +152,7 @@ impl<'a> Decoder<'a, '_, '_> {
             let ty = m.ty(&[&[U16, S16, U32, S32]])?;
             let wide = if ty.bits() == 16 { B32 } else { B64 };
             let types = &[wide, ty, ty, wide][..3 + usize::from(adds)];
-            return self.simple(Operation::Integer(Integer::MultiplyWide, ty), types, operands);
+            return self.simple(Operation::Integer(Integer::MultiplyWide { adds }, ty), types, operands);
         }
         let has_carry = adds && (m.mnemonic == "madc" || m.has("cc"));
         let ty = m.ty(if is_short {

@@ -8,7 +8,7 @@ use super::frame::rows_of;
 use super::names::Meaning;
 use super::operands::Scalar;
 use super::{BITS, BYTES, Decoder, FLOATS, HALVES, Modifiers, Operands, Result, SIGNED, UNSIGNED};
-use crate::ptx::instruction::{Action, Address, Destination, Place, Source, header};
+use crate::ptx::instruction::{Action, Address, Place, Source, Update, header};
 use crate::ptx::lanes::WORD_BYTES;
 use crate::ptx::memory::address::window_of;
 use crate::ptx::memory::{MAX_ACCESS_WORDS, Strength};
@@ -153,17 +153,24 @@ impl<'a> Decoder<'a, '_, '_> {
         m.take("noftz");
         let (results, inputs) =
             (usize::from(m.mnemonic == "atom"), 1 + usize::from(operation == CompareAndSwap));
-        let hints = m.cache_hints();
+        let (hints, count) = (m.cache_hints(), m.vector());
         m.finish()?;
         self.check_count(operands, results + 1 + inputs + hints)?;
 
-        let result = if results == 1 { self.destination(&operands[0], ty)? } else { Destination::SINK };
         let shape = Shape { space, strength: strength.unwrap_or(Strength::Strong), count: 1, ty };
-        let (place, mut sources) = (self.place(&operands[results], &shape)?, [Source::ZERO; 2]);
-        for (source, operand) in sources[..inputs].iter_mut().zip(&operands[results + 1..]) {
-            *source = self.source(operand, ty)?;
+        let (mut place, mut updates) = (self.place(&operands[results], &shape)?, Vec::new());
+        let olds = if results == 1 {
+            self.elements(&operands[0], count)?
+        } else {
+            vec![Scalar::Sink; count as usize]
+        };
+        let replacement = if inputs == 2 { self.source(&operands[results + 2], ty)? } else { Source::ZERO };
+        for (old, value) in olds.into_iter().zip(self.elements(&operands[results + 1], count)?) {
+            let (result, sources) = (self.written(old, ty)?, [self.read(value, ty)?, replacement]);
+            updates.push(Update { place, operation, ty, result, sources });
+            place.address.source = place.address.source.plus(ty.bytes().into());
         }
-        Ok(Action::Atomic { place, operation, ty, result, sources })
+        Ok(Action::Atomic(updates))
     }
 
     /// Each copy is done at once, so there is nothing to commit or to wait for.
@@ -195,7 +202,8 @@ impl<'a> Decoder<'a, '_, '_> {
         };
         let to =
             Place { address: self.address(to, spaces.0)?, bytes: bytes as u32, strength: Strength::Weak };
-        Ok(Action::Copy { to, from: self.address(from, spaces.1)?, length, is_ignored })
+        let rows = (0..to.bytes / WORD_BYTES).map(|_| self.frame.temporary()).collect();
+        Ok(Action::Copy { to, from: self.address(from, spaces.1)?, length, is_ignored, rows })
     }
 
     pub(super) fn address_arithmetic(&mut self, m: &mut Modifiers<'a>, operands: Operands<'a>) -> Result<()> {

@@ -25,7 +25,7 @@ use self::frame::Frame;
 use self::modifiers::Modifiers;
 use self::names::{Labels, Names};
 use super::instruction::{Action, Computation, Destination, Instruction, Source};
-use super::operation::Operation;
+use super::operation::{Integer, Operation};
 use super::program::{Body, Linker};
 
 type Result<T> = std::result::Result<T, Error>;
@@ -143,8 +143,15 @@ impl<'a> Decoder<'a, '_, '_> {
 
     fn compute(&mut self, operation: Operation, result: Destination, given: &[Source]) {
         let mut sources = [Source::ZERO; 4];
-        sources[..given.len()].copy_from_slice(given);
+        for (source, &given) in sources.iter_mut().zip(given) {
+            *source = if given.may_carry() { self.sum_of(given) } else { given };
+        }
         self.computations.push(Computation { operation, result, sources });
+    }
+
+    fn sum_of(&mut self, source: Source) -> Source {
+        let terms = [Source::register(source.row, true), Source::constant(source.constant, true)];
+        self.intermediate(Operation::Integer(Integer::Add, U64), U64, &terms)
     }
 
     /// Computes a value that lasts until the end of the instruction.

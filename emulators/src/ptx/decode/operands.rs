@@ -8,6 +8,7 @@ use super::names::Meaning;
 use super::{Decoder, Result};
 use crate::ptx::instruction::{Argument, Destination, Source, Special, header};
 use crate::ptx::lanes::WORD_BYTES;
+use crate::ptx::memory::address::{RESERVED_SHARED_BYTES, RESERVED_SHARED_SLOT, SHARED, slot_start};
 use crate::ptx::program::{Binding, Target, constant_bits};
 use crate::ptx::{MAX_BLOCK_THREADS, MAX_SHARED_BYTES};
 
@@ -234,6 +235,7 @@ impl<'a> Decoder<'a, '_, '_> {
     fn special(&mut self, name: Name<'a>, component: Option<u32>) -> Result<Scalar> {
         let lanes = |below, own, above| Special::LaneMask { below, own, above };
         let fixed = |value: u32| Ok(Scalar::Special(Source::constant(value.into(), false)));
+        let reserved = slot_start(SHARED, RESERVED_SHARED_SLOT) as u32;
         let special = match (name.text, component.map(|axis| axis as usize)) {
             ("%tid" | "%ntid" | "%ctaid" | "%nctaid", Some(3)) => return fixed(0),
             ("%tid", Some(axis)) => Special::Thread(axis),
@@ -248,6 +250,13 @@ impl<'a> Decoder<'a, '_, '_> {
             ("%lanemask_gt", None) => lanes(false, false, true),
             ("%lanemask_ge", None) => lanes(false, true, true),
             ("%dynamic_smem_size", None) => Special::DynamicSharedBytes,
+            // CUDA's cooperative groups expect these of a driver.
+            ("%envreg1", None) => Special::Workspace { shift: u32::BITS },
+            ("%envreg2", None) => Special::Workspace { shift: 0 },
+            ("%reserved_smem_offset_begin" | "%reserved_smem_offset_0" | "%reserved_smem_offset_1", None) => {
+                return fixed(reserved);
+            }
+            ("%reserved_smem_offset_end", None) => return fixed(reserved + RESERVED_SHARED_BYTES),
             ("%total_smem_size", None) => return fixed(MAX_SHARED_BYTES),
             ("%nwarpid", None) => return fixed(MAX_BLOCK_THREADS / WARP_SIZE as u32),
             ("%smid" | "%gridid" | "%cluster_ctarank", None) | ("%cluster_ctaid", Some(_)) => {

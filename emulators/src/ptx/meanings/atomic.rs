@@ -2,17 +2,22 @@
 
 use sedge_isa::ptx::Type;
 
-use super::float::{canonical, flush};
+use super::float::{canonical, flush_if};
 use super::format::Format;
 use super::number;
 use crate::ptx::operation::{Atomic, Style};
 
 /// The old value has no junk above its type.
-#[inline]
+#[inline(always)]
 pub fn combine(operation: Atomic, ty: Type, old: u64, [b, c]: [u64; 2], is_global: bool) -> u64 {
     let b = b & u64::MAX >> (u64::BITS - ty.bits());
     match operation {
-        Atomic::Add if ty.is_float() => add_floats(ty, old, b, is_global),
+        Atomic::Add if ty == Type::F32 => {
+            let flush = flush_if(is_global);
+            let [a, b] = [old, b].map(|bits| flush(f32::from_bits(bits as u32)));
+            canonical(flush(a + b)).to_bits().into()
+        }
+        Atomic::Add if ty.is_float() => add_floats(ty, old, b),
         Atomic::Add => old.wrapping_add(b),
         Atomic::Minimum => number(old, ty).min(number(b, ty)) as u64,
         Atomic::Maximum => number(old, ty).max(number(b, ty)) as u64,
@@ -29,8 +34,7 @@ pub fn combine(operation: Atomic, ty: Type, old: u64, [b, c]: [u64; 2], is_globa
     }
 }
 
-fn add_floats(ty: Type, a: u64, b: u64, is_global: bool) -> u64 {
-    let single = |bits: u64| f32::from_bits(bits as u32);
+fn add_floats(ty: Type, a: u64, b: u64) -> u64 {
     let half = |shift: u32| {
         let format = Format::of(ty);
         let [a, b] = [a, b].map(|bits| format.widen((bits >> shift) as u32, false));
@@ -38,8 +42,6 @@ fn add_floats(ty: Type, a: u64, b: u64, is_global: bool) -> u64 {
     };
     match ty {
         Type::F64 => (f64::from_bits(a) + f64::from_bits(b)).to_bits(),
-        Type::F32 if is_global => canonical(flush(flush(single(a)) + flush(single(b)))).to_bits().into(),
-        Type::F32 => canonical(single(a) + single(b)).to_bits().into(),
         Type::F16 | Type::Bf16 => half(0),
         _ => half(0) | half(16),
     }

@@ -3,6 +3,7 @@
 use sedge_isa::ptx::Type;
 
 use super::{Lanewise, number, with_integer, with_type, with_width};
+use crate::ptx::lanes::Halves;
 use crate::ptx::operation::{Bits, Permutation};
 
 const NOT_FOUND: u64 = u32::MAX as u64;
@@ -10,11 +11,19 @@ const NOT_FOUND: u64 = u32::MAX as u64;
 pub fn describe<L: Lanewise>(operation: Bits, ty: Type, lanes: L) -> L::Output {
     let is_wide = ty.bits() == 64;
     match operation {
-        Bits::And => with_width!(is_wide, T => lanes.binary(|a: T, b: T| a & b)),
-        Bits::Or => with_width!(is_wide, T => lanes.binary(|a: T, b: T| a | b)),
-        Bits::Xor => with_width!(is_wide, T => lanes.binary(|a: T, b: T| a ^ b)),
+        Bits::And => bitwise(is_wide, lanes, |a, b| a & b),
+        Bits::Or => bitwise(is_wide, lanes, |a, b| a | b),
+        Bits::Xor => bitwise(is_wide, lanes, |a, b| a ^ b),
         Bits::Table(table) => lanes.ternary(move |a, b, c| look_up(table, a, b, c)),
-        Bits::ShiftLeft => with_width!(is_wide, T => lanes.binary(T::unbounded_shl)),
+        Bits::ShiftLeft if is_wide => lanes.binary(|a: Halves, count: u32| {
+            let [high, low] = shift_across([a.high, a.low], count, u32::unbounded_shl, u32::unbounded_shr);
+            Halves { low, high }
+        }),
+        Bits::ShiftLeft => lanes.binary(u32::unbounded_shl),
+        Bits::ShiftRight if is_wide && !ty.is_signed() => lanes.binary(|a: Halves, count: u32| {
+            let [low, high] = shift_across([a.low, a.high], count, u32::unbounded_shr, u32::unbounded_shl);
+            Halves { low, high }
+        }),
         Bits::ShiftRight => with_integer!(ty, T => lanes.binary(T::unbounded_shr)),
         Bits::Funnel { is_left, wraps } => lanes.ternary(move |low: u32, high: u32, count: u32| {
             let count = bounded(count, wraps);
@@ -35,17 +44,21 @@ pub fn describe<L: Lanewise>(operation: Bits, ty: Type, lanes: L) -> L::Output {
             let field = number(a, ty) >> start.min(64);
             extend(field, length as u32, ty) as u64
         })),
-        Bits::ExtractField => lanes.ternary(move |a: u32, start: u32, length: u32| {
-            let (start, junk) = (start & 0xff, u32::BITS.saturating_sub(length & 0xff));
-            let signed = (a as i32).unbounded_shr(start).unbounded_shl(junk).unbounded_shr(junk);
-            if ty.is_signed() { signed as u32 } else { a.unbounded_shr(start) & u32::MAX.unbounded_shr(junk) }
+        Bits::ExtractField if ty.is_signed() => lanes.ternary(|a: i32, start: u32, length: u32| {
+            let junk = u32::BITS.saturating_sub(length & 0xff);
+            a.unbounded_shr(start & 0xff).unbounded_shl(junk).unbounded_shr(junk)
         }),
-        Bits::InsertField => lanes.scalar(Box::new(move |[field, base, start, length]| {
-            let counted = if is_wide { u32::MAX } else { 0xff };
-            let (start, length) = (start as u32 & counted, length as u32 & counted);
-            let mask = ones(length).unbounded_shl(start);
-            base & !mask | field.unbounded_shl(start) & mask
+        Bits::ExtractField => lanes.ternary(|a: u32, start: u32, length: u32| {
+            a.unbounded_shr(start & 0xff) & !u32::MAX.unbounded_shl(length & 0xff)
+        }),
+        Bits::InsertField if is_wide => lanes.scalar(Box::new(|[field, base, start, length]| {
+            let mask = ones(length as u32).unbounded_shl(start as u32);
+            base & !mask | field.unbounded_shl(start as u32) & mask
         })),
+        Bits::InsertField => lanes.quaternary(|field, base, start, length| {
+            let mask = (!u32::MAX.unbounded_shl(length & 0xff)).unbounded_shl(start & 0xff);
+            base & !mask | field.unbounded_shl(start & 0xff) & mask
+        }),
         Bits::Mask { wraps } => lanes.scalar(Box::new(move |[start, length, ..]| {
             ones(bounded(length as u32, wraps)) << bounded(start as u32, wraps)
         })),
@@ -57,6 +70,33 @@ pub fn describe<L: Lanewise>(operation: Bits, ty: Type, lanes: L) -> L::Output {
             permute(a as u32, b as u32, selectors(mode, c as u32)).into()
         })),
     }
+}
+
+fn bitwise<L: Lanewise>(
+    is_wide: bool,
+    lanes: L,
+    meaning: impl Fn(u32, u32) -> u32 + Copy + Send + Sync + 'static,
+) -> L::Output {
+    if !is_wide {
+        return lanes.binary(meaning);
+    }
+    lanes.binary(move |a: Halves, b: Halves| Halves {
+        low: meaning(a.low, b.low),
+        high: meaning(a.high, b.high),
+    })
+}
+
+/// Shifts two words, so that bits pass from the one behind to the one ahead. A count that wraps round gives zero.
+#[inline(always)]
+fn shift_across(
+    [ahead, behind]: [u32; 2],
+    count: u32,
+    forward: impl Fn(u32, u32) -> u32,
+    backward: impl Fn(u32, u32) -> u32,
+) -> [u32; 2] {
+    let passed =
+        backward(behind, u32::BITS.wrapping_sub(count)) | forward(behind, count.wrapping_sub(u32::BITS));
+    [forward(ahead, count) | passed, forward(behind, count)]
 }
 
 #[inline(always)]

@@ -9,10 +9,10 @@ use sedge_isa::ptx::Type;
 
 use super::Lanewise;
 use super::format::{Format, clamp, redirect, round_to_whole, sum_to_odd};
+use super::half::{self, HALF_BITS, on_each_half};
 use crate::ptx::operation::{Category, Clamp, Float, Function, Relations, Rounding, Style};
 
 const CANONICAL_NAN: f32 = f32::from_bits(0x7fff_ffff);
-const HALF_BITS: u32 = 16;
 
 /// Matches on the operations that IEEE 754 defines. Sources pass through `$enter`, and results through `$leave`.
 macro_rules! on_host {
@@ -41,34 +41,50 @@ pub fn describe<L: Lanewise>(operation: Float, ty: Type, style: Style, lanes: L)
         }
         Type::F64 => double(operation, style, lanes),
         Type::F32 if is_plain && style.flushes => {
-            on_host!(
-                operation,
-                lanes,
-                f32,
-                flush,
-                |x| canonical(flush(x)),
-                narrow(operation, ty, style, lanes)
-            )
+            on_host!(operation, lanes, f32, flush, |x| canonical(flush(x)), single(operation, style, lanes))
         }
         Type::F32 if is_plain => {
             on_host!(operation, lanes, f32, identity, canonical, single(operation, style, lanes))
+        }
+        Type::F32 if operation == Float::Integral => single(operation, style, lanes),
+        _ if style == Style::default() => {
+            half::arithmetic(operation, ty, lanes).unwrap_or_else(|lanes| narrow(operation, ty, style, lanes))
         }
         _ => narrow(operation, ty, style, lanes),
     }
 }
 
 pub fn compare<L: Lanewise>(relations: Relations, ty: Type, flushes: bool, lanes: L) -> L::Output {
-    let format = Format::of(ty);
+    let (format, flush) = (Format::of(ty), flush_if(flushes));
+    let Relations { less, equal, greater, unordered } = relations;
+    // A bit for each way that the two tests can come out.
+    let table = u32::from(unordered) | u32::from(less) << 1 | u32::from(greater) << 2 | u32::from(equal) << 3;
+    let truth = move |is_at_most: bool, is_at_least: bool| {
+        table >> (u32::from(is_at_most) | u32::from(is_at_least) << 1)
+    };
     match ty {
-        Type::F64 => lanes.binary(move |a: f64, b: f64| relations.hold(a, b)),
-        Type::F32 if !flushes => lanes.binary(move |a: f32, b: f32| relations.hold(a, b)),
-        _ => lanes.binary(move |a, b| relations.hold(format.widen(a, flushes), format.widen(b, flushes))),
+        Type::F64 => lanes.binary(move |a: f64, b: f64| truth(a <= b, a >= b)),
+        Type::F32 if flushes => lanes.binary(move |a, b| truth(flush(a) <= flush(b), flush(a) >= flush(b))),
+        Type::F32 => lanes.binary(move |a: f32, b: f32| truth(a <= b, a >= b)),
+        _ => lanes.binary(
+            #[inline(always)]
+            move |a, b| {
+                let (a, b) = (format.widen(a, flushes), format.widen(b, flushes));
+                truth(a <= b, a >= b)
+            },
+        ),
     }
 }
 
 #[inline(always)]
 pub fn flush(value: f32) -> f32 {
-    if value.abs() < f32::MIN_POSITIVE { 0.0_f32.copysign(value) } else { value }
+    flush_if(true)(value)
+}
+
+#[inline(always)]
+pub fn flush_if(flushes: bool) -> impl Fn(f32) -> f32 + Copy + Send + Sync {
+    let least = if flushes { f32::MIN_POSITIVE } else { 0.0 };
+    move |value| if value.abs() < least { 0.0_f32.copysign(value) } else { value }
 }
 
 #[inline(always)]
@@ -76,20 +92,48 @@ pub fn canonical(value: f32) -> f32 {
     if value.is_nan() { CANONICAL_NAN } else { value }
 }
 
-/// Those operations on an `f32` that need no rounding, and so no detour through its format.
+/// Those operations on an `f32` that need no detour through its format.
 fn single<L: Lanewise>(operation: Float, style: Style, lanes: L) -> L::Output {
+    let flush = flush_if(style.flushes);
+    // Each function has a loop of its own, so that there is no choice left to make in it.
+    macro_rules! approximating {
+        ($given:expr, $($function:ident),*) => {
+            match $given {$(
+                Function::$function => lanes.unary(
+                    #[inline(always)]
+                    move |a: f32| canonical(flush(Function::$function.at(flush(a).into()) as f32)),
+                ),
+            )*}
+        };
+    }
     match operation {
-        Float::Negate => lanes.unary(|a: f32| -a),
-        Float::Absolute => lanes.unary(f32::abs),
+        Float::Negate => lanes.unary(move |a: f32| -flush(a)),
+        Float::Absolute => lanes.unary(move |a: f32| flush(a).abs()),
         Float::CopySign => lanes.binary(|sign: f32, magnitude: f32| magnitude.copysign(sign)),
-        Float::Extremum { .. } => {
-            lanes.binary(move |a: f32, b: f32| canonical(extremum(operation, a.into(), b.into()) as f32))
+        Float::Extremum { is_maximum, keeps_nan: false, xors_signs: false } => {
+            // The greater of two is the lesser of their negatives, negated.
+            let sign = if is_maximum { (-0.0_f32).to_bits() } else { 0 };
+            let mirror = move |value: f32| f32::from_bits(value.to_bits() ^ sign);
+            lanes.binary(move |a: f32, b: f32| canonical(mirror(lesser(mirror(flush(a)), mirror(flush(b))))))
         }
         Float::Test(category) => {
             lanes.unary(move |a: f32| category.holds(a.into(), f32::MIN_POSITIVE.into()))
         }
+        Float::Integral => lanes.unary(move |a: f32| {
+            canonical(clamp(round_to_whole(flush(a).into(), style.rounding), style.clamp) as f32)
+        }),
+        Float::Approximate(function) => {
+            approximating!(function, ReciprocalRoot, Sine, Cosine, Log2, Exp2, Tanh)
+        }
         _ => narrow(operation, Type::F32, style, lanes),
     }
+}
+
+/// Of two that are equal, one may be negative zero, and then its sign is kept.
+#[inline(always)]
+fn lesser(a: f32, b: f32) -> f32 {
+    let smaller = if (a < b) | b.is_nan() { a } else { b };
+    if a == b { f32::from_bits(a.to_bits() | b.to_bits()) } else { smaller }
 }
 
 fn double<L: Lanewise>(operation: Float, style: Style, lanes: L) -> L::Output {
@@ -100,7 +144,7 @@ fn double<L: Lanewise>(operation: Float, style: Style, lanes: L) -> L::Output {
         Float::Extremum { .. } => lanes.binary(move |a, b| extremum(operation, a, b)),
         Float::Test(category) => lanes.unary(move |a| category.holds(a, f64::MIN_POSITIVE)),
         Float::Integral => lanes.unary(move |a| clamp(round_to_whole(a, style.rounding), style.clamp)),
-        Float::Approximate(function) => lanes.unary(move |a| function.at(a)),
+        Float::Approximate(_) => lanes.unary(|a| Function::ReciprocalRoot.at(a)),
         Float::SquareRoot => {
             lanes.scalar(Box::new(move |[a, ..]| root(f64::from_bits(a), style.rounding).to_bits()))
         }
@@ -116,25 +160,15 @@ fn rounded<L: Lanewise>(
     exact: impl Fn(f64, f64, f64) -> f64 + Copy + Send + Sync + 'static,
 ) -> L::Output {
     let format = Format::of(ty);
-    let one = inlined(
+    on_each_half(
+        ty,
+        lanes,
         #[inline(always)]
         move |a, b, c| {
             let (a, b) = (format.widen(a, style.flushes), format.widen(b, style.flushes));
             format.narrow(exact(a, b, format.widen(c, style.flushes)), style)
         },
-    );
-    if ty.half().is_none() {
-        return lanes.ternary(one);
-    }
-    lanes.ternary(
-        #[inline(always)]
-        move |a, b, c| one(a, b, c) | one(a >> HALF_BITS, b >> HALF_BITS, c >> HALF_BITS) << HALF_BITS,
     )
-}
-
-/// A closure can only be given an attribute where it is an argument.
-fn inlined<F: Fn(u32, u32, u32) -> u32>(closure: F) -> F {
-    closure
 }
 
 fn narrow<L: Lanewise>(operation: Float, ty: Type, style: Style, lanes: L) -> L::Output {
@@ -147,11 +181,10 @@ fn narrow<L: Lanewise>(operation: Float, ty: Type, style: Style, lanes: L) -> L:
         Float::Multiply => rounded(ty, style, lanes, |a, b, _| a * b),
         Float::MultiplyAdd => rounded(ty, style, lanes, move |a, b, c| sum_to_odd(a * b, c, rounding)),
         Float::Extremum { .. } => rounded(ty, style, lanes, move |a, b, _| extremum(operation, a, b)),
-        Float::Integral if ty == Type::F32 && style.clamp == Clamp::None && !style.flushes => {
-            lanes.unary(move |a: f32| canonical(round_to_whole(a.into(), rounding) as f32))
-        }
-        Float::Approximate(function) if ty == Type::F32 && style.flushes => {
-            lanes.unary(move |a: f32| canonical(flush(function.at(flush(a).into()) as f32)))
+        Float::Negate | Float::Absolute if !style.flushes && ty != Type::F32 => {
+            const SIGNS: u32 = 0x8000_8000;
+            let (cleared, flipped) = if operation == Float::Negate { (0, SIGNS) } else { (SIGNS, 0) };
+            lanes.unary(move |a: u32| a & !cleared ^ flipped)
         }
         _ => lanes.scalar(Box::new(move |[a, b, ..]| {
             let one = |shift: u32| {
@@ -179,7 +212,7 @@ fn seldom(operation: Float, a: f64, b: f64, rounding: Rounding) -> f64 {
 
 /// Negative zero is less than positive zero.
 #[inline(always)]
-pub fn extremum(operation: Float, a: f64, b: f64) -> f64 {
+fn extremum(operation: Float, a: f64, b: f64) -> f64 {
     let Float::Extremum { is_maximum, keeps_nan, xors_signs } = operation else { return f64::NAN };
     let sign = f64::from_bits(a.to_bits() ^ b.to_bits());
     let (a, b) = if xors_signs { (a.abs(), b.abs()) } else { (a, b) };
@@ -218,21 +251,8 @@ fn root(value: f64, rounding: Rounding) -> f64 {
     redirect(nearest, (-scaled).mul_add(scaled, value * scale * scale), rounding)
 }
 
-impl Function {
-    /// More exact than any GPU, and so within the error that the manual allows.
-    fn at(self, x: f64) -> f64 {
-        match self {
-            Function::ReciprocalRoot => x.sqrt().recip(),
-            Function::Sine => x.sin(),
-            Function::Cosine => x.cos(),
-            Function::Log2 => x.log2(),
-            Function::Exp2 => x.exp2(),
-            Function::Tanh => x.tanh(),
-        }
-    }
-}
-
 impl Category {
+    #[inline(always)]
     fn holds(self, value: f64, least_normal: f64) -> bool {
         let is_subnormal = value != 0.0 && value.abs() < least_normal;
         match self {

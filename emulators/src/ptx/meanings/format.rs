@@ -9,10 +9,8 @@ use sedge_isa::ptx::Type;
 use crate::ptx::operation::{Clamp, Rounding, Style};
 use crate::rounding::two_sum;
 
-const DOUBLE_FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+pub const DOUBLE_FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
 const DOUBLE_BIAS: i64 = f64::MAX_EXP as i64 - 1;
-/// Adding it to a small whole number leaves that number in the low bits.
-const INTEGER_SHIFTER: f64 = (1_u64 << DOUBLE_FRACTION_BITS) as f64;
 
 #[derive(Clone, Copy)]
 pub struct Format {
@@ -20,18 +18,25 @@ pub struct Format {
     fraction_bits: u32,
     /// The bits below the fraction, which `tf32` does not use.
     padding: u32,
+    /// The least magnitude that is not a finite number's.
+    infinity: u32,
 }
 
 impl Format {
     /// For a pair, that of each half.
     pub fn of(ty: Type) -> Format {
         let (exponent_bits, fraction_bits, padding) = match ty {
+            Type::E4m3 => (4, 3, 0),
+            Type::E5m2 => (5, 2, 0),
             Type::F16 | Type::F16x2 => (5, 10, 0),
             Type::Bf16 | Type::Bf16x2 => (8, 7, 0),
             Type::Tf32 => (8, 10, 13),
             _ => (8, 23, 0),
         };
-        Format { exponent_bits, fraction_bits, padding }
+        // `e4m3` has no infinity, and only one NaN of each sign.
+        let special = if ty == Type::E4m3 { 1 } else { 1 << fraction_bits };
+        let infinity = (1 << (exponent_bits + fraction_bits)) - special;
+        Format { exponent_bits, fraction_bits, padding, infinity }
     }
 
     #[inline(always)]
@@ -49,11 +54,6 @@ impl Format {
         1 << self.fraction_bits
     }
 
-    #[inline(always)]
-    fn infinity(self) -> u32 {
-        self.sign() - self.least_normal()
-    }
-
     /// Ignores the bits above the sign.
     #[inline(always)]
     pub fn widen(self, bits: u32, flushes: bool) -> f64 {
@@ -64,7 +64,7 @@ impl Format {
         let significand = if exponent == 0 { subnormal } else { fraction | self.least_normal() };
         let scale = power_of_two(i64::from(exponent.max(1)) - self.bias() - i64::from(self.fraction_bits));
         let special = if fraction == 0 { f64::INFINITY } else { f64::NAN };
-        let value = if magnitude < self.infinity() { f64::from(significand as i32) * scale } else { special };
+        let value = if magnitude < self.infinity { f64::from(significand as i32) * scale } else { special };
         if bits & self.sign() == 0 { value } else { -value }
     }
 
@@ -80,18 +80,25 @@ impl Format {
             round_magnitude(units.min(f64::from(2 * self.least_normal())), is_negative, style.rounding);
         // The leading one of a normal number adds one to the exponent's field.
         let field = ((exponent + self.bias() - 1) as u32) << self.fraction_bits;
-        let bits = field + (units + INTEGER_SHIFTER).to_bits() as u32;
+        let bits = field + low_word_of(units);
 
         let overflows = (magnitude == f64::INFINITY) | !rounds_inward(is_negative, style.rounding);
-        let greatest = self.infinity() - u32::from(!overflows | style.stays_finite);
+        let greatest = self.infinity - u32::from(!overflows | style.stays_finite);
         let bits = if style.flushes & (bits < self.least_normal()) { 0 } else { bits.min(greatest) };
         let bits = if is_negative { bits | self.sign() } else { bits };
         (if value.is_nan() { self.sign() - 1 } else { bits }) << self.padding
     }
 }
 
+/// Of a whole number that is smaller than 2^51. Unlike a cast, this becomes a vector instruction.
 #[inline(always)]
-fn power_of_two(exponent: i64) -> f64 {
+pub fn low_word_of(whole: f64) -> u32 {
+    const SHIFTER: f64 = (3_u64 << (DOUBLE_FRACTION_BITS - 1)) as f64;
+    (whole + SHIFTER).to_bits() as u32
+}
+
+#[inline(always)]
+pub fn power_of_two(exponent: i64) -> f64 {
     f64::from_bits(((exponent + DOUBLE_BIAS) as u64) << DOUBLE_FRACTION_BITS)
 }
 

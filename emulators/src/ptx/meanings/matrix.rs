@@ -6,17 +6,21 @@
 use sedge_isa::ptx::{Type, WARP_SIZE};
 
 use super::format::Format;
+use super::half::{Brain, Half, Ieee};
 use super::number;
 use super::warp::Words;
 use crate::ptx::lanes::from_fn;
 use crate::ptx::operation::{Product, Style};
 
-pub const TILE: usize = 8;
+const TILE: usize = 8;
 const GROUP: usize = 4;
-const MAX_ROWS: usize = 16;
-const MAX_DEPTH: usize = 32;
+const MAX_TILES: usize = 2;
+const MAX_STEPS: usize = 8;
+
+type Tile = [[f64; TILE]; TILE];
 
 /// Of a tile of 16-bit elements.
+#[inline(always)]
 pub fn transpose(tile: &Words) -> Words {
     let element = |row: usize, column: usize| tile[row * GROUP + column / 2] >> (column % 2 * 16) & 0xffff;
     from_fn(|lane| {
@@ -32,65 +36,53 @@ impl Product {
             .map(|all| all / WARP_SIZE as u32)
     }
 
-    /// Takes the words of A, B and C. The manual leaves the order of the sum open, and here it is rounded once.
-    pub fn apply(self, words: &[Words]) -> Vec<Words> {
+    /// Takes the words of A, B and C, and an empty list for those of D.
+    /// The manual leaves the order of the sum open, and here it is rounded once.
+    #[inline(always)]
+    pub fn apply(self, words: &[Words], results: &mut Vec<Words>) {
         let [in_a, in_b, in_sum] = self.elements().map(|count| count as usize);
         let (a_words, rest) = words.split_at(in_a * self.a.bits() as usize / 32);
         let (b_words, c_words) = rest.split_at(in_b * self.b.bits() as usize / 32);
         let (together, tiles) = ((32 / self.a.bits() as usize).max(1), self.rows as usize / TILE);
-        // Where an element of a factor is in the depth, given which of the lane's registers along it holds it.
-        let depth_of = |register: usize, lane: usize, index: usize| {
-            (register * GROUP + lane % GROUP) * together + index % together
-        };
 
-        let (mut a, mut b) = ([[0.0; MAX_DEPTH]; MAX_ROWS], [[0.0; TILE]; MAX_DEPTH]);
+        // The order of the depth does not matter so long as the factors agree, so it follows the second's elements.
+        // Each of those is a step of four places, one for each lane of a group.
+        let mut a = [[[0.0; WARP_SIZE]; MAX_STEPS]; MAX_TILES];
         for index in 0..in_a {
             let register = index / together;
-            for (lane, value) in unpack(a_words, self.a, index).into_iter().enumerate() {
-                a[register % tiles * TILE + lane / GROUP][depth_of(register / tiles, lane, index)] = value;
-            }
+            a[register % tiles][register / tiles * together + index % together] =
+                unpack(a_words, self.a, index);
         }
-        for index in 0..in_b {
-            for (lane, value) in unpack(b_words, self.b, index).into_iter().enumerate() {
-                b[depth_of(index / together, lane, index)][lane / GROUP] = value;
-            }
-        }
-
-        let place_of =
-            |lane: usize, index: usize| (index / 2 * TILE + lane / GROUP, lane % GROUP * 2 + index % 2);
-        let mut sum = [[0.0; TILE]; MAX_ROWS];
-        for index in 0..in_sum {
-            for (lane, value) in unpack(c_words, self.c, index).into_iter().enumerate() {
-                let (row, column) = place_of(lane, index);
-                sum[row][column] = value;
-            }
-        }
-        for (sums, factors) in sum.iter_mut().zip(&a).take(self.rows as usize) {
-            for (&factor, others) in factors.iter().zip(&b).take(self.depth as usize) {
-                *sums = from_fn(|column| match self.a {
-                    Type::F64 => factor.mul_add(others[column], sums[column]),
-                    _ => factor * others[column] + sums[column],
-                });
-            }
+        let mut b = [[[0.0; TILE]; GROUP]; MAX_STEPS];
+        for (index, step) in b.iter_mut().enumerate().take(in_b) {
+            let values = unpack(b_words, self.b, index);
+            *step = from_fn(|place| from_fn(|column| values[column * GROUP + place]));
         }
 
-        let mut results = vec![Words::default(); in_sum * self.d.bits() as usize / 32];
-        for index in 0..in_sum {
-            let values = from_fn(|lane| sum[place_of(lane, index).0][place_of(lane, index).1]);
-            self.pack(&mut results, index, &values);
+        // A lane has two neighbouring elements of each tile of a sum.
+        results.resize(in_sum * self.d.bits() as usize / 32, Words::default());
+        for (tile, a) in a.iter().enumerate().take(tiles) {
+            let halves = [unpack(c_words, self.c, 2 * tile), unpack(c_words, self.c, 2 * tile + 1)];
+            let mut sums: Tile =
+                from_fn(|row| from_fn(|column| halves[column % 2][row * GROUP + column / 2]));
+            accumulate(&mut sums, &a[..in_b], &b);
+            for half in 0..2 {
+                let values = from_fn(|lane| sums[lane / GROUP][lane % GROUP * 2 + half]);
+                self.pack(results, 2 * tile + half, &values);
+            }
         }
-        results
     }
 
+    #[inline(always)]
     fn pack(self, words: &mut [Words], index: usize, values: &[f64; WARP_SIZE]) {
         let (word, shift) = position(self.d, index);
         let format = Format::of(self.d);
         let bits: [u64; WARP_SIZE] = match self.d {
-            Type::F64 => values.map(f64::to_bits),
-            Type::F32 => values.map(|value| (value as f32).to_bits().into()),
-            Type::S32 if self.saturates => values.map(|value| value as i32 as u64),
-            Type::S32 => values.map(|value| value as i64 as u64),
-            _ => values.map(|value| format.narrow(value, Style::default()).into()),
+            Type::F64 => from_fn(|lane| values[lane].to_bits()),
+            Type::F32 => from_fn(|lane| (values[lane] as f32).to_bits().into()),
+            Type::S32 if self.saturates => from_fn(|lane| values[lane] as i32 as u64),
+            Type::S32 => from_fn(|lane| values[lane] as i64 as u64),
+            _ => from_fn(|lane| format.narrow(values[lane], Style::default()).into()),
         };
         words[word] = from_fn(|lane| words[word][lane] | (bits[lane] as u32) << shift);
         if self.d == Type::F64 {
@@ -99,12 +91,25 @@ impl Product {
     }
 }
 
+#[inline(always)]
+fn accumulate(sums: &mut Tile, a: &[[f64; WARP_SIZE]], b: &[[[f64; TILE]; GROUP]]) {
+    for (a, b) in a.iter().zip(b) {
+        for (sums, factors) in sums.iter_mut().zip(a.as_chunks::<GROUP>().0) {
+            for (factor, others) in factors.iter().zip(b) {
+                *sums = from_fn(|column| factor.mul_add(others[column], sums[column]));
+            }
+        }
+    }
+}
+
 /// The word that holds an element, and the bit at which it starts.
+#[inline(always)]
 fn position(ty: Type, index: usize) -> (usize, u32) {
     let bit = index as u32 * ty.bits();
     ((bit / 32) as usize, bit % 32)
 }
 
+#[inline(always)]
 fn unpack(words: &[Words], ty: Type, index: usize) -> [f64; WARP_SIZE] {
     let ((word, shift), format) = (position(ty, index), Format::of(ty));
     let low = &words[word];
@@ -113,6 +118,8 @@ fn unpack(words: &[Words], ty: Type, index: usize) -> [f64; WARP_SIZE] {
             from_fn(|lane| f64::from_bits(u64::from(low[lane]) | u64::from(words[word + 1][lane]) << 32))
         }
         Type::F32 => from_fn(|lane| f32::from_bits(low[lane]).into()),
+        Type::F16 => from_fn(|lane| Ieee::widen(low[lane] >> shift).into()),
+        Type::Bf16 => from_fn(|lane| Brain::widen(low[lane] >> shift).into()),
         _ if ty.is_float() => from_fn(|lane| format.widen(low[lane] >> shift, false)),
         _ => from_fn(|lane| f64::from(number((low[lane] >> shift).into(), ty) as i32)),
     }

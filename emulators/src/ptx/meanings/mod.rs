@@ -3,26 +3,36 @@
 //! A meaning is a closure over plain Rust numbers, which is handed to a [`Lanewise`]. That decides how to apply it:
 //! the interpreter wraps it in a loop over a warp, which the compiler turns into the host's vector instructions.
 
+mod approximate;
 pub mod atomic;
 mod bits;
 mod convert;
 mod float;
 pub mod format;
+mod half;
 mod integer;
 pub mod matrix;
 pub mod warp;
 
 use sedge_isa::ptx::Type;
 
-use super::lanes::Value;
+use super::lanes::{Halves, Value, choose};
 use super::memory::address;
-use super::operation::{Operation, Relations};
+use super::operation::Operation;
 
 /// Meanings never panic, whatever their arguments, since they are also applied to the junk in idle lanes.
 pub trait Lanewise: Sized {
     type Output;
 
     fn is_result_wide(&self) -> bool;
+
+    /// Exchanges the first two sources.
+    fn swapped(self) -> Self;
+
+    fn quaternary<R: Value>(
+        self,
+        meaning: impl Fn(u32, u32, u32, u32) -> R + Copy + Send + Sync + 'static,
+    ) -> Self::Output;
 
     fn ternary<A: Value, B: Value, C: Value, R: Value>(
         self,
@@ -77,19 +87,20 @@ use {with_integer, with_type, with_width};
 
 pub fn describe<L: Lanewise>(operation: Operation, lanes: L) -> L::Output {
     match operation {
-        Operation::Move => with_width!(lanes.is_result_wide(), T => lanes.unary(|a: T| a)),
-        Operation::Select => {
-            with_width!(lanes.is_result_wide(), T => lanes.ternary(|a: T, b: T, c: bool| if c { a } else { b }))
-        }
+        Operation::Move if lanes.is_result_wide() => lanes.unary(|a: Halves| a),
+        Operation::Move => lanes.unary(|a: u32| a),
+        Operation::Select if lanes.is_result_wide() => lanes.ternary(|a: Halves, b: Halves, c: u32| Halves {
+            low: choose(c, a.low, b.low),
+            high: choose(c, a.high, b.high),
+        }),
+        Operation::Select => lanes.ternary(|a, b, c| choose(c, a, b)),
         Operation::Integer(operation, ty) => integer::describe(operation, ty, lanes),
         Operation::Bits(operation, ty) => bits::describe(operation, ty, lanes),
         Operation::Float(operation, ty, style) => float::describe(operation, ty, style, lanes),
         Operation::Compare { relations, ty, flushes } if ty.is_float() => {
             float::compare(relations, ty, flushes, lanes)
         }
-        Operation::Compare { relations, ty, .. } => {
-            with_integer!(ty, T => lanes.binary(move |a: T, b: T| relations.hold(a, b)))
-        }
+        Operation::Compare { relations, ty, .. } => integer::compare(relations, ty, lanes),
         Operation::Convert { to, from, style } => convert::describe(to, from, style, lanes),
         Operation::Extract { shift, ty } => extract(shift, ty, lanes),
         Operation::Insert { shift, ty } => {
@@ -105,23 +116,18 @@ pub fn describe<L: Lanewise>(operation: Operation, lanes: L) -> L::Output {
 fn extract<L: Lanewise>(shift: u32, ty: Type, lanes: L) -> L::Output {
     let (left, right) = (u32::BITS - ty.bits() - shift, u32::BITS - ty.bits());
     match (ty.is_signed(), lanes.is_result_wide()) {
-        (true, true) => lanes.unary(move |word: i32| i64::from(word << left >> right)),
+        (true, true) => lanes.unary(move |word: i32| {
+            let value = word << left >> right;
+            Halves { low: value as u32, high: (value >> (i32::BITS - 1)) as u32 }
+        }),
         (true, false) => lanes.unary(move |word: i32| word << left >> right),
-        (false, true) => lanes.unary(move |word: u32| u64::from(word << left >> right)),
+        (false, true) => lanes.unary(move |word: u32| Halves { low: word << left >> right, high: 0 }),
         (false, false) => lanes.unary(move |word: u32| word << left >> right),
     }
 }
 
-impl Relations {
-    #[inline(always)]
-    fn hold<T: PartialOrd>(self, a: T, b: T) -> bool {
-        let (less, equal, greater) = (a < b, a == b, a > b);
-        let unordered = !(less | equal | greater);
-        less & self.less | equal & self.equal | greater & self.greater | unordered & self.unordered
-    }
-}
-
 /// The number that the low bits stand for in an integer type.
+#[inline]
 fn number(bits: u64, ty: Type) -> i128 {
     let junk = u64::BITS - ty.bits();
     if ty.is_signed() { ((bits << junk) as i64 >> junk).into() } else { (bits << junk >> junk).into() }

@@ -3,7 +3,7 @@
 use sedge_isa::ptx::{Type, WARP_SIZE};
 
 use super::atomic::combine;
-use crate::ptx::lanes::{Mask, Row, each, from_fn, lowest, mask_of};
+use crate::ptx::lanes::{Mask, Row, choose, each, from_fn, lowest, mask_of};
 use crate::ptx::operation::{Atomic, Shuffle, Vote};
 
 pub type Words = Row<WARP_SIZE>;
@@ -11,24 +11,28 @@ pub type Words = Row<WARP_SIZE>;
 const LANE_BITS: u32 = WARP_SIZE as u32 - 1;
 
 /// The values, and whether each lane's source was in range.
+#[inline(always)]
 pub fn shuffle(mode: Shuffle, values: &Words, selectors: &Words, bounds: &Words) -> [Words; 2] {
-    let source = |lane: usize| {
-        let (own, selector) = (lane as u32, selectors[lane] & LANE_BITS);
-        let segment = bounds[lane] >> 8 & LANE_BITS;
-        let edge = own & segment | bounds[lane] & LANE_BITS & !segment;
-        let source = match mode {
-            Shuffle::Up => return own.checked_sub(selector).filter(|&source| source >= edge),
-            Shuffle::Down => own + selector,
-            Shuffle::Butterfly => own ^ selector,
-            Shuffle::Index => own & segment | selector & !segment,
-        };
-        (source <= edge).then_some(source)
+    let (own, selector) = (|lane: usize| lane as i32, |lane: usize| (selectors[lane] & LANE_BITS) as i32);
+    let segment = |lane: usize| (bounds[lane] >> 8 & LANE_BITS) as i32;
+    let within_segment = |lane: usize, place: i32| own(lane) & segment(lane) | place & !segment(lane);
+    let sources: [i32; WARP_SIZE] = match mode {
+        Shuffle::Up => from_fn(|lane| own(lane) - selector(lane)),
+        Shuffle::Down => from_fn(|lane| own(lane) + selector(lane)),
+        Shuffle::Butterfly => from_fn(|lane| own(lane) ^ selector(lane)),
+        Shuffle::Index => from_fn(|lane| within_segment(lane, selector(lane))),
     };
-    let sources: [_; WARP_SIZE] = from_fn(source);
-    let value = |lane: usize| values[sources[lane].map_or(lane, |source| source as usize) % WARP_SIZE];
-    [from_fn(value), from_fn(|lane| sources[lane].is_some().into())]
+    let direction = if mode == Shuffle::Up { -1 } else { 1 };
+    let are_valid: Words = from_fn(|lane| {
+        let edge = within_segment(lane, (bounds[lane] & LANE_BITS) as i32);
+        ((sources[lane] - edge) * direction <= 0).into()
+    });
+    let chosen: Words =
+        from_fn(|lane| choose(are_valid[lane], sources[lane] as u32, lane as u32) & LANE_BITS);
+    [from_fn(|lane| values[chosen[lane] as usize % WARP_SIZE]), are_valid]
 }
 
+#[inline(always)]
 pub fn vote(mode: Vote, members: Mask, predicates: &Words) -> u32 {
     let ballot = members & mask_of::<WARP_SIZE>(|lane| predicates[lane] & 1 != 0);
     match mode {
@@ -40,6 +44,7 @@ pub fn vote(mode: Vote, members: Mask, predicates: &Words) -> u32 {
 }
 
 /// For each lane, the members that have its value. A wide value is two words.
+#[inline(always)]
 pub fn matches(members: Mask, values: &[Words]) -> Words {
     let with_word = |words: &Words, lane: usize| mask_of::<WARP_SIZE>(|other| words[other] == words[lane]);
     from_fn(|lane| values.iter().fold(members, |alike, words| alike & with_word(words, lane)))

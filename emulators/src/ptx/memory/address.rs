@@ -19,6 +19,10 @@ pub const SLOTS: u32 = 1 << (32 - SLOT_BITS);
 /// A variable starts so far into its slot, which lets a fault just before it name it.
 pub const SLOT_MARGIN: u32 = 1 << 14;
 pub const DYNAMIC_SHARED_SLOT: u32 = 0;
+/// What a GPU keeps back for CUDA's own libraries.
+pub const RESERVED_SHARED_SLOT: u32 = 1;
+pub const RESERVED_SHARED_BYTES: u32 = 1 << 10;
+pub const FIRST_FREE_SLOT: u32 = 2;
 
 /// What `cvta` adds.
 pub fn window_of(space: Space) -> u64 {
@@ -34,6 +38,11 @@ pub fn window_of(space: Space) -> u64 {
 #[inline]
 pub fn window_at(address: u64) -> u64 {
     address & !u64::from(u32::MAX)
+}
+
+#[inline]
+pub fn is_writable(address: u64) -> bool {
+    !matches!(window_at(address), CONSTANT | PARAMETERS)
 }
 
 pub fn space_at(address: u64) -> Space {

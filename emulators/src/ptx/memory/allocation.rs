@@ -2,7 +2,7 @@
 //!
 //! Its words are atomics, so that a kernel's data race is not ours. A relaxed access is a plain move.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use super::MemoryError;
@@ -16,6 +16,7 @@ pub enum Owner {
     Heap,
     Variable(String),
     DynamicShared,
+    ReservedShared,
     Parameters,
 }
 
@@ -77,25 +78,38 @@ impl Allocation {
                 Owner::Heap => "a block from malloc".to_owned(),
                 Owner::Variable(name) => format!("the {} variable `{name}`", space_at(self.start)),
                 Owner::DynamicShared => "the dynamic shared memory".to_owned(),
+                Owner::ReservedShared => "the reserved shared memory".to_owned(),
                 Owner::Parameters => "the kernel's parameters".to_owned(),
             },
         })
     }
 
     #[inline]
-    pub fn word_at(&self, offset: u32) -> &AtomicU32 {
+    fn word_at(&self, offset: u32) -> &AtomicU32 {
         &self.words[(offset / WORD_BYTES) as usize]
     }
 
-    /// Replaces the masked bits. Another thread of the host may be storing to the rest, unless this one is alone.
     #[inline]
-    pub fn store_bits(&self, offset: u32, bits: u32, mask: u32, is_alone: bool) {
+    pub fn words_at<const N: usize>(&self, offset: u32) -> [u32; N] {
+        let words = &self.words[(offset / WORD_BYTES) as usize..][..N];
+        std::array::from_fn(|nth| words[nth].load(Relaxed))
+    }
+
+    /// Changes a word atomically, which takes no effort if it is private to this thread of the host.
+    /// Returns what it was, and what it became.
+    #[inline(always)]
+    pub fn update(&self, offset: u32, is_private: bool, change: impl Fn(u32) -> u32) -> (u32, u32) {
         let word = self.word_at(offset);
-        let old = word.load(Relaxed);
-        if is_alone {
-            word.store(old & !mask | bits & mask, Relaxed);
-        } else {
-            word.update(Relaxed, Relaxed, |old| old & !mask | bits & mask);
+        let mut old = word.load(Relaxed);
+        loop {
+            let new = change(old);
+            if is_private {
+                word.store(new, Relaxed);
+            } else if let Err(found) = word.compare_exchange_weak(old, new, SeqCst, Relaxed) {
+                old = found;
+                continue;
+            }
+            return (old, new);
         }
     }
 
@@ -122,7 +136,7 @@ impl Allocation {
         let end = middle + words.len() as u32 * WORD_BYTES;
         for (&byte, offset) in head.iter().zip(offset..).chain(tail.iter().zip(end..)) {
             let shift = offset % WORD_BYTES * 8;
-            self.store_bits(offset, u32::from(byte) << shift, 0xff << shift, false);
+            self.update(offset, false, |word| word & !(0xff << shift) | u32::from(byte) << shift);
         }
         self.mark_written(offset, bytes.len() as u32);
     }

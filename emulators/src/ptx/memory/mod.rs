@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use sedge_isa::ptx::{MAX_VARIABLE_BYTES, Space};
 
 pub use self::allocation::{Allocation, Owner};
-pub use self::spaces::{Attempt, Logged, MAX_ACCESS_WORDS, Spaces, Strength};
+pub use self::spaces::{Attempt, Logged, MAX_ACCESS_WORDS, SharedVariables, Spaces, Strength};
 use super::MAX_SHARED_BYTES;
 
 const DEFAULT_LIMIT: u64 = 16 << 30;
@@ -79,7 +79,7 @@ struct Table {
 impl Default for Table {
     fn default() -> Table {
         let (allocations, shared, free_slots, used) = Default::default();
-        let (slots_made, next_window) = (address::DYNAMIC_SHARED_SLOT + 1, address::GLOBAL);
+        let (slots_made, next_window) = (address::FIRST_FREE_SLOT, address::GLOBAL);
         Table { allocations, shared, slots_made, free_slots, next_window, used, limit: DEFAULT_LIMIT }
     }
 }

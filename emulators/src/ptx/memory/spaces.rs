@@ -2,9 +2,8 @@
 //!
 //! These accesses are the definition: they find every fault, and keep the log. Steps try a whole warp's first.
 
+use std::mem;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::fence;
 
 use rustc_hash::FxHashMap;
 
@@ -44,6 +43,9 @@ pub struct Logged {
     pub is_idle: bool,
 }
 
+/// A block's copy of each shared variable, by slot, made when it is first touched.
+pub type SharedVariables = FxHashMap<u32, Arc<Allocation>>;
+
 pub struct Spaces<'a, const W: usize> {
     pub memory: &'a Memory,
     pub parameters: Arc<Allocation>,
@@ -57,8 +59,7 @@ pub struct Spaces<'a, const W: usize> {
     /// Present if anything observes the launch.
     pub log: Option<Vec<Logged>>,
     dynamic_bytes: u32,
-    /// The block's copy of each shared variable, by slot, made when it is first touched.
-    shared: FxHashMap<u32, Arc<Allocation>>,
+    shared: SharedVariables,
     cache: [Option<Arc<Allocation>>; CACHE_ENTRIES],
 }
 
@@ -83,6 +84,14 @@ impl<'a, const W: usize> Spaces<'a, W> {
     /// What one block left must not reach the next, or results would depend on which host thread ran it.
     pub fn clear_shared(&self) {
         self.shared.values().for_each(|variable| variable.clear());
+    }
+
+    /// Turns to another block's shared memory.
+    pub fn swap_shared(&mut self, other: &mut SharedVariables) {
+        for variable in self.shared.values() {
+            self.cache[cache_index(variable.start)] = None;
+        }
+        mem::swap(&mut self.shared, other);
     }
 
     /// The allocation that was last used near an address, which need not contain it.
@@ -118,6 +127,9 @@ impl<'a, const W: usize> Spaces<'a, W> {
             let (owner, bytes) = match self.memory.shared_variable(slot) {
                 Some((name, bytes)) => (Owner::Variable(name), bytes),
                 None if slot == address::DYNAMIC_SHARED_SLOT => (Owner::DynamicShared, self.dynamic_bytes),
+                None if slot == address::RESERVED_SHARED_SLOT => {
+                    (Owner::ReservedShared, address::RESERVED_SHARED_BYTES)
+                }
                 None => return Err(MemoryError::Unmapped { address }),
             };
             let start = address::slot_start(address::SHARED, slot);
@@ -173,15 +185,28 @@ impl<'a, const W: usize> Spaces<'a, W> {
     }
 
     fn locate_writable(&mut self, address: u64, bytes: u64) -> Result<(&Allocation, u32), MemoryError> {
-        match address::window_at(address) {
-            address::CONSTANT | address::PARAMETERS => Err(MemoryError::ReadOnly { address }),
-            _ => self.locate(address, bytes),
+        if !address::is_writable(address) {
+            return Err(MemoryError::ReadOnly { address });
         }
+        self.locate(address, bytes)
+    }
+
+    /// Compilers build atomics on bytes from a strong load and a swap of the word that holds them.
+    /// So those two may reach a word in which an allocation ends, and this says how much of it exists.
+    pub fn bytes_present(&mut self, attempt: Attempt) -> Result<u32, MemoryError> {
+        let Attempt { address, bytes, strength, .. } = attempt.aligned()?;
+        if strength == Strength::Weak || bytes != WORD_BYTES {
+            return Ok(bytes);
+        }
+        Ok(self
+            .locate(address, 1)
+            .map_or(bytes, |(found, offset)| found.size().saturating_sub(offset).clamp(1, bytes)))
     }
 
     /// What is past the bytes that were asked for is zero.
     pub fn load(&mut self, attempt: Attempt) -> Result<[u32; MAX_ACCESS_WORDS], MemoryError> {
-        self.load_prefix(attempt, attempt.bytes)
+        let length = self.bytes_present(attempt)?;
+        self.load_prefix(attempt, length)
     }
 
     pub fn load_prefix(
@@ -222,16 +247,10 @@ impl<'a, const W: usize> Spaces<'a, W> {
         } else {
             let is_private = self.is_private(address);
             let (allocation, offset) = self.locate_writable(address, bytes.into())?;
-            let (word, shift) = (allocation.word_at(offset), offset % WORD_BYTES * 8);
+            let shift = offset % WORD_BYTES * 8;
             let field = |word: u32| u64::from(word >> shift) & mask;
             let replace = |word: u32| word ^ (((field(word) ^ change(field(word))) & mask) << shift) as u32;
-            if is_private {
-                let old = word.load(Relaxed);
-                word.store(replace(old), Relaxed);
-                field(old)
-            } else {
-                field(word.update(SeqCst, SeqCst, replace))
-            }
+            field(allocation.update(offset, is_private, replace).0)
         };
         let new = change(old) & mask;
         self.has_polled |= new == old;
@@ -246,16 +265,11 @@ impl<'a, const W: usize> Spaces<'a, W> {
         self.is_alone || address < address::GLOBAL
     }
 
-    /// Keeps a strong access whole and in order, for the host's other threads.
+    /// Keeps the host's other threads from seeing part of a strong access.
     fn indivisibly<T>(&mut self, attempt: Attempt, access: impl FnOnce(&mut Self) -> T) -> T {
-        if attempt.strength == Strength::Weak || self.is_private(attempt.address) {
-            return access(self);
-        }
-        let _guard = (attempt.bytes > WORD_BYTES).then(|| self.memory.wide_accesses.lock());
-        fence(SeqCst);
-        let result = access(self);
-        fence(SeqCst);
-        result
+        let is_exposed = attempt.strength != Strength::Weak && !self.is_private(attempt.address);
+        let _guard = (is_exposed && attempt.bytes > WORD_BYTES).then(|| self.memory.wide_accesses.lock());
+        access(self)
     }
 
     #[inline]
@@ -269,7 +283,7 @@ impl<'a, const W: usize> Spaces<'a, W> {
         is_idle: bool,
     ) {
         if let Some(log) = &mut self.log {
-            let transfer = Transfer { lane: lane as u32, access, address, bytes: bytes.to_vec() };
+            let transfer = Transfer { lane: lane as u32, access, address, bytes: bytes.into() };
             log.push(Logged { transfer, strength, is_idle });
         }
     }
@@ -288,9 +302,13 @@ impl Attempt {
 
 #[inline]
 fn cache_index(address: u64) -> usize {
-    // Slots count down, so that the first few do not collide with the first allocations.
-    let key = address::key_of(address);
-    (if address < address::GLOBAL { !key } else { key }) as usize % CACHE_ENTRIES
+    // Each window starts at its own place, so that the first few slots and allocations never collide.
+    const WINDOW_SPACING: u64 = 37;
+    let place = match address {
+        address::GLOBAL.. => address >> 32,
+        _ => address::key_of(address) + (address >> 32) * WINDOW_SPACING,
+    };
+    place as usize % CACHE_ENTRIES
 }
 
 fn locate_local(address: u64, bytes: u64, stack_top: u32) -> Result<u32, MemoryError> {

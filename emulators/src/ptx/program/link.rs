@@ -50,6 +50,7 @@ pub fn imports(text: &str) -> Result<Vec<String>> {
     let module = parse(text)?;
     let mut seen: FxHashSet<_> =
         declarations(&module).filter(|each| each.is_defined()).map(|each| each.name().text).collect();
+    seen.extend(module.aliases.iter().map(|(alias, _)| alias.text));
     let names = declarations(&module).map(|each| each.name().text).filter(|&name| seen.insert(name));
     Ok(names.map(str::to_owned).collect())
 }

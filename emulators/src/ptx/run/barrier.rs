@@ -7,10 +7,10 @@ use super::block::{Ran, halt, thread_number};
 use super::warp::{Path, Wait, Warp};
 use crate::ptx::Fault;
 use crate::ptx::instruction::{Action, Barrier, Reduction};
-use crate::ptx::lanes::{each, lowest, mask_of, read, read_lane, take_alike, write};
+use crate::ptx::lanes::{blend, each, lowest, mask_of, read, read_lane, take_alike};
 use crate::ptx::steps::{HasSteps, Width};
 
-const BARRIERS: usize = 16;
+const BARRIERS: u64 = 16;
 
 #[derive(Default)]
 pub struct Barriers {
@@ -63,12 +63,12 @@ where
     Width<W>: HasSteps<W>,
 {
     pub(super) fn reach_barrier(&mut self, warp: &mut Warp<W>, path: Path, barrier: Barrier) -> Ran {
-        let (numbers, mut lanes) = (read::<u32, W>(warp.frame(path), barrier.number), path.lanes);
-        while let Some((alike, number)) = take_alike::<_, W>(&mut lanes, |lane| numbers[lane]) {
-            if number as usize >= BARRIERS {
+        let mut lanes = path.lanes;
+        while let Some((alike, number)) = take_alike(&mut lanes, warp.frame(path), barrier.number) {
+            if number >= BARRIERS {
                 return Err(halt(path.with(alike), Fault::Operand(format!("there is no barrier {number}"))));
             }
-            warp.waiting.push((path.with(alike), Wait::Warp(number)));
+            warp.waiting.push((path.with(alike), Wait::Warp(number as u32)));
         }
         self.gather_at_barrier(warp)
     }
@@ -98,9 +98,10 @@ where
         let arrivals = self.barriers.at(number);
         arrivals.expected_warps = threads / WARP_SIZE as u32;
         if barrier.reduction.is_some() {
-            let predicates = read::<bool, W>(frame, barrier.predicate);
+            let predicates = read(frame, barrier.predicate);
             arrivals.threads += path.lanes.count_ones();
-            arrivals.true_threads += (path.lanes & mask_of::<W>(|lane| predicates[lane])).count_ones();
+            arrivals.true_threads +=
+                (path.lanes & mask_of::<W>(|lane| predicates[lane] & 1 != 0)).count_ones();
         }
         if self.checker.is_some() {
             arrivals.participants.extend(each(path.lanes).map(|lane| thread_number(warp, lane)));
@@ -143,7 +144,7 @@ where
                 Reduction::All => (arrivals.true_threads == arrivals.threads).into(),
                 Reduction::Any => (arrivals.true_threads > 0).into(),
             };
-            write(warp.frame(path), barrier.result.row, path.lanes, &[value; W]);
+            blend(&mut warp.frame(path)[barrier.result.row as usize], path.lanes, &[value; W]);
         }
         self.resume(warp, path.next());
     }

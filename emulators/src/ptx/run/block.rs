@@ -13,6 +13,14 @@ use crate::ptx::steps::{HasSteps, Width};
 use crate::ptx::{Fault, Report, Stop, Witness};
 
 const MAX_REPORTED_FRAMES: usize = 32;
+/// How many instructions a block may spend in rounds that poll memory before it lets another run.
+const PATIENCE: u64 = 1 << 14;
+
+pub enum Progress {
+    /// Or the launch has stopped.
+    Finished,
+    Polling,
+}
 
 /// Why a lane cannot go on.
 pub struct Halt {
@@ -32,7 +40,7 @@ impl<const W: usize> Worker<'_, '_, W>
 where
     Width<W>: HasSteps<W>,
 {
-    pub(super) fn new_warps(&self) -> Vec<Warp<W>> {
+    fn new_warps(&self) -> Vec<Warp<W>> {
         let threads = volume(self.grid.block_size) as usize;
         let warp = |first: usize| {
             let places: [_; W] = from_fn(|lane| coordinates((first + lane) as u64, self.grid.block_size));
@@ -44,31 +52,51 @@ where
         (0..threads).step_by(W).map(warp).collect()
     }
 
-    pub(super) fn run_block(&mut self, number: u64, warps: &mut [Warp<W>]) -> Result<(), Box<Report>> {
+    /// The warps are those of a block that has finished, if there is one.
+    pub(super) fn start_block(&mut self, number: u64, warps: &mut Vec<Warp<W>>) {
+        if warps.is_empty() {
+            *warps = self.new_warps();
+        }
         self.block = coordinates(number, self.grid.size);
         self.barriers.reset(warps.len() as u32);
         self.spaces.clear_shared();
         self.checker = self.grid.is_checked.then(|| Checker::new(volume(self.grid.block_size) as usize));
         warps.iter_mut().for_each(Warp::reset);
-        while self.barriers.live_warps > 0 {
-            let mut has_run = false;
-            for index in 0..warps.len() {
-                let warp = &mut warps[index];
-                if warp.has_started && warp.ready.is_empty() {
-                    continue;
-                }
-                if self.grid.has_stopped.load(Relaxed) {
-                    return Ok(());
-                }
-                has_run = true;
-                self.give_turn(warp).map_err(|halt| self.report(warp, *halt))?;
-                self.release_barriers(warps);
+    }
+
+    pub(super) fn run_block(&mut self, warps: &mut [Warp<W>]) -> Result<Progress, Box<Report>> {
+        let mut polling = 0;
+        while self.barriers.live_warps > 0 && !self.grid.has_stopped.load(Relaxed) {
+            if polling >= PATIENCE {
+                return Ok(Progress::Polling);
             }
-            if !has_run {
-                return Err(self.deadlock(warps));
+            let before = self.counts.warp_instructions;
+            // By the end of a round, each warp has had its chance to make the write that a read came too early for.
+            match (self.run_round(warps), self.early_read.take()) {
+                (Err(report), _) if matches!(report.stop, Stop::Fault(Fault::Race { .. })) => {
+                    return Err(report);
+                }
+                (_, Some(report)) | (Err(report), None) => return Err(report),
+                (Ok(has_polled), None) => {
+                    polling += u64::from(has_polled) * (self.counts.warp_instructions - before)
+                }
             }
         }
-        Ok(())
+        Ok(Progress::Finished)
+    }
+
+    /// Gives a turn to each warp that can run. Returns whether any of them polled memory.
+    fn run_round(&mut self, warps: &mut [Warp<W>]) -> Result<bool, Box<Report>> {
+        let (mut has_run, mut has_polled) = (false, false);
+        for index in 0..warps.len() {
+            let warp = &mut warps[index];
+            if !warp.has_started || !warp.ready.is_empty() {
+                self.give_turn(warp).map_err(|halt| self.report(warp, *halt))?;
+                self.release_barriers(warps);
+                (has_run, has_polled) = (true, has_polled | self.spaces.has_polled);
+            }
+        }
+        if has_run { Ok(has_polled) } else { Err(self.deadlock(warps)) }
     }
 
     fn give_turn(&mut self, warp: &mut Warp<W>) -> Ran {
@@ -111,7 +139,7 @@ where
         Witness { thread: coordinates(thread as u64, self.grid.block_size), location }
     }
 
-    fn report(&self, warp: &Warp<W>, Halt { stop, mut path }: Halt) -> Box<Report> {
+    pub(super) fn report(&self, warp: &Warp<W>, Halt { stop, mut path }: Halt) -> Box<Report> {
         let (lane, mut frames) = (lowest(path.lanes), Vec::new());
         while frames.len() < MAX_REPORTED_FRAMES {
             frames.push(self.functions[path.function as usize].location(path.index));

@@ -1,7 +1,6 @@
 //! Frames: entering and leaving functions, and the local stack, which grows upwards.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 use super::Worker;
 use super::block::{Ran, halt, thread_number};
@@ -10,11 +9,13 @@ use crate::ptx::Fault;
 use crate::ptx::device::Callee;
 use crate::ptx::instruction::{Action, Argument, Destination, Source, Special, header};
 use crate::ptx::lanes::{
-    Mask, Row, WORD_BYTES, blend, each, from_fn, read, read_lane, take_alike, write_lane,
+    Halves, Mask, Row, Value, WORD_BYTES, blend, choose, each, from_fn, read, read_lane, take_alike,
+    write_lane,
 };
 use crate::ptx::memory::address::LOCAL;
 use crate::ptx::program::{Formal, Layout};
 use crate::ptx::steps::{HasSteps, Width};
+use crate::ptx::vectors::Vectors;
 
 /// No local variable is at address zero, which would look like a null pointer.
 const STACK_START: u32 = 16;
@@ -50,8 +51,8 @@ where
         arguments: &[Argument],
         results: &[Argument],
     ) -> Ran {
-        let (addresses, mut lanes) = (read::<u64, W>(warp.frame(path), callee), path.lanes);
-        while let Some((alike, address)) = take_alike::<_, W>(&mut lanes, |lane| addresses[lane]) {
+        let mut lanes = path.lanes;
+        while let Some((alike, address)) = take_alike(&mut lanes, warp.frame(path), callee) {
             let path = path.with(alike);
             match self.resolve(address).ok_or_else(|| halt(path, Fault::NoFunction { address }))? {
                 Resolved::Defined(function) => self.call_defined(warp, path, function, arguments)?,
@@ -72,11 +73,10 @@ where
         }
         let resolved = match device.callee(address)? {
             Callee::Defined(function) => {
-                let known = self.functions.iter().rposition(|known| Arc::ptr_eq(known, &function));
-                Resolved::Defined(known.unwrap_or_else(|| {
+                Resolved::Defined(*self.numbers.entry(function.address).or_insert_with(|| {
                     self.functions.push(Rc::new(function));
-                    self.functions.len() - 1
-                }) as u32)
+                    self.functions.len() as u32 - 1
+                }))
             }
             outside => Resolved::Outside(Rc::new(outside)),
         };
@@ -109,28 +109,37 @@ where
     }
 
     /// Makes a frame above stacks that end at `tops`.
-    #[inline]
     fn enter(&mut self, warp: &mut Warp<W>, path: Path, layout: &Layout, tops: &Row<W>) -> Result<(), Fault> {
-        let bases: Row<W> = from_fn(|lane| {
-            tops[lane].wrapping_add(layout.local_align - 1) & layout.local_align.wrapping_neg()
-        });
-        let new_tops: Row<W> = from_fn(|lane| bases[lane].wrapping_add(layout.local_bytes));
-        let highest = each(path.lanes).map(|lane| new_tops[lane % W]).max().unwrap_or_default();
-        self.reserve(warp, path.base + layout.rows, highest.into())?;
+        Vectors::of_host().run(
+            #[inline(always)]
+            || self.fill_frame(warp, path, layout, tops),
+        )
+    }
+
+    #[inline(always)]
+    fn fill_frame(
+        &mut self,
+        warp: &mut Warp<W>,
+        path: Path,
+        layout: &Layout,
+        tops: &Row<W>,
+    ) -> Result<(), Fault> {
+        let &Layout { rows, local_bytes, local_align, .. } = layout;
+        let bases: Row<W> =
+            from_fn(|lane| tops[lane].wrapping_add(local_align - 1) & local_align.wrapping_neg());
+        let new_tops: Row<W> = from_fn(|lane| bases[lane].wrapping_add(local_bytes));
+        let active_tops: Row<W> = from_fn(|lane| choose(path.lanes >> lane, new_tops[lane], 0));
+        self.reserve(warp, path.base + rows, active_tops.into_iter().fold(0, u32::max).into())?;
         self.forget_stacks(warp, path.lanes, tops);
 
-        let frame = &mut warp.frame(path)[..header::ROWS as usize];
-        for (row, words) in [
-            (header::LOCAL_BASE, &bases),
-            (header::ZERO, &[0; W]),
-            (header::ZERO + 1, &[0; W]),
-            (header::STACK_TOP, &new_tops),
-        ] {
-            blend(&mut frame[row as usize], path.lanes, words);
-        }
+        let (number, threads, frame) =
+            (warp.number, &warp.threads, &mut warp.registers[path.base as usize..]);
+        blend(&mut frame[header::LOCAL_BASE as usize], path.lanes, &bases);
+        blend(&mut frame[header::ZERO as usize], path.lanes, &[0; W]);
+        blend(&mut frame[header::ZERO as usize + 1], path.lanes, &[0; W]);
+        blend(&mut frame[header::STACK_TOP as usize], path.lanes, &new_tops);
         for &(special, row) in &layout.specials {
-            let values = self.special(warp, special);
-            blend(&mut warp.frame(path)[row as usize], path.lanes, &values);
+            blend(&mut frame[row as usize], path.lanes, &self.special(special, number, threads));
         }
         Ok(())
     }
@@ -153,15 +162,17 @@ where
         }
     }
 
-    fn special(&self, warp: &Warp<W>, special: Special) -> Row<W> {
+    #[inline(always)]
+    fn special(&self, special: Special, warp: u32, threads: &[Row<W>]) -> Row<W> {
         match special {
-            Special::Thread(axis) => warp.threads[axis],
+            Special::Thread(axis) => threads[axis],
             Special::BlockSize(axis) => [self.grid.block_size[axis]; W],
             Special::Block(axis) => [self.block[axis]; W],
             Special::GridSize(axis) => [self.grid.size[axis]; W],
             Special::Lane => from_fn(|lane| lane as u32),
-            Special::Warp => [warp.number; W],
+            Special::Warp => [warp; W],
             Special::DynamicSharedBytes => [self.grid.shared_bytes; W],
+            Special::Workspace { shift } => [(self.grid.workspace() >> shift) as u32; W],
             Special::LaneMask { below, own, above } => from_fn(|lane| {
                 let bit: Mask = 1 << lane;
                 ((bit - 1) * Mask::from(below))
@@ -206,11 +217,9 @@ where
             self.result.extend(formals.iter().flat_map(|formal| bytes_of(&warp.registers, formal.rows, 0)));
             return self.exit(warp, path);
         }
-        let (frame, mut lanes) = (warp.frame(path), path.lanes);
-        let (callers, sites) = (frame[header::CALLER as usize], frame[header::CALL_SITE as usize]);
-        while let Some((alike, (function, site))) =
-            take_alike::<_, W>(&mut lanes, |lane| (callers[lane], sites[lane]))
-        {
+        let (link, mut lanes) = (Source::register(header::CALLER, true), path.lanes);
+        while let Some((alike, link)) = take_alike(&mut lanes, warp.frame(path), link) {
+            let Halves { low: function, high: site } = link.to_halves();
             let caller = self.caller_of(path.with(alike), function, site);
             let call = &self.functions[function as usize].body.instructions[site as usize];
             let Action::Call { results, .. } = &call.action else { unreachable!("only calls make frames") };

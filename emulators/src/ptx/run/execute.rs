@@ -5,10 +5,10 @@ use std::sync::atomic::{Ordering, fence};
 use super::Worker;
 use super::block::{Ran, halt, thread_number};
 use super::warp::{Path, Warp};
-use crate::ptx::instruction::{Action, Source};
-use crate::ptx::lanes::{Mask, Row, each, mask_of, read, take_alike, write_lane};
+use crate::ptx::instruction::Action;
+use crate::ptx::lanes::{Mask, Row, each, take_alike, write_lane};
 use crate::ptx::memory::Spaces;
-use crate::ptx::steps::{Failure, HasSteps, Step, Width, Work};
+use crate::ptx::steps::{Failure, Guard, HasSteps, Step, Width, Work};
 use crate::ptx::{Fault, Stop};
 
 /// The most instructions that a warp runs before the others get a turn.
@@ -23,13 +23,8 @@ enum Pause {
     Failed(Failure),
 }
 
-#[inline(always)]
-fn passing<const W: usize>(frame: &[Row<W>], guard: Source, lanes: Mask) -> Mask {
-    let predicates = read::<u32, W>(frame, guard);
-    lanes & mask_of::<W>(|lane| predicates[lane] & 1 != 0)
-}
-
-#[inline(always)]
+/// By itself, this loop keeps all its state in the host's registers.
+#[inline(never)]
 fn run_steps<const W: usize>(
     steps: &[Step<W>],
     frame: &mut [Row<W>],
@@ -45,15 +40,30 @@ fn run_steps<const W: usize>(
             break Pause::Arrived;
         }
         left -= 1;
-        let lanes = step.guard.map_or(active, |guard| passing(frame, guard, active));
-        match step.work {
-            _ if lanes == 0 => index += 1,
-            Work::Run(ref run) => match run(frame, lanes, spaces) {
-                Ok(()) => index += 1,
-                Err(failure) => break Pause::Failed(failure),
+        let passing =
+            |guard: &Option<Guard>| guard.as_ref().map_or(active, |guard| active & guard.passing(frame));
+        let outcome = match &step.work {
+            Work::Run(run) => (**run)(frame, active, spaces),
+            Work::Guarded(run, guard) => match active & guard.passing(frame) {
+                0 => Ok(()),
+                lanes => (**run)(frame, lanes, spaces),
             },
-            Work::Jump(target) if W == 1 || lanes == active && !spaces.has_polled => index = target as usize,
-            _ => break Pause::Control(lanes),
+            Work::Jump(target, guard) => match passing(guard) {
+                0 => Ok(()),
+                lanes if W == 1 || lanes == active && !spaces.has_polled => {
+                    index = *target as usize;
+                    continue;
+                }
+                lanes => break Pause::Control(lanes),
+            },
+            Work::Control(guard) => match passing(guard) {
+                0 => Ok(()),
+                lanes => break Pause::Control(lanes),
+            },
+        };
+        match outcome {
+            Ok(()) => index += 1,
+            Err(failure) => break Pause::Failed(failure),
         }
     };
     (path.index, *fuel) = (index as u32, left);
@@ -72,7 +82,7 @@ where
         self.spaces.has_polled = false;
         while let Some((path, horizon)) = warp.take() {
             let is_spinning = match self.spaces.log {
-                Some(_) => self.advance_observed(warp, path, &mut fuel)?,
+                Some(_) => self.advance_observed(warp, path, horizon, &mut fuel)?,
                 None => self.advance(warp, path, horizon, &mut fuel)?,
             };
             if is_spinning || fuel == 0 {
@@ -129,9 +139,8 @@ where
         match *action {
             Action::Jump(target) => return Ok(self.jump(warp, path, target)),
             Action::JumpTable { index, ref targets } => {
-                let (indices, mut lanes, mut is_spinning) =
-                    (read::<u32, W>(warp.frame(path), index), path.lanes, false);
-                while let Some((alike, index)) = take_alike::<_, W>(&mut lanes, |lane| indices[lane]) {
+                let (mut lanes, mut is_spinning) = (path.lanes, false);
+                while let Some((alike, index)) = take_alike(&mut lanes, warp.frame(path), index) {
                     let Some(&target) = targets.get(index as usize) else {
                         let reason = format!("the index is {index}, but there are {} targets", targets.len());
                         return Err(halt(path.with(alike), Fault::Operand(reason)));

@@ -1,4 +1,4 @@
-//! Runs a launch. Each thread of the host is a [`Worker`], which takes whole blocks, in order, until none is left.
+//! Runs a launch. Each thread of the host is a [`Worker`], which [takes whole blocks](residents) until none is left.
 
 mod barrier;
 mod block;
@@ -7,13 +7,14 @@ mod collective;
 mod execute;
 mod observed;
 mod outside;
+mod residents;
 mod warp;
 
 use std::io::Write;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, OnceLock};
 use std::thread;
 
 use parking_lot::Mutex;
@@ -23,9 +24,10 @@ use sedge_isa::ptx::WARP_SIZE;
 use self::barrier::Barriers;
 use self::call::Resolved;
 use self::observed::Probes;
-use super::check::Checker;
+use super::check::{Checker, Uses};
 use super::lanes::Rows;
 use super::launch::{Host, volume};
+use super::meanings::warp::Words;
 use super::memory::{Allocation, Owner, Spaces, address};
 use super::program::Definition;
 use super::steps::{HasSteps, Width};
@@ -48,6 +50,7 @@ struct Grid<'a> {
     spent: AtomicU64,
     next_block: AtomicU64,
     has_stopped: AtomicBool,
+    workspace: OnceLock<Option<u64>>,
     output: Mutex<Option<&'a mut (dyn Write + Send)>>,
     host: Mutex<Option<&'a mut Host<'a>>>,
 }
@@ -56,10 +59,16 @@ struct Worker<'g, 'a, const W: usize> {
     grid: &'g Grid<'a>,
     probes: Probes<'a>,
     checker: Option<Checker>,
+    /// For each function in which the checker has had to ask.
+    uses: FxHashMap<u32, Uses>,
+    /// A read of shared memory that was never written, which may yet turn out to be one side of a race.
+    early_read: Option<Box<Report>>,
     spaces: Spaces<'a, W>,
     /// Those that it has met, from the entry on. The `Rc` spares a call the cost of an atomic count.
     #[allow(clippy::redundant_allocation)]
     functions: Vec<Rc<Arc<Definition>>>,
+    /// Their places in that list, by their addresses.
+    numbers: FxHashMap<u64, u32>,
     callees: FxHashMap<u64, Resolved>,
     /// The device's, when the callees were found.
     generation: u64,
@@ -67,13 +76,13 @@ struct Worker<'g, 'a, const W: usize> {
     barriers: Barriers,
     /// The registers and stacks of warps that have finished, which are still in the host's caches.
     spare: Vec<[Rows<W>; 2]>,
+    /// Room for what lanes exchange.
+    inputs: Vec<Words>,
+    outputs: Vec<Words>,
     counts: Counts,
     reported: u64,
     result: Vec<u8>,
 }
-
-/// A worker's outcome, and the last block that it took.
-type Share = (Outcome, u64);
 
 pub fn launch(device: &Device, entry: &Arc<Definition>, launch: Launch<'_>) -> Outcome {
     let (block_threads, parameters) = (launch.block_threads() as u32, parameters(entry, launch.arguments));
@@ -97,10 +106,11 @@ pub fn launch(device: &Device, entry: &Arc<Definition>, launch: Launch<'_>) -> O
         spent: 0.into(),
         next_block: 0.into(),
         has_stopped: false.into(),
+        workspace: OnceLock::new(),
         output: Mutex::new(launch.output.map(|it| it as _)),
         host: Mutex::new(launch.host.map(|it| it as _)),
     };
-    if grid.is_alone { grid.work(probes).0 } else { grid.work_in_parallel(workers) }
+    if grid.is_alone { grid.work(probes) } else { grid.work_in_parallel(workers) }
 }
 
 fn parameters(entry: &Definition, arguments: &[&[u8]]) -> Arc<Allocation> {
@@ -112,8 +122,22 @@ fn parameters(entry: &Definition, arguments: &[&[u8]]) -> Arc<Allocation> {
     Arc::new(allocation)
 }
 
+impl Drop for Grid<'_> {
+    fn drop(&mut self) {
+        if let Some(&Some(address)) = self.workspace.get() {
+            self.device.memory().release(address);
+        }
+    }
+}
+
 impl<'a> Grid<'a> {
-    fn work(&self, probes: Probes<'a>) -> Share {
+    /// It is null if there is no room.
+    fn workspace(&self) -> u64 {
+        const BYTES: u64 = 64;
+        self.workspace.get_or_init(|| self.device.memory().allocate(BYTES).ok()).unwrap_or_default()
+    }
+
+    fn work(&self, probes: Probes<'a>) -> Outcome {
         match volume(self.block_size) {
             1 => Worker::<1>::new(self, probes).run(),
             _ => Worker::<WARP_SIZE>::new(self, probes).run(),
@@ -122,7 +146,7 @@ impl<'a> Grid<'a> {
 
     /// Of several blocks that stop, the first is reported.
     fn work_in_parallel(&self, workers: u64) -> Outcome {
-        let mut shares = thread::scope(|scope| {
+        let shares = thread::scope(|scope| {
             let spawn = |_| thread::Builder::new().spawn_scoped(scope, || self.work(Probes::default())).ok();
             let helpers: Vec<_> = (1..workers).map_while(spawn).collect();
             let mut shares = vec![self.work(Probes::default())];
@@ -133,13 +157,11 @@ impl<'a> Grid<'a> {
             );
             shares
         });
-        shares.sort_by_key(|&(_, block)| block);
-        let mut whole = Outcome { counts: Counts::default(), stop: None, result: Vec::new() };
-        for (share, _) in shares {
-            whole.counts += share.counts;
-            whole.stop = whole.stop.or(share.stop);
-        }
-        whole
+        let mut counts = Counts::default();
+        shares.iter().for_each(|share| counts += share.counts);
+        let stops = shares.into_iter().filter_map(|share| share.stop);
+        let stop = stops.min_by_key(|report| [report.block[2], report.block[1], report.block[0]]);
+        Outcome { counts, stop, result: Vec::new() }
     }
 }
 
@@ -151,38 +173,34 @@ where
         let mut spaces = Spaces::new(grid.device.memory(), grid.parameters.clone(), grid.shared_bytes);
         (spaces.is_alone, spaces.is_checked) = (grid.is_alone, grid.is_checked);
         spaces.log = (grid.is_checked || !probes.is_empty()).then(Vec::new);
-        let (checker, callees, block, barriers, spare, counts, reported, result) = Default::default();
-        let (functions, generation) = (vec![Rc::new(grid.entry.clone())], grid.device.generation());
         Worker {
             grid,
             probes,
-            checker,
+            checker: None,
+            uses: FxHashMap::default(),
+            early_read: None,
             spaces,
-            functions,
-            callees,
-            generation,
-            block,
-            barriers,
-            spare,
-            counts,
-            reported,
-            result,
+            functions: vec![Rc::new(grid.entry.clone())],
+            numbers: FxHashMap::default(),
+            callees: FxHashMap::default(),
+            generation: grid.device.generation(),
+            block: [0; 3],
+            barriers: Barriers::default(),
+            spare: Vec::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            counts: Counts::default(),
+            reported: 0,
+            result: Vec::new(),
         }
     }
 
-    fn run(mut self) -> Share {
-        let (blocks, mut warps) = (volume(self.grid.size), self.new_warps());
-        let (stop, number): (Option<Box<Report>>, u64) = loop {
-            let number = self.grid.next_block.fetch_add(1, Relaxed);
-            if number >= blocks || self.grid.has_stopped.load(Relaxed) {
-                break (None, number);
-            }
-            if let Err(report) = self.run_block(number, &mut warps) {
-                self.grid.has_stopped.store(true, Relaxed);
-                break (Some(report), number);
-            }
-        };
-        (Outcome { counts: self.counts, stop, result: self.result }, number)
+    fn run(mut self) -> Outcome {
+        let stop = self.run_blocks().err();
+        if stop.is_some() {
+            self.grid.has_stopped.store(true, Relaxed);
+        }
+        Outcome { counts: self.counts, stop, result: self.result }
     }
 
     /// How much of the budget is left. Workers tell each other of their spending only now and then.

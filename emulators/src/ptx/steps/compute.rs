@@ -1,10 +1,10 @@
 //! Steps that apply a meaning to each lane.
 
 use super::Run;
-use super::simd::specialise;
 use crate::ptx::instruction::Computation;
-use crate::ptx::lanes::{Value, each, read_lane, rows_of, value_in, write, write_lane};
+use crate::ptx::lanes::{Value, blend, each, read_lane, rows_of, value_in, write_lane};
 use crate::ptx::meanings::{Lanewise, Scalar, describe};
+use crate::ptx::vectors::Vectors;
 
 pub fn run<const W: usize>(computation: &Computation) -> Run<W> {
     describe(computation.operation, Loop(*computation))
@@ -16,18 +16,35 @@ struct Loop<const W: usize>(Computation);
 macro_rules! over_lanes {
     ($computation:expr, $meaning:ident, $($source:ident: $T:ident),*) => {{
         let Computation { result, sources: [$($source,)* ..], .. } = $computation;
-        specialise(
+        let row = result.row as usize;
+        let all_at_once = Vectors::of_host().step(
             #[inline(always)]
             move |frame, mask, _| {
                 $(let $source = (rows_of(frame, $source, $T::IS_WIDE), $source);)*
-                let mut values = [R::default(); W];
-                for (lane, value) in values.iter_mut().enumerate() {
-                    *value = $meaning($(value_in($source.0, $source.1, lane)),*);
+                let (mut low, mut high) = ([0; W], [0; W]);
+                for lane in 0..W {
+                    let value = $meaning($(value_in($source.0, $source.1, lane)),*).to_halves();
+                    (low[lane], high[lane]) = (value.low, value.high);
                 }
-                write(frame, result.row, mask, &values);
+                blend(&mut frame[row], mask, &low);
+                if R::IS_WIDE {
+                    blend(&mut frame[row + 1], mask, &high);
+                }
                 Ok(())
             },
-        )
+        );
+        all_at_once.unwrap_or_else(|| {
+            Box::new(move |frame, mask, _| {
+                for lane in each(if W == 1 { 1 } else { mask }) {
+                    let value = $meaning($(value_in(rows_of(frame, $source, $T::IS_WIDE), $source, lane)),*);
+                    frame[row][lane] = value.to_halves().low;
+                    if R::IS_WIDE {
+                        frame[row + 1][lane] = value.to_halves().high;
+                    }
+                }
+                Ok(())
+            })
+        })
     }};
 }
 
@@ -36,6 +53,11 @@ impl<const W: usize> Lanewise for Loop<W> {
 
     fn is_result_wide(&self) -> bool {
         self.0.result.is_wide
+    }
+
+    fn swapped(mut self) -> Self {
+        self.0.sources.swap(0, 1);
+        self
     }
 
     fn unary<A: Value, R: Value>(self, meaning: impl Fn(A) -> R + Copy + Send + Sync + 'static) -> Run<W> {
@@ -54,6 +76,13 @@ impl<const W: usize> Lanewise for Loop<W> {
         meaning: impl Fn(A, B, C) -> R + Copy + Send + Sync + 'static,
     ) -> Run<W> {
         over_lanes!(self.0, meaning, a: A, b: B, c: C)
+    }
+
+    fn quaternary<R: Value>(
+        self,
+        meaning: impl Fn(u32, u32, u32, u32) -> R + Copy + Send + Sync + 'static,
+    ) -> Run<W> {
+        over_lanes!(self.0, meaning, a: u32, b: u32, c: u32, d: u32)
     }
 
     fn scalar(self, meaning: Scalar) -> Run<W> {

@@ -3,17 +3,19 @@
 mod access;
 mod compute;
 mod order;
-mod simd;
+mod stack;
 mod whole;
 
 use sedge_isa::ptx::WARP_SIZE;
 
 pub use self::access::attempt;
+pub use self::whole::offsets;
 use super::MemoryError;
-use super::instruction::{Action, Source};
-use super::lanes::{Mask, Row};
+use super::instruction::{Action, Instruction, Place, Source};
+use super::lanes::{Mask, Row, from_fn};
 use super::memory::Spaces;
 use super::program::Definition;
+use super::vectors::Vectors;
 
 /// A lane, and what went wrong in it.
 pub type Failure = Box<(usize, MemoryError)>;
@@ -24,16 +26,44 @@ pub type Run<const W: usize> =
 
 pub struct Step<const W: usize> {
     pub work: Work<W>,
-    pub guard: Option<Source>,
     /// Of lanes that have diverged, those at the lowest rank run first.
     pub rank: u32,
 }
 
+#[repr(u8)]
 pub enum Work<const W: usize> {
     Run(Run<W>),
-    Jump(u32),
+    Guarded(Run<W>, Guard),
+    Jump(u32, Option<Guard>),
     /// It concerns more than a frame and memory, so the scheduler reads the instruction itself.
-    Control,
+    Control(Option<Guard>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Guard {
+    row: u32,
+    is_negated: bool,
+    vectors: Vectors,
+}
+
+impl Guard {
+    fn new(predicate: Source) -> Guard {
+        Guard { row: predicate.row, is_negated: predicate.constant & 1 != 0, vectors: Vectors::of_host() }
+    }
+
+    /// The lanes in which it holds, among others that do not exist.
+    #[inline(always)]
+    pub fn passing<const W: usize>(&self, frame: &[Row<W>]) -> Mask {
+        let (row, vectors) = (&frame[self.row as usize], self.vectors);
+        let set = match W {
+            1 => row[0],
+            _ => vectors.run(
+                #[inline(always)]
+                move || vectors.nonzero::<W>(&from_fn(|lane| row[lane] & 1)),
+            ),
+        };
+        if self.is_negated { !set } else { set }
+    }
 }
 
 /// The numbers of lanes for which there are steps.
@@ -44,6 +74,7 @@ pub trait HasSteps<const W: usize> {
 }
 
 impl HasSteps<WARP_SIZE> for Width<WARP_SIZE> {
+    #[inline]
     fn steps(function: &Definition) -> &[Step<WARP_SIZE>] {
         function.warp_steps.get_or_init(|| steps(function, order::ranks(&function.body.instructions)))
     }
@@ -58,12 +89,11 @@ impl HasSteps<1> for Width<1> {
 
 fn steps<const W: usize>(function: &Definition, ranks: impl IntoIterator<Item = u32>) -> Box<[Step<W>]> {
     let ranked = function.body.instructions.iter().zip(ranks);
-    ranked
-        .map(|(instruction, rank)| Step { work: work(&instruction.action), guard: instruction.guard, rank })
-        .collect()
+    ranked.map(|(instruction, rank)| Step { work: work(instruction), rank }).collect()
 }
 
-fn work<const W: usize>(action: &Action) -> Work<W> {
+fn work<const W: usize>(Instruction { guard, action, .. }: &Instruction) -> Work<W> {
+    let guard = guard.map(Guard::new);
     let runs = match *action {
         Action::Compute(ref computations) => computations.iter().map(compute::run).collect(),
         Action::Load { place, ref rows, ref then } => {
@@ -72,17 +102,23 @@ fn work<const W: usize>(action: &Action) -> Work<W> {
         Action::Store { place, ref first, ref words } => {
             first.iter().map(compute::run).chain([access::store(place, words)]).collect()
         }
-        Action::Atomic { place, operation, ty, result, sources } => {
-            vec![access::atomic(place, operation, ty, result, sources)]
+        Action::Atomic(ref updates) => updates.iter().copied().map(access::atomic).collect(),
+        Action::Copy { to, from, length, is_ignored, ref rows } => {
+            let words: Vec<_> = rows.iter().map(|&row| Source::register(row, false)).collect();
+            let from = Place { address: from, ..to };
+            vec![access::load_prefix(from, length, is_ignored, rows), access::store(to, &words)]
         }
-        Action::Copy { to, from, length, is_ignored } => vec![access::copy(to, from, length, is_ignored)],
-        Action::Jump(target) => return Work::Jump(target),
-        _ => return Work::Control,
+        Action::Jump(target) => return Work::Jump(target, guard),
+        _ => return Work::Control(guard),
     };
-    Work::Run(match <[Run<W>; 1]>::try_from(runs) {
+    let run: Run<W> = match <[Run<W>; 1]>::try_from(runs) {
         Ok([only]) => only,
         Err(runs) => {
             Box::new(move |frame, mask, spaces| runs.iter().try_for_each(|run| run(frame, mask, spaces)))
         }
-    })
+    };
+    match guard {
+        None => Work::Run(run),
+        Some(guard) => Work::Guarded(run, guard),
+    }
 }
