@@ -12,6 +12,7 @@ mod row;
 mod table;
 
 pub(crate) use assembly::Assembly;
+pub use assembly::pad_section;
 pub use channel::Channel;
 pub use encoding::{BadOperand, decode};
 pub use immediate::Immediate;

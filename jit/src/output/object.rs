@@ -72,6 +72,7 @@ pub fn compile(engine: &Engine, compilers: &Compilers, module: &Module) -> Resul
     }
     builder.add_array(".init_array", SectionKind::Constructors, module.constructors.iter());
     builder.add_array(".fini_array", SectionKind::Destructors, module.destructors.iter().rev());
+    builder.pad_sections();
     Ok(Built { object: builder.object, ids: builder.ids })
 }
 
@@ -91,7 +92,11 @@ type Place = (SectionId, u64);
 impl Builder<'_> {
     fn add_function(&mut self, callee: Callee, code: &Code) {
         let text = self.section(".text", SectionKind::Code);
-        let offset = self.object[text].append(&code.bytes, code.align.bytes().into());
+        let align = code.align.bytes().into();
+        if let Machine::Spu(_) = self.machine {
+            spu::pad_section(&mut self.object[text], align);
+        }
+        let offset = self.object[text].append(&code.bytes, align);
         self.define(callee, model::SymbolKind::Function, (text, offset), code.bytes.len() as u64);
     }
 
@@ -186,6 +191,13 @@ impl Builder<'_> {
             let section = self.section(name, kind);
             let offset = self.object[section].append(&pointer, pointer.len() as u64);
             self.point((section, offset), (Callee::Symbol(function), 0));
+        }
+    }
+
+    /// The SPU's assemblers end each section at a multiple of its alignment.
+    fn pad_sections(&mut self) {
+        if let Machine::Spu(_) = self.machine {
+            self.object.sections.iter_mut().for_each(|section| spu::pad_section(section, section.align));
         }
     }
 

@@ -6,7 +6,7 @@ mod statement;
 
 use super::{INSTRUCTION_BYTES, Instruction, Opcode, Relocation};
 use crate::assembler::{Cursor, Dialect, Encoding, Expression, Half, Parser, Result, Site};
-use crate::object::Architecture;
+use crate::object::{Architecture, Section, SectionKind};
 
 const HIGH_SUFFIX: &str = "h";
 const LOW_SUFFIX: &str = "l";
@@ -65,5 +65,18 @@ impl Dialect for Assembly {
     fn data_relocation(bytes: usize, is_relative: bool) -> Option<u32> {
         let kind = if is_relative { Relocation::RelativeData32 } else { Relocation::Data32 };
         (bytes == size_of::<u32>()).then_some(kind as u32)
+    }
+}
+
+/// Fills a section to a multiple of so many bytes, as GNU's assembler does.
+pub fn pad_section(section: &mut Section, align: u64) {
+    if section.kind == SectionKind::Zeroed {
+        section.append_zeros(0, align);
+        return;
+    }
+    let start = section.bytes.len();
+    section.append(&[], align);
+    if section.kind == SectionKind::Code {
+        Assembly::pad(&mut section.bytes[start..]);
     }
 }

@@ -149,6 +149,8 @@ _start: ila     $sp,__stack-32
     folder.runs_quietly("sedge compile --target spu --emit obj a.sir -o a.o");
     folder.runs_quietly("sedge compile --target spu --emit obj start.s -o start.o");
     folder.assembles_alike("start.s", &["start.o"]);
-    folder.runs_quietly("spu-elf-ld start.o a.o -o linked");
-    folder.run("sedge run linked").prints(42, "");
+    for start in ["start.o", "gnu.o"] {
+        folder.runs_quietly(&format!("spu-elf-ld {start} a.o -o linked"));
+        folder.run("sedge run linked").prints(42, "");
+    }
 }
