@@ -83,6 +83,11 @@ impl<'a> Listing<'a> {
     pub fn begin_function(&mut self) {
         self.lines.push(format!(".balign {}", self.code.align.bytes()));
         self.lines.push(format!("{}:", symbol(self.name)));
+        // The address of a block may be only a number for it, which falls within an instruction.
+        let blocks: BTreeSet<_> = self.code.block_addresses.iter().map(|&(_, offset)| offset).collect();
+        for &offset in blocks.difference(&self.labels) {
+            self.lines.push(format!(".set {}, .+{offset}", block_label(self.name, offset)));
+        }
     }
 
     pub fn label(&self, offset: u32) -> String {
