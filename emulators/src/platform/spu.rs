@@ -11,8 +11,9 @@ use crate::spu::Spu;
 
 /// Nothing of ours is at or near null, so a call of a null pointer meets zeros, which are `stop`.
 const FIRST_ADDRESS: u32 = 0x80;
-/// Gates need no bytes, so they share the addresses of the stack's top.
+/// Gates need no bytes, so they share the addresses of the stack's top. Code may still run off the very end.
 const FIRST_GATE: u32 = LOCAL_STORE_BYTES - PAGE_SIZE;
+const GATES_END: u32 = LOCAL_STORE_BYTES - 0x100;
 /// What GNU ld calls `__stack`.
 const STACK_END: u32 = LOCAL_STORE_BYTES - QUADWORD_SIZE;
 
@@ -38,7 +39,7 @@ pub static PLATFORM: Platform = Platform {
     system: System::Cell,
     areas: Areas {
         executable: FIRST_ADDRESS,
-        gates: FIRST_GATE..LOCAL_STORE_BYTES,
+        gates: FIRST_GATE..GATES_END,
         code: FIRST_ADDRESS..FIRST_GATE,
         data: FIRST_ADDRESS..FIRST_GATE,
         stack: FIRST_ADDRESS..STACK_END,

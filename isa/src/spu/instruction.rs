@@ -92,7 +92,8 @@ impl Instruction {
         for (index, &operand) in row.operands.iter().enumerate() {
             f.write_str(if index == 0 { " " } else { "," })?;
             match operand {
-                Operand::Out | Operand::In | Operand::InOut | Operand::Ignored => register(self.rt).fmt(f)?,
+                Operand::Out | Operand::In | Operand::InOut => register(self.rt).fmt(f)?,
+                Operand::Ignored => write!(f, "${}", self.rt)?,
                 Operand::Ra => register(self.ra).fmt(f)?,
                 Operand::Rb => register(self.rb).fmt(f)?,
                 Operand::Rc => register(self.rc).fmt(f)?,

@@ -24,6 +24,8 @@ pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) 
     for (offset, instruction) in offsets.zip(&text) {
         let operand = match relocations.get(&offset) {
             Some(it) => Some(plus(symbol(&callee_name(it.target)), it.addend) + half_named_by(it.kind)),
+            // GNU's assembler would leave a label here to the linker, as if this were a call.
+            None if instruction.opcode == Opcode::Brsl => None,
             None => target(&text, offset).map(|target| match instruction.opcode {
                 Opcode::Ila => {
                     format!("{}-({})", listing.label(offset.max(target)), listing.label(offset.min(target)))

@@ -54,7 +54,10 @@ impl Services {
     /// With no event, the guest is ready to go on.
     pub fn answer(&mut self, emulator: &mut Emulator, budget: &mut u64) -> Result<Option<Event>, Error> {
         *budget = budget.saturating_sub(GATE_COST);
-        let dropped = |emulator: &Emulator| traps::in_host_function(emulator, "a call", "the callee is gone");
+        let dropped = |emulator: &Emulator| {
+            let cause = format_args!("there is no function at {:#010x}, or it is gone", emulator.pc());
+            traps::in_host_function(emulator, "a call", cause)
+        };
         match self.gates.at(emulator.pc()).ok_or_else(|| dropped(emulator))? {
             Gate::Return => return Ok(Some(Event::Returned)),
             Gate::Trap => return Err(traps::raised(emulator)),

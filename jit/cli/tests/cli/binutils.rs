@@ -31,9 +31,9 @@ fn contents(path: &Path) -> Vec<String> {
         lines.extend(relocations.into_iter().map(|(at, relocation)| {
             let RelocationTarget::Symbol(index) = relocation.target() else { panic!("{relocation:?}") };
             let symbol = file.symbol_by_index(index).unwrap();
-            let target = match symbol.is_local() {
-                true => place(&file, &symbol, relocation.addend()),
-                false => format!("{}{:+}", symbol.name().unwrap(), relocation.addend()),
+            let target = match symbol.is_undefined() {
+                true => format!("{}{:+}", symbol.name().unwrap(), relocation.addend()),
+                false => place(&file, &symbol, relocation.addend()),
             };
             format!("{name}+{at} {:?} {target}", relocation.flags())
         }));
@@ -49,7 +49,7 @@ fn contents(path: &Path) -> Vec<String> {
     lines
 }
 
-/// GNU's assembler turns most local symbols into offsets in their sections.
+/// One object may name a place by a symbol, and another by an offset in its section.
 fn place(file: &ElfFile32<'_, BigEndian>, symbol: &ElfSymbol32<'_, '_, BigEndian>, addend: i64) -> String {
     let section = match symbol.section() {
         SymbolSection::Section(index) => file.section_by_index(index).unwrap().name().unwrap(),
@@ -103,6 +103,16 @@ fn every_kind_of_symbol_and_data_is_assembled_alike() {
 
 #[test]
 #[ignore = "needs spu-elf-as and spu-elf-ld"]
+fn names_that_look_like_syntax_stay_names() {
+    let names = ["sp", "lr", "$3", "$lr", "ch0", "h", "x@h", "a#b", "a;b", "1f", "né"];
+    let item = |(index, name)| {
+        format!("data @\"{name}\" = [i32 {index}]\nfunc @get{index}() -> ptr {{\n ret @\"{name}\"\n}}\n")
+    };
+    Folder::with("a.sir", names.iter().enumerate().map(item).collect::<String>()).compiles_alike("a.sir");
+}
+
+#[test]
+#[ignore = "needs spu-elf-as and spu-elf-ld"]
 fn the_file_tests_are_assembled_alike() {
     let mut count = 0;
     for path in file_tests() {
@@ -143,6 +153,7 @@ _start: ila     $sp,__stack-32
         brz     $3,2f
         stop    0x2000+42
 2:      stop    0x2000+1
+        .section .note.GNU-stack
 ";
     let folder = Folder::with("a.sir", module);
     folder.write("start.s", start);

@@ -15,10 +15,21 @@ fn a_program_that_cannot_go_on_says_why_and_where() {
         ("rdch $3,$ch29", "the program waits for ever on SPU_RdInMbox at 0x00000080 <main> rdch"),
         ("stop 0x12; lnop", "the program stopped with the code 0x12 at 0x00000084 <main+0x4>"),
         ("ai $sp,$sp,-32; br main", "the stack would run into the code and data (a stack overflow) at"),
+        ("bra 0x3f100", "there is no function at 0x0003f100"),
         ("il $3,0; bisl $lr,$3", "at 0x00000000 stop"),
     ] {
         run_assembly(main).prints(134, "").complains(complaint);
     }
+}
+
+#[test]
+fn code_runs_off_the_end_of_the_store_into_its_start() {
+    let main = "
+        lqr $4,last; stqa $4,-16; lqr $4,first; stqa $4,0; sync; bra -16
+        .balign 16
+        last: il $3,40; nop; nop; ai $3,$3,1
+        first: ai $3,$3,1; bi $lr";
+    run_assembly(main).prints(42, "");
 }
 
 #[test]
