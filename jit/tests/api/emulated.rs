@@ -121,7 +121,9 @@ fn closures_and_the_guest_nest_to_a_limit() {
 fn dropped_code_and_data_make_room() {
     let text = "data @large = [zeros 220000]\nfunc @f() -> ptr {\n ret @large\n}";
     for engine in emulated_engines().filter(|engine| engine.target() != Target::Spu) {
-        let engine = Engine::with_options(engine.target(), Options::default().memory(1_000_000)).unwrap();
+        // A processor's stack takes a quarter.
+        let memory = if engine.target() == Target::Ptx { 750_000 } else { 1_000_000 };
+        let engine = Engine::with_options(engine.target(), Options::default().memory(memory)).unwrap();
         let source = parse(&engine, text);
         let kept = [(); 3].map(|()| source.define().unwrap());
         assert_fails(source.define(), "no room");
