@@ -32,6 +32,10 @@ impl Language {
     }
 }
 
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
 impl Engine {
     /// [Reads](Engine::read) and [defines](Source::define) a file that imports nothing.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Module, Error> {
@@ -44,6 +48,9 @@ impl Engine {
         let path = path.as_ref();
         let name = path.display().to_string();
         let language = match Language::of(path) {
+            Some(_) if has_extension(path, "ptx") && self.target() != Target::Ptx => {
+                return Err(Error::invalid(format!("{name} is PTX, and the target is {}", self.target())));
+            }
             Some(language) => language,
             None if self.target() == Target::Ptx => {
                 return Err(Error::invalid(format!("{name} is not a .ptx, .sir or .ll file")));

@@ -168,6 +168,7 @@ impl<'t> Importer<'t> {
         }
         match self.operand(ty)? {
             Operand::Single(value) => arguments.values.push(value),
+            aggregate if self.is_for_gpu() => arguments.values.push(self.spill(aggregate)?),
             aggregate => arguments.values.extend(self.body.flatten(aggregate)),
         }
         Ok(())

@@ -3,12 +3,15 @@
 use smallvec::SmallVec;
 
 use super::attributes::{ParamAttributes, Prefix, Suffix};
-use super::body::Values;
+use super::body::{Operand, Values};
 use super::cursor::Name;
 use super::symbols::Declaration;
 use super::types::Ty;
 use super::{Importer, Result, error, unsupported};
-use crate::{Align, Constant, Data, Function, Param, Passing, Sig, Symbol, SymbolKind, Type, space};
+use crate::{Access, Align, Constant, Data, Function, Param, Passing, Sig, Symbol, SymbolKind, Type, space};
+
+/// clang declares these empty objects, and leaves them for the back end to define.
+const CUDA_INDICES: [&str; 4] = ["threadIdx", "blockIdx", "blockDim", "gridDim"];
 
 /// What a definition and a declaration of a function have in common.
 struct Header<'t> {
@@ -44,10 +47,7 @@ impl<'t> Importer<'t> {
         (self.body.result, self.body.convention) = (header.result, header.prefix.convention);
         self.locals.clear();
         for &(ty, name, at) in &header.params {
-            let types = self.part_types(ty, at)?;
-            let values: Values =
-                types.iter().map(|&ty| self.body.function.add_param(Function::ENTRY, ty)).collect();
-            let operand = self.body.assemble(ty, &values);
+            let operand = self.receive(ty, at)?;
             self.define_value(name, operand, at)?;
         }
         if self.is_for_gpu() && !header.unchanging.is_empty() {
@@ -59,6 +59,19 @@ impl<'t> Importer<'t> {
         self.blocks()?;
         self.symbols.add_labels(symbol, self.locals.labels());
         self.declare_function(header, Some(Box::new(self.body.function.clone())))
+    }
+
+    /// Adds to the entry block what a parameter arrives as, and gives its value.
+    fn receive(&mut self, ty: Ty, at: u32) -> Result<Operand> {
+        if self.is_for_gpu() && matches!(ty, Ty::Other(_)) {
+            let (_, align) = self.size_in_memory(ty, at)?;
+            let copy = self.body.function.add_param(Function::ENTRY, Type::PTR);
+            return self.load_parts(ty, copy, Access::plain(align));
+        }
+        let types = self.part_types(ty, at)?;
+        let values: Values =
+            types.iter().map(|&ty| self.body.function.add_param(Function::ENTRY, ty)).collect();
+        Ok(self.body.assemble(ty, &values))
     }
 
     fn declare_function(&mut self, header: Header<'t>, body: Option<Box<Function>>) -> Result<()> {
@@ -127,6 +140,13 @@ impl<'t> Importer<'t> {
         match ty {
             Ty::Value(ty) => self.signature.params.push(param(ty, passing)),
             Ty::Void => self.object(self.types.refuse(ty, at)),
+            // A launch passes a struct as one argument, and any function may prove to be a kernel.
+            Ty::Other(_) if self.is_for_gpu() => match self.size_in_memory(ty, at) {
+                Ok((size, align)) => {
+                    self.signature.params.push(param(Type::PTR, Passing::ByValue { size, align }))
+                }
+                Err(objection) => self.object(objection),
+            },
             Ty::Other(_) => match self.part_types(ty, at) {
                 Ok(types) => self.signature.params.extend(types.into_iter().map(Param::new)),
                 Err(objection) => self.object(objection),
@@ -147,7 +167,11 @@ impl<'t> Importer<'t> {
             "global" | "constant" if name.starts_with("llvm.") => return self.special_variable(name, at),
             word @ ("global" | "constant") => {
                 let data = self.variable(has_initializer, word == "global")?;
-                SymbolKind::Data(data.filter(|_| !prefix.is_import))
+                if prefix.is_import && self.is_for_gpu() && CUDA_INDICES.contains(&name) {
+                    SymbolKind::Data(Some(Data { items: Vec::new(), align: Align::BYTE, mutable: false }))
+                } else {
+                    SymbolKind::Data(data.filter(|_| !prefix.is_import))
+                }
             }
             "alias" => self.alias(&mut prefix.space)?,
             "ifunc" => return Err(unsupported(start.at(), "`ifunc`")),

@@ -148,6 +148,10 @@ impl Importer<'_> {
         if let Ty::Value(ty) = ty {
             return Ok(Operand::Single(self.body.emit(InstData::Load { address, access }, ty)));
         }
+        self.load_parts(ty, address, access)
+    }
+
+    pub(super) fn load_parts(&mut self, ty: Ty, address: Value, access: Access) -> Result<Operand> {
         let mut values = Values::new();
         for part in self.types.parts(ty, self.body.at)?.iter() {
             let (address, access) = self.part_of(address, access, part.offset);
@@ -179,6 +183,25 @@ impl Importer<'_> {
             self.body.effect(InstData::Store { address, value, access });
             return Ok(());
         }
+        self.store_parts(operand, address, access)
+    }
+
+    /// Puts a struct or an array in a slot of its own, and gives the address.
+    pub(super) fn spill(&mut self, aggregate: Operand) -> Result<Value> {
+        let (size, align) = self.size_in_memory(self.body.type_of(aggregate), self.body.at)?;
+        let slot = self.body.slot(size, align);
+        self.store_parts(aggregate, slot, Access::plain(align)).map(|()| slot)
+    }
+
+    /// For a type that values can have, which is therefore small.
+    pub(super) fn size_in_memory(&mut self, ty: Ty, at: u32) -> Result<(u32, Align)> {
+        self.types.parts(ty, at)?;
+        let extent = self.types.extent(ty, at)?;
+        Ok((extent.size as u32, Align::dividing(extent.align)))
+    }
+
+    fn store_parts(&mut self, operand: Operand, address: Value, access: Access) -> Result<()> {
+        let ty = self.body.type_of(operand);
         for (part, value) in self.types.parts(ty, self.body.at)?.iter().zip(self.body.flatten(operand)) {
             let (address, access) = self.part_of(address, access, part.offset);
             self.body.effect(InstData::Store { address, value, access });

@@ -66,6 +66,23 @@ fn globals_keep_their_address_spaces() {
 }
 
 #[test]
+fn a_struct_is_one_argument() {
+    let module = format!(
+        "{TRIPLE}define i32 @pick({{ i8, [2 x i32] }} %s, i32 %more) {{
+            %last = extractvalue {{ i8, [2 x i32] }} %s, 1, 1
+            %sum = add i32 %last, %more
+            ret i32 %sum
+        }}
+        define i32 @main() {{
+            %a = call i32 @pick({{ i8, [2 x i32] }} {{ i8 1, [2 x i32] [i32 2, i32 30] }}, i32 4)
+            ret i32 %a
+        }}"
+    );
+    assert_eq!(run(&module), 34);
+    assert_becomes(&module, &["@pick(%0: ptr byval(12, align 4), %1: i32) -> i32 {"]);
+}
+
+#[test]
 fn only_a_kernels_unchanging_parameters_give_read_only_loads() {
     let function = |convention: &str| {
         format!(

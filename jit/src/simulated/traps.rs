@@ -70,8 +70,10 @@ impl Simulated {
     pub(super) fn place(&self, trap: Trap, report: &Report) -> Error {
         let [block, thread] = [report.block, report.thread].map(|[x, y, z]| format!("({x},{y},{z})"));
         let launch = format!("in kernel {}, block {block}, thread {thread}", symbol_name(&report.kernel));
-        let frames =
-            report.frames.iter().filter_map(|frame| Some(describe(frame, &self.function_at(frame.address)?)));
+        let frames = report.frames.chunk_by(Location::eq).filter_map(|alike| {
+            let line = describe(&alike[0], &self.function_at(alike[0].address)?);
+            Some(if alike.len() > 1 { line + ", repeatedly" } else { line })
+        });
         let lines = (!report.kernel.is_empty()).then_some(launch).into_iter().chain(frames);
         Error::Trap(lines.fold(trap, Trap::with_line))
     }

@@ -132,6 +132,7 @@ fn ptx_is_only_text() {
         ("compile --target ptx --emit obj a.sir -o a.o", "ptx is only text"),
         ("compile --target ptx --emit exe a.sir -o a", "ptx is only text"),
         ("compile --emit asm a.ptx", "it is PTX already"),
+        ("run --target hexagon a.ptx", "a.ptx is PTX, and the target is hexagon"),
         ("run --target ptx --gdb 0 a.sir", "ptx has no"),
     ] {
         folder.run(&format!("sedge {line}")).prints(125, "").complains(cause);

@@ -127,7 +127,7 @@ fn checking_finds_races_and_unwritten_memory() {
 
 #[test]
 fn a_budget_ends_a_launch() {
-    let (engine, module) = load(Options::default().budget(10_000));
+    let (engine, module) = load(Options::default().budget(10_000).threads(NonZero::<usize>::MIN));
     let spin = module.kernel::<fn()>("spin").unwrap();
     assert_eq!(trap_of(spin.grid(3).block(64).launch()), Some(TrapKind::OutOfBudget));
     assert!(engine.stats().executed_instructions <= 10_000);

@@ -1,7 +1,11 @@
 // Indices, barriers, and what the threads of a warp do together.
 #include "device.h"
 
+struct uint3 { u32 x, y, z; };
+__device__ __cuda_builtin_threadIdx_t::operator uint3() const { return {x, y, z}; }
+
 __device__ void indices(int thread, int lane) {
+    assert(uint3(threadIdx).x == thread);
     assert(blockDim.x == THREADS && blockDim.y == 1 && gridDim.x == 2 && gridDim.z == 1 && warpSize == 32);
     assert(threadIdx.y + threadIdx.z + blockIdx.y + blockIdx.z == 0 && __nvvm_read_ptx_sreg_laneid() == lane);
     assert(__nvvm_read_ptx_sreg_lanemask_lt() == (1u << lane) - 1);
