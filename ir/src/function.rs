@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityList, EntityRef, ListPool, PrimaryMap, entity_impl};
 
-use crate::{Align, Edge, InstData, IntrinsicName, Symbol, Type, ValueList};
+use crate::{Align, DataLayout, Edge, InstData, IntrinsicName, Symbol, Type, ValueList};
 
 macro_rules! entities {
     ($($name:ident = $prefix:literal,)*) => {$(
@@ -67,6 +67,12 @@ pub struct SlotData {
     pub element: Type,
     pub count: u32,
     pub align: Align,
+}
+
+impl SlotData {
+    pub fn size(self, layout: DataLayout) -> u64 {
+        u64::from(layout.size_of(self.element)) * u64::from(self.count)
+    }
 }
 
 /// The edges of a switch or an indirect jump.

@@ -104,6 +104,21 @@ impl Module {
         Some(Definition { symbol, name, signature: self.signature(*signature), body: body.as_deref()? })
     }
 
+    /// The signature that a function is declared with.
+    pub fn function_sig(&self, symbol: Symbol) -> Option<Sig> {
+        match self.symbols[symbol].kind {
+            SymbolKind::Function { signature, .. } => Some(signature),
+            _ => None,
+        }
+    }
+
+    pub fn body_mut(&mut self, symbol: Symbol) -> Option<&mut Function> {
+        match &mut self.symbols[symbol].kind {
+            SymbolKind::Function { body, .. } => body.as_deref_mut(),
+            _ => None,
+        }
+    }
+
     pub fn definitions(&self) -> impl Iterator<Item = Definition<'_>> {
         self.symbols.keys().filter_map(|symbol| self.definition(symbol))
     }

@@ -228,10 +228,7 @@ impl Interpreter {
             None => None,
         };
 
-        let slots = body.slots.values().map(|slot| {
-            self.memory
-                .push_stack(u64::from(layout.size_of(slot.element)) * u64::from(slot.count), slot.align)
-        });
+        let slots = body.slots.values().map(|slot| self.memory.push_stack(slot.size(layout), slot.align));
         let slots = slots.collect::<Result<_, _>>()?;
         self.frames.push(Frame {
             function,

@@ -14,7 +14,7 @@ mod datum;
 mod float;
 mod host;
 mod int;
-mod integer;
+pub(crate) mod integer;
 mod intrinsics;
 mod link;
 mod memory;

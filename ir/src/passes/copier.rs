@@ -71,6 +71,11 @@ impl<'s> Copier<'s> {
         image
     }
 
+    /// Sends the edges that lead to `block` on to `target`. They must pass no arguments.
+    pub fn bypass(&mut self, block: Block, target: Block) {
+        self.blocks[block.index()] = Some(self.block(target));
+    }
+
     pub fn block(&self, block: Block) -> Block {
         self.blocks[block.index()].expect("a block is added before it is used")
     }

@@ -1,13 +1,27 @@
 //! What an instruction may do besides giving its results.
 
-use crate::{BinaryOp, Constant, Function, InstData, Value};
+use super::constants::literal;
+use crate::{BinaryOp, Function, InstData};
 
-/// The bits of a scalar literal that fits in 64.
-pub(super) fn literal(function: &Function, value: Value) -> Option<u64> {
-    match function.constant(value)? {
-        Constant::Bits(bits) => Some(bits),
-        _ => None,
+/// Whether an instruction must stay even if nothing uses its results.
+pub(super) fn has_effect(function: &Function, data: &InstData) -> bool {
+    match *data {
+        InstData::Binary { .. } => is_risky_division(function, data),
+        InstData::Load { access, .. } => !access.is_plain(),
+        InstData::TrapIf { cond, .. } => literal(function, cond) != Some(0),
+        _ => !only_computes(data),
     }
+}
+
+/// Whether an instruction's results depend on its operands alone. A division may also trap.
+pub(super) fn only_computes(data: &InstData) -> bool {
+    use InstData::*;
+    matches!(data, Unary { .. } | Binary { .. } | Ternary { .. } | Overflow { .. } | Convert { .. })
+        || matches!(data, IntCompare { .. } | FloatCompare { .. } | Select { .. } | PointerAdd { .. })
+        || matches!(
+            data,
+            Splat { .. } | ExtractLane { .. } | InsertLane { .. } | Shuffle { .. } | Reduce { .. }
+        )
 }
 
 /// Whether this is a division whose divisor is not known to be harmless.

@@ -42,9 +42,14 @@ impl Flow {
         all.iter().map(|&source| Block::from_u32(source)).filter(|&source| self.is_reachable(source))
     }
 
+    /// Whether an edge between reachable blocks goes against the order.
+    pub fn leads_back(&self, from: Block, to: Block) -> bool {
+        self.ranks[from.index()] >= self.ranks[to.index()]
+    }
+
     /// The predecessors that do not come before a block in the order.
     pub fn latches(&self, block: Block) -> impl Iterator<Item = Block> {
-        self.predecessors(block).filter(move |source| self.ranks[source.index()] >= self.ranks[block.index()])
+        self.predecessors(block).filter(move |&source| self.leads_back(source, block))
     }
 
     /// Whether an edge leads back to a block. Every cycle has such a block.

@@ -2,11 +2,19 @@
 //!
 //! Each gives verified IR in which instructions keep their positions, but not their numbers.
 
+mod constants;
 mod copier;
 mod effects;
 mod flow;
 mod fuel;
+mod inline;
+mod optimize;
+mod promote;
 mod roots;
+mod simplify;
+mod sweep;
 
 pub use fuel::charge_fuel;
+pub use inline::inline_from;
+pub use optimize::optimize;
 pub use roots::{Roots, spill_references};

@@ -5,7 +5,7 @@ use cranelift_entity::EntityRef;
 use super::body::Body;
 use super::symbols::find_symbol;
 use super::{Check, MAX_SLOT_BYTES, fail, require};
-use crate::{Constant, DataLayout, Function, SlotData, Type, Value, ValueData, ValueDef};
+use crate::{Constant, DataLayout, Function, Type, Value, ValueData, ValueDef};
 
 /// Refuses the types that only back ends may use.
 #[inline]
@@ -98,10 +98,9 @@ impl Body<'_> {
 
     pub(super) fn check_slots(&self) -> Check {
         let mut bytes = 0_u64;
-        for &SlotData { element, count, align } in self.function.slots.values() {
-            check_type(element)?;
-            let size = u64::from(self.layout.size_of(element)) * u64::from(count);
-            bytes = bytes.next_multiple_of(align.bytes().into()) + size;
+        for slot in self.function.slots.values() {
+            check_type(slot.element)?;
+            bytes = bytes.next_multiple_of(slot.align.bytes().into()) + slot.size(self.layout);
             require!(bytes <= MAX_SLOT_BYTES, "has more than {MAX_SLOT_BYTES} bytes of slots");
         }
         Ok(())

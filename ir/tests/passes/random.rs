@@ -148,8 +148,5 @@ impl<'w> Writer<'w> {
 }
 
 fn signature_of(module: &Module, name: &str) -> Sig {
-    match module.symbols[symbol(module, name)].kind {
-        SymbolKind::Function { signature, .. } => signature,
-        _ => panic!("@{name} is not a function"),
-    }
+    module.function_sig(symbol(module, name)).unwrap()
 }

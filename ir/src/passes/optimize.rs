@@ -1,0 +1,99 @@
+//! Runs the clean-ups over a module. Callees go first, so that what is inlined is already clean.
+
+use cranelift_entity::EntityRef;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::constants::direct_callee;
+use super::inline::{Callee, inline_calls};
+use super::promote::promote_slots;
+use super::simplify::simplify;
+use super::sweep::{Numbering, sweep};
+use crate::graph::{DepthFirst, Graph};
+use crate::{
+    Address, Constant, DataItem, DataLayout, Function, InstData, Module, Symbol, SymbolKind, ValueDef,
+};
+
+/// Promoting one slot can free another, whose address it held. This is how often we look.
+const MAX_ROUNDS: usize = 3;
+
+/// Inlines small and marked functions, promotes slots to values, folds constants, and removes redundant loads
+/// and dead code. The result suits only targets with this layout.
+pub fn optimize(module: &mut Module, layout: DataLayout, is_marked: impl Fn(Symbol) -> bool) {
+    let (calls, labelled) = (CallGraph::of(module), functions_with_blocks_in_data(module));
+    let mut callees = FxHashMap::default();
+    for symbol in calls.callees_first {
+        let Some(mut function) = module.body_mut(symbol).map(std::mem::take) else { continue };
+        inline_calls(&mut function, layout, |symbol| callees.get(&symbol));
+        let keeps_blocks = labelled.contains(&symbol) || uses_block_addresses(&function);
+        clean(&mut function, module, layout, if keeps_blocks { Numbering::Keep } else { Numbering::Compact });
+        *module.body_mut(symbol).expect("the function is defined") = function;
+        if calls.is_called[symbol.index()] {
+            callees
+                .extend(Callee::of(module, symbol, layout, is_marked(symbol)).map(|callee| (symbol, callee)));
+        }
+    }
+}
+
+fn clean(function: &mut Function, module: &Module, layout: DataLayout, numbering: Numbering) {
+    for value in function.values.values_mut() {
+        if let ValueDef::Constant(Constant::SizeOf(ty)) = value.def {
+            value.def = ValueDef::Constant(Constant::Bits(layout.size_of(ty).into()));
+        }
+    }
+    for round in 0..MAX_ROUNDS {
+        if !promote_slots(function, layout) && round > 0 {
+            break;
+        }
+        simplify(function, module, layout);
+        sweep(function, numbering);
+    }
+}
+
+struct CallGraph {
+    /// Every symbol, each after those that it calls, unless they also lead back to it.
+    callees_first: Vec<Symbol>,
+    is_called: Vec<bool>,
+}
+
+impl CallGraph {
+    fn of(module: &Module) -> CallGraph {
+        // Node 0 is the entry of the search, and leads to all the others.
+        let node = |symbol: Symbol| symbol.as_u32() + 1;
+        let (mut graph, mut is_called) = (Graph::default(), vec![false; module.symbols.len()]);
+        graph.push(module.symbols.keys().map(node));
+        for caller in module.symbols.keys() {
+            let body = module.definition(caller).map(|definition| definition.body).into_iter();
+            let calls = body
+                .flat_map(|body| body.all_insts().filter_map(|inst| direct_callee(body, body.inst(inst))));
+            graph.push(
+                calls.inspect(|(callee, _)| is_called[callee.index()] = true).map(|(callee, _)| node(callee)),
+            );
+        }
+        let mut search = DepthFirst::default();
+        search.compute(&graph);
+        let symbols = search.reverse_postorder().rev().filter_map(|node| node.checked_sub(1));
+        CallGraph { callees_first: symbols.map(Symbol::from_u32).collect(), is_called }
+    }
+}
+
+fn uses_block_addresses(function: &Function) -> bool {
+    function.values.values().any(|value| matches!(value.def, ValueDef::Constant(Constant::BlockAddress(_))))
+        || function.all_insts().any(|inst| matches!(function.inst(inst), InstData::IndirectJump { .. }))
+}
+
+fn functions_with_blocks_in_data(module: &Module) -> FxHashSet<Symbol> {
+    let items = module.symbols.values().flat_map(|symbol| match &symbol.kind {
+        SymbolKind::Data(Some(data)) => &data.items[..],
+        _ => &[],
+    });
+    let addresses = items.flat_map(|item| match *item {
+        DataItem::Pointer(address) => [Some(address), None],
+        DataItem::Difference { to, from, .. } => [Some(to), Some(from)],
+        _ => [None, None],
+    });
+    let owner = |address| match address? {
+        Address::Block { function, .. } => Some(function),
+        Address::Symbol { .. } => None,
+    };
+    addresses.filter_map(owner).collect()
+}
