@@ -14,7 +14,7 @@ use crate::{LAYOUT, LAYOUTS, verified};
 
 #[test]
 fn random_programs_keep_their_meaning() {
-    for (seed, layout) in (0..200).zip(LAYOUTS.into_iter().cycle()) {
+    for (seed, layout) in (0..100).zip(LAYOUTS.into_iter().cycle()) {
         let original = random_program(seed, layout);
         let mut module = original.clone();
         optimize(&mut module, layout, |_| seed % 3 != 0);

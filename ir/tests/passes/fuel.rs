@@ -25,16 +25,12 @@ fn run_on(fuel: i64, module: &Module, layout: DataLayout, args: &[u64]) -> (Outc
 }
 
 #[test]
-fn a_run_needs_exactly_as_much_fuel_as_it_has_instructions() {
+fn a_run_takes_exactly_as_much_fuel_as_it_has_instructions() {
     for (seed, layout) in (0..60).zip(LAYOUTS.into_iter().cycle()) {
         let (module, args) = (random_program(seed, layout), [seed, 9]);
         let mut machine = Machine::new(layout);
         let wanted = machine.run(&module, &args);
         let cost = machine.interpreter.executed_instructions() as i64;
-        if wanted.ending.is_ok() {
-            let (short, left) = run_on(cost - 1, &module, layout, &args);
-            assert_eq!((short.ending.unwrap_err().0, left), (TrapCode::OutOfFuel, -1), "seed {seed}");
-        }
         assert_eq!(run_on(cost, &module, layout, &args), (wanted, 0), "seed {seed}");
     }
 }
@@ -70,4 +66,14 @@ fn branches_and_harmless_divisions_pay_nothing_until_the_return() {
     );
     assert_eq!(count(&charged(&module, LAYOUT, 8), "store"), 1);
     assert_eq!([3, 30].map(|x| run_on(100, &module, LAYOUT, &[x]).1), [97, 95]);
+}
+
+#[test]
+fn straight_code_may_overdraw_but_cannot_start_overdrawn() {
+    let module =
+        load("import func @observe(i64)\nfunc @f() {\ncall @observe(1) !7\ncall @observe(2)\nret\n}");
+    let (outcome, left) = run_on(0, &module, LAYOUT, &[]);
+    assert_eq!((outcome.ending, outcome.observed, left), (Ok(vec![]), vec![1, 2], -3));
+    let (outcome, left) = run_on(-1, &module, LAYOUT, &[]);
+    assert_eq!((outcome.ending, outcome.observed, left), (Err((TrapCode::OutOfFuel, 7)), vec![], -1));
 }
