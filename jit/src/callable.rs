@@ -2,30 +2,51 @@
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
+use std::ptr;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use sedge_ir::text::symbol_name;
 use sedge_ir::{Param, Passing};
-use sedge_runtime::{Slot, Stop};
+use sedge_runtime::{Slot, Stop, Stub};
+use smallvec::SmallVec;
 
 use crate::cells::{self, Cell};
-use crate::error::Failure;
-use crate::instance::Instance;
+use crate::definition::Dependent;
+use crate::instance::Body;
 use crate::native::{Adapter, Thunk};
 use crate::typed::sealed;
 use crate::{Engine, Error, Signature, storage};
 
+/// Its size is most of what a small function costs. The slot comes first, so that it leads back here.
+#[repr(C)]
 pub struct Callable {
     pub slot: Slot,
     pub engine: Engine,
-    pub signature: Signature,
+    pub signature: Arc<Signature>,
     pub kind: Kind,
     /// Tells it from others of its name.
     pub id: u64,
-    /// Every definition that it has had, since a call may still be running in an old one.
-    pub bodies: Mutex<Vec<Arc<Instance>>>,
-    adapter: OnceLock<Box<Adapter>>,
+    name: SmallVec<[u8; 16]>,
+    pub body: Mutex<Body>,
+    /// How many [`Handle`](crate::handle::Handle)s it has.
+    pub handles: AtomicU32,
+    rare: OnceLock<Box<Rare>>,
+}
+
+/// What a function that is only defined and called from Rust never needs.
+#[derive(Default)]
+pub struct Rare {
+    stub: OnceLock<Stub>,
+    adapter: OnceLock<Adapter>,
     site: OnceLock<Box<dyn Any + Send + Sync>>,
+    /// The ticket of its present definition.
+    ticket: AtomicU64,
+    pub dependents: Mutex<Vec<Dependent>>,
+    /// If it stands for data, what each pointer in that keeps alive, by its offset.
+    pub pointees: Mutex<FxHashMap<u64, Arc<Callable>>>,
 }
 
 pub enum Kind {
@@ -52,22 +73,83 @@ impl Closure {
     /// Runs it for a caller that no panic may unwind through.
     pub fn run_caught(&self, cells: &mut [Cell]) -> Result<(), Stop> {
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| (self.run)(cells))).map_err(Stop::Host)?;
-        outcome.map_err(|error| Stop::Host(Box::new(Failure(error))))
+        outcome.map_err(Error::into_stop)
     }
 }
 
 impl Callable {
     pub fn new(engine: &Engine, name: &str, signature: Signature, kind: Kind) -> Callable {
-        let slot = Slot::new(name);
-        if let Kind::Fixed(Some(address)) = kind {
-            slot.set(address);
+        Callable {
+            slot: if let Kind::Fixed(Some(address)) = kind { Slot::fixed(address) } else { Slot::empty() },
+            engine: engine.clone(),
+            signature: engine.intern(signature),
+            kind,
+            id: engine.new_id(),
+            name: name.as_bytes().into(),
+            body: Mutex::default(),
+            handles: AtomicU32::new(0),
+            rare: OnceLock::new(),
         }
-        let (bodies, adapter, site) = Default::default();
-        Callable { slot, engine: engine.clone(), signature, kind, id: engine.new_id(), bodies, adapter, site }
+    }
+
+    /// # Safety
+    /// The slot must be that of a function in an `Arc`, whose address was exposed whole.
+    pub unsafe fn of_slot(slot: &Slot) -> Arc<Callable> {
+        let function = ptr::with_exposed_provenance::<Callable>(ptr::from_ref(slot).addr());
+        // SAFETY: the caller promises it.
+        unsafe {
+            Arc::increment_strong_count(function);
+            Arc::from_raw(function)
+        }
     }
 
     pub fn name(&self) -> &str {
-        self.slot.name()
+        str::from_utf8(&self.name).expect("it was text")
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.handles.load(Ordering::SeqCst) > 0
+    }
+
+    pub fn rare(&self) -> &Rare {
+        self.rare.get_or_init(Box::default)
+    }
+
+    pub fn rare_if_any(&self) -> Option<&Rare> {
+        self.rare.get().map(|rare| &**rare)
+    }
+
+    pub fn pointees(&self) -> Vec<Arc<Callable>> {
+        self.rare_if_any().map_or_else(Vec::new, |rare| rare.pointees.lock().values().cloned().collect())
+    }
+
+    pub fn take_pointees(&self) -> Vec<Arc<Callable>> {
+        self.rare_if_any().map_or_else(Vec::new, |rare| rare.pointees.lock().drain().map(|it| it.1).collect())
+    }
+
+    /// One for a definition that may be overtaken. From then on the function remembers its tickets.
+    pub fn new_ticket(&self) -> u64 {
+        self.rare();
+        self.engine.new_id()
+    }
+
+    /// Whether a definition that was asked for later has gone in.
+    pub fn has_passed(&self, ticket: Option<u64>) -> bool {
+        ticket.zip(self.rare_if_any()).is_some_and(|(ticket, rare)| rare.ticket.load(Ordering::SeqCst) > ticket)
+    }
+
+    /// Takes a definition's ticket, unless it has been passed.
+    pub fn accept(&self, ticket: Option<u64>) -> bool {
+        let present = |(ticket, rare): (u64, &Rare)| rare.ticket.fetch_max(ticket, Ordering::SeqCst) <= ticket;
+        ticket.zip(self.rare_if_any()).is_none_or(present)
+    }
+
+    pub fn require_declared(&self) -> Result<(), Error> {
+        let Kind::Declared = self.kind else {
+            let name = symbol_name(self.name());
+            return Err(Error::invalid(format!("{name} was not made by `declare`, so it cannot be defined")));
+        };
+        Ok(())
     }
 
     pub fn refuse_arguments(&self, cause: String) -> Error {
@@ -76,14 +158,17 @@ impl Callable {
 
     /// What its engine's guest keeps about it.
     pub fn site<T: Any + Default + Send + Sync>(&self) -> &T {
-        self.site.get_or_init(|| Box::<T>::default()).downcast_ref().expect("an engine has one guest")
+        self.rare().site.get_or_init(|| Box::<T>::default()).downcast_ref().expect("an engine has one guest")
     }
 
     /// Where the host's code calls it. The address works for as long as the `Arc` lives.
     pub fn address(self: &Arc<Callable>) -> Result<usize, Error> {
         self.engine.compilers()?;
         match &self.kind {
-            Kind::Declared => self.slot.stub().map_err(Error::from_link),
+            Kind::Declared => {
+                let make = || Stub::new(&self.slot).map_err(Error::from_link);
+                Ok(get_or_try_init(&self.rare().stub, make)?.address())
+            }
             Kind::Fixed(address) => Ok(address.expect("the code is the host's")),
             Kind::Closure(closure) => {
                 let make = || Thunk::new(&self.engine, self.name(), &self.signature.0, closure);
@@ -127,11 +212,11 @@ impl Callable {
         if let Some(guest) = self.engine.guest() {
             // SAFETY: the caller promises it.
             let _loans = unsafe { storage::lend(&self.engine, cells, kinds)? };
-            return guest.call(self, cells);
+            return self.engine.lifetimes().during_guest_call(|| guest.call(self, cells));
         }
         let make =
-            || Adapter::new(&self.engine, self.name(), &self.signature.0, self.address()?).map(Box::new);
-        let adapter = get_or_try_init(&self.adapter, make)?;
+            || Adapter::new(&self.engine, self.name(), &self.signature.0, self.address()?);
+        let adapter = get_or_try_init(&self.rare().adapter, make)?;
         // SAFETY: the cells are enough. Each definition was either checked, or vouched for with any
         // numbers as arguments, and the caller vouches for the pointers.
         unsafe { adapter.call(cells) }

@@ -77,7 +77,7 @@ impl Source {
             None => {
                 let linked = self.link(imports)?;
                 let addresses = self.module.symbols.keys().map(|symbol| linked.address(symbol)).collect();
-                instance._image = Some(linked.image);
+                instance.image = Some(linked.into_resident());
                 addresses
             }
         };

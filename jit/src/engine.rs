@@ -1,22 +1,24 @@
 //! The engine, from which everything else is made.
 
 use std::fmt;
-use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashSet;
 use sedge_ir::verify::Verifier;
 
 use crate::callable::{Callable, Kind};
 use crate::compile::Compilers;
+use crate::definition::Queue;
 use crate::emulated::Emulated;
 use crate::guest::Guest;
 use crate::interpreted::Interpreted;
+use crate::lifetimes::Lifetimes;
 use crate::simulated::Simulated;
 use crate::typed::signature_of;
-use crate::{Cpu, Error, Floats, FnType, Func, Signature, Target, native};
+use crate::{Cpu, Error, FnType, Func, Options, Signature, Target, native};
 
 /// Compiles and runs code for one target. A clone is the same engine, and what it makes may outlive it.
 #[derive(Clone)]
@@ -29,6 +31,13 @@ pub(crate) struct Shared {
     pub stats: Mutex<Stats>,
     /// Kept for its buffers. A thread that finds it taken makes another.
     pub verifier: Mutex<Verifier>,
+    /// See [`definition::turn`](crate::definition).
+    pub turn: RwLock<()>,
+    pub queue: Mutex<Queue>,
+    /// Of code and data on the host.
+    pub resident_bytes: Arc<AtomicU64>,
+    lifetimes: Lifetimes,
+    signatures: Mutex<FxHashSet<Arc<Signature>>>,
     next_id: AtomicU64,
 }
 
@@ -52,7 +61,7 @@ impl Engine {
     /// out. To define anything in it is an error.
     pub fn with_options(target: Target, options: Options) -> Result<Engine, Error> {
         let runner = match target.runnable_machine(options.cpu.unwrap_or(Cpu::Host)) {
-            Some(machine) => Runner::Native(native::compilers(machine)),
+            Some(machine) => Runner::Native(native::compilers(machine, &options)),
             None if target == Target::Interpreter => Runner::Interpreted(Box::new(Interpreted::new())),
             None if target == Target::Ptx && cfg!(feature = "ptx") => {
                 Runner::Simulated(Box::new(Simulated::new(&options)?))
@@ -62,8 +71,19 @@ impl Engine {
             }
             None => Runner::Unavailable,
         };
-        let (stats, verifier, next_id) = Default::default();
-        Ok(Engine(Arc::new(Shared { target, options, runner, stats, verifier, next_id })))
+        Ok(Engine(Arc::new(Shared {
+            target,
+            options,
+            runner,
+            stats: Mutex::default(),
+            verifier: Mutex::default(),
+            turn: RwLock::default(),
+            queue: Mutex::default(),
+            resident_bytes: Arc::default(),
+            lifetimes: Lifetimes::default(),
+            signatures: Mutex::default(),
+            next_id: AtomicU64::default(),
+        })))
     }
 
     /// The target that it was made for.
@@ -73,7 +93,7 @@ impl Engine {
 
     /// The work that it has done so far.
     pub fn stats(&self) -> Stats {
-        *self.0.stats.lock()
+        Stats { resident_bytes: self.0.resident_bytes.load(Ordering::Relaxed), ..*self.0.stats.lock() }
     }
 
     /// A function with the signature `S`, to be defined with its [builder](Func::builder).
@@ -94,6 +114,34 @@ impl Engine {
     /// A number that this engine gives out once.
     pub(crate) fn new_id(&self) -> u64 {
         self.0.next_id.fetch_add(1, Ordering::Relaxed)
+    }
+
+    pub(crate) fn lifetimes(&self) -> &Lifetimes {
+        &self.0.lifetimes
+    }
+
+    /// Functions share their signatures, since most have one of a few.
+    pub(crate) fn intern(&self, signature: Signature) -> Arc<Signature> {
+        let mut known = self.0.signatures.lock();
+        if let Some(same) = known.get(&signature) {
+            return Arc::clone(same);
+        }
+        if known.len() == known.capacity() {
+            known.retain(|signature| Arc::strong_count(signature) > 1);
+            let room = known.len();
+            known.reserve(room);
+        }
+        let signature = Arc::new(signature);
+        known.insert(Arc::clone(&signature));
+        signature
+    }
+
+    /// Keeps other threads out of the guest meanwhile, if there is one.
+    pub(crate) fn exclusively<T>(&self, work: impl FnOnce() -> T) -> T {
+        let Some(guest) = self.guest() else { return work() };
+        let (mut work, mut outcome) = (Some(work), None);
+        guest.exclusively(&mut || outcome = work.take().map(|work| work()));
+        outcome.expect("a guest does the work once")
     }
 
     /// Fails unless the code runs on the host's own processor.
@@ -140,68 +188,6 @@ impl fmt::Debug for Engine {
     }
 }
 
-/// The settings of an [`Engine`].
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub(crate) threads: Option<NonZero<usize>>,
-    pub(crate) cpu: Option<Cpu>,
-    pub(crate) floats: Floats,
-    pub(crate) budget: Option<u64>,
-    pub(crate) memory: Option<u64>,
-    pub(crate) check: bool,
-}
-
-impl Options {
-    /// The most threads that verify and compile one module. The default is one for each core.
-    /// The code is the same for any number.
-    ///
-    /// On PTX it is also how many blocks of a launch run at once. With one, every launch is deterministic.
-    #[must_use]
-    pub fn threads(self, threads: NonZero<usize>) -> Options {
-        Options { threads: Some(threads), ..self }
-    }
-
-    /// The default is [`Cpu::Host`] for code that runs here, and [`Cpu::Baseline`] for code that is
-    /// written out.
-    #[must_use]
-    pub fn cpu(self, cpu: Cpu) -> Options {
-        Options { cpu: Some(cpu), ..self }
-    }
-
-    /// The default is [`Floats::Ieee`].
-    #[must_use]
-    pub fn floats(self, floats: Floats) -> Options {
-        Options { floats, ..self }
-    }
-
-    /// How many instructions one call may execute in an emulator or the interpreter, before it ends with
-    /// [`TrapKind::OutOfBudget`](crate::TrapKind::OutOfBudget). `u64::MAX` is as good as no limit.
-    ///
-    /// The default is 100 million in an emulator. The interpreter and a [`Program`](crate::Program) have none.
-    /// On PTX it is for a whole launch, in which an instruction that a warp executes counts once.
-    #[must_use]
-    pub fn budget(self, instructions: u64) -> Options {
-        Options { budget: Some(instructions), ..self }
-    }
-
-    /// How many bytes an emulated guest may have, of which a quarter, up to 8 MiB, is its stack. An executable
-    /// for XCore is linked to fill that much.
-    ///
-    /// The default is 16 MiB on XCore, and 1 GiB on Hexagon. On PTX it is 16 GiB, for buffers, variables and
-    /// the heap.
-    #[must_use]
-    pub fn memory(self, bytes: u64) -> Options {
-        Options { memory: Some(bytes), ..self }
-    }
-
-    /// Has PTX also stop at a race in shared memory, and at a read of memory that nothing has written. That makes
-    /// it slower. Other targets ignore it.
-    #[must_use]
-    pub fn check(self, check: bool) -> Options {
-        Options { check, ..self }
-    }
-}
-
 /// Running totals of an engine's work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -212,6 +198,8 @@ pub struct Stats {
     pub compile_time: Duration,
     /// The machine code that was made, with its constants and jump tables.
     pub code_bytes: u64,
+    /// On the host, the code and the modules' data that have not been freed.
+    pub resident_bytes: u64,
     /// The instructions that an emulator or the interpreter ran. Code on the host is not counted.
     /// On PTX, one that the threads of a warp execute together counts once.
     pub executed_instructions: u64,

@@ -2,13 +2,13 @@
 
 use std::any::Any;
 use std::path::PathBuf;
-use std::{fmt, io};
+use std::{fmt, io, mem};
 
 use parking_lot::Mutex;
 use sedge_ir::TrapCode;
-use sedge_runtime::{LinkError, Stop};
+use sedge_runtime::{LinkError, MOST_FRAMES, Stop, Stopped};
 
-use crate::{Diagnostic, Target};
+use crate::{Diagnostic, Frame, Target};
 
 /// Why something failed. No error harms the engine, or anything defined before it.
 #[derive(Debug, thiserror::Error)]
@@ -60,31 +60,49 @@ impl Error {
 
     /// Resumes the panic, if that is what stopped the code.
     #[cold]
-    pub(crate) fn from_stop(stop: Stop) -> Error {
-        Error::try_from_stop(stop).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    pub(crate) fn from_stopped(stopped: Stopped) -> Error {
+        Error::try_from_stopped(stopped).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
+    /// A trap from a nested call gets the frames outside that one too.
+    fn try_from_stopped(Stopped { stop, position, backtrace }: Stopped) -> Result<Error, Box<dyn Any + Send>> {
+        let error = match stop {
+            Stop::Host(_) => Error::try_from_stop(stop)?,
+            _ => Error::Trap(Trap::new(TrapKind::from_stop(&stop), position)),
+        };
+        Ok(error.through(backtrace.into_iter().map(Frame)))
+    }
+
+    /// For what a closure or a lazy definition gave.
     pub(crate) fn try_from_stop(stop: Stop) -> Result<Error, Box<dyn Any + Send>> {
-        match stop {
-            Stop::Trap { code, position } => {
-                let code = TrapCode::from_bits(code).expect("compiled code passes a trap code");
-                Ok(Error::Trap(Trap::new(TrapKind::from_code(code), position)))
-            }
-            Stop::Undefined(name) => Ok(Error::Undefined(name)),
-            Stop::Host(payload) => payload.downcast::<Failure>().map(|failure| failure.0),
+        let Stop::Host(payload) = stop else { unreachable!("the host stops in one way") };
+        payload.downcast::<Failure>().map(|failure| failure.0)
+    }
+
+    pub(crate) fn into_stop(self) -> Stop {
+        Stop::Host(Box::new(Failure(self)))
+    }
+
+    /// Adds frames to the outer end of a trap's backtrace.
+    pub(crate) fn through(mut self, frames: impl IntoIterator<Item = Frame>) -> Error {
+        if let Error::Trap(Trap { backtrace, .. }) = &mut self {
+            let frames = mem::take(backtrace).into_iter().chain(frames);
+            *backtrace = frames.take(MOST_FRAMES).collect();
         }
+        self
     }
 }
 
 /// An error on its way through compiled frames, where it must not be mistaken for a panic's payload.
-pub(crate) struct Failure(pub Error);
+struct Failure(Error);
 
-/// A check in the code that failed.
+/// A check in the code that failed. With `{:#}` it displays its backtrace too.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Trap {
     kind: TrapKind,
     position: Option<u32>,
     detail: Option<Box<Detail>>,
+    backtrace: Box<[Frame]>,
 }
 
 /// What a guest can tell of a trap.
@@ -97,7 +115,7 @@ pub(crate) struct Detail {
 
 impl Trap {
     pub(crate) fn new(kind: TrapKind, position: u32) -> Trap {
-        Trap { kind, position: (position != 0).then_some(position), detail: None }
+        Trap { kind, position: (position != 0).then_some(position), detail: None, backtrace: Box::default() }
     }
 
     pub(crate) fn fault(text: String, position: u32) -> Trap {
@@ -132,6 +150,12 @@ impl Trap {
         self.position
     }
 
+    /// The functions that it passed through, innermost first and at most 256. One that has made a tail call,
+    /// or was inlined, has no frame.
+    pub fn backtrace(&self) -> &[Frame] {
+        &self.backtrace
+    }
+
     /// If an emulator stopped at an instruction or a packet, its address.
     pub fn pc(&self) -> Option<u64> {
         self.detail.as_ref()?.pc
@@ -149,7 +173,16 @@ impl fmt::Display for Trap {
         if let Some(position) = self.position {
             write!(f, " at position {position}")?;
         }
-        self.detail.iter().try_for_each(|detail| write!(f, ": {}", detail.text))
+        self.detail.iter().try_for_each(|detail| write!(f, ": {}", detail.text))?;
+        let frames = if f.alternate() { self.backtrace() } else { &[] };
+        frames.iter().try_for_each(|frame| write!(f, "\n  in {frame}"))
+    }
+}
+
+/// So that a closure can fail with a trap of its own.
+impl From<TrapKind> for Error {
+    fn from(kind: TrapKind) -> Error {
+        Error::Trap(Trap::new(kind, 0))
     }
 }
 
@@ -174,6 +207,8 @@ pub enum TrapKind {
     Fault,
     /// The call has used up its [budget](crate::Options::budget). IR cannot raise this.
     OutOfBudget,
+    /// An [`Interrupter`](crate::Interrupter) or a [`Deadline`](crate::Deadline) stopped it. IR cannot raise this.
+    Interrupted,
 }
 
 impl TrapKind {
@@ -185,8 +220,17 @@ impl TrapKind {
             TrapKind::StackOverflow => TrapCode::StackOverflow,
             TrapKind::OutOfFuel => TrapCode::OutOfFuel,
             TrapKind::User(code) => TrapCode::User(code),
-            TrapKind::Fault | TrapKind::OutOfBudget => return None,
+            TrapKind::Fault | TrapKind::OutOfBudget | TrapKind::Interrupted => return None,
         })
+    }
+
+    fn from_stop(stop: &Stop) -> TrapKind {
+        match *stop {
+            Stop::Trap { code } => TrapKind::from_code(TrapCode::from_bits(code).expect("code passes a trap code")),
+            Stop::StackOverflow => TrapKind::StackOverflow,
+            Stop::Interrupted => TrapKind::Interrupted,
+            Stop::NothingToResume | Stop::Host(_) => TrapKind::Unreachable,
+        }
     }
 
     pub(crate) fn from_code(code: TrapCode) -> TrapKind {
@@ -212,6 +256,7 @@ impl fmt::Display for TrapKind {
             TrapKind::User(code) => write!(f, "user code {code}"),
             TrapKind::Fault => f.write_str("fault"),
             TrapKind::OutOfBudget => f.write_str("out of budget"),
+            TrapKind::Interrupted => f.write_str("interrupted"),
         }
     }
 }
@@ -226,8 +271,8 @@ pub fn set_fatal_handler(handler: fn(&Error)) {
     *FATAL_HANDLER.lock() = handler;
 }
 
-pub(crate) fn report_fatal(stop: Stop) {
-    let error = Error::try_from_stop(stop).unwrap_or_else(|_| Error::Host("a host function panicked".into()));
+pub(crate) fn report_fatal(stopped: Stopped) {
+    let error = Error::try_from_stopped(stopped).unwrap_or_else(|_| Error::Host("a host function panicked".into()));
     let handler = *FATAL_HANDLER.lock();
     handler(&error);
 }

@@ -9,6 +9,7 @@ use sedge_runtime::Arguments;
 
 use crate::callable::{self, Callable};
 use crate::cells::{self, Cell};
+use crate::handle::Handle;
 use crate::storage::{self, Storage};
 use crate::typed::sealed::{Kind, Results as _};
 use crate::typed::{for_each_arity, signature_of};
@@ -17,9 +18,9 @@ use crate::{Argument, Builder, Error, FnType, Param, Parameter, Results, Signatu
 /// A function of an [`Engine`](crate::Engine). `S` is its signature, such as `fn(u64) -> bool`, or [`Dyn`].
 ///
 /// A handle keeps alive the code and all that the code refers to, and dropping the last one frees them.
-/// Functions that were defined one by one and call each other in a cycle are never freed.
+/// Functions that only refer to each other are freed too.
 pub struct Func<S = Dyn> {
-    pub(crate) callable: Arc<Callable>,
+    pub(crate) callable: Handle,
     /// Whether a typed call can load the registers itself.
     is_direct: bool,
     signature: PhantomData<fn(S) -> S>,
@@ -43,18 +44,20 @@ impl<S> Func<S> {
     /// Starts a definition of a function that was [declared](crate::Engine::declare).
     ///
     /// A later definition replaces an earlier one for all callers, and calls under way finish in the old
-    /// code. That code is freed with the function.
+    /// code. That code is freed once no thread is in it.
     pub fn builder(&self) -> Builder {
-        Builder::new(Arc::clone(&self.callable))
+        Builder::new(self.callable.clone())
     }
 
     /// A handle to the same function that takes [`Val`]s.
     pub fn to_dyn(&self) -> Func {
-        Func { callable: Arc::clone(&self.callable), is_direct: false, signature: PhantomData }
+        Func::of(self.callable.clone())
     }
 
-    /// Its address as a C function of the host, which works while a handle lives.
-    /// A trap in a call through it is [fatal](crate::set_fatal_handler).
+    /// Its address as a C function of the host, which works while a handle lives and reaches each new definition.
+    ///
+    /// A trap in a call through it is [fatal](crate::set_fatal_handler). While such a call waits on a
+    /// coroutine's stack, no function that it is in may be defined again.
     pub fn as_ptr(&self) -> Result<*const (), Error> {
         self.callable.address().map(std::ptr::with_exposed_provenance)
     }
@@ -70,7 +73,11 @@ impl<S> Func<S> {
 
 impl Func {
     pub(crate) fn dynamic(callable: Callable) -> Func {
-        Func { callable: Arc::new(callable), is_direct: false, signature: PhantomData }
+        Func::of(Handle::new(callable))
+    }
+
+    pub(crate) fn of(callable: Handle) -> Func {
+        Func { callable, is_direct: false, signature: PhantomData }
     }
 
     /// Calls the function. On the host, it is an error if that takes a pointer.
@@ -102,7 +109,8 @@ impl Func {
 
 impl<S: FnType> Func<S> {
     /// The callable must have the types of `S`, and if it is declared, that very signature.
-    pub(crate) fn typed(callable: Callable) -> Func<S> {
+    pub(crate) fn typed(callable: impl Into<Arc<Callable>>) -> Func<S> {
+        let callable = Handle::new(callable);
         let is_direct = const { Registers::of::<S>().is_some() }
             && callable.engine.compilers().is_ok()
             && match callable.kind {
@@ -110,7 +118,7 @@ impl<S: FnType> Func<S> {
                 callable::Kind::Fixed(_) => callable.accepts(&signature_of::<S>().0),
                 callable::Kind::Closure(_) => false,
             };
-        Func { callable: Arc::new(callable), is_direct, signature: PhantomData }
+        Func { callable, is_direct, signature: PhantomData }
     }
 
     /// # Safety
@@ -132,7 +140,7 @@ impl<S: FnType> Func<S> {
         // vouched for with any numbers and references as arguments, and the caller vouches for the rest.
         let results = match unsafe { self.callable.slot.call(&arguments) } {
             Ok(results) => results,
-            Err(stop) => return Err(Error::from_stop(*stop)),
+            Err(stopped) => return Err(Error::from_stopped(*stopped)),
         };
         let result = if let Register::Float(_) = registers.result { results.float } else { results.integer };
         Ok(S::Results::read(&[result.into()]))
@@ -255,7 +263,7 @@ for_each_arity!(typed_calls);
 
 impl<S> Clone for Func<S> {
     fn clone(&self) -> Func<S> {
-        Func { callable: Arc::clone(&self.callable), ..*self }
+        Func { callable: self.callable.clone(), ..*self }
     }
 }
 

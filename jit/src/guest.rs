@@ -28,6 +28,9 @@ pub trait Guest: Send + Sync {
     /// Calls with the arguments in `cells`, and leaves the results there.
     fn call(&self, callable: &Callable, cells: &mut [Cell]) -> Result<(), Error>;
 
+    /// Does some work once, while no other thread loads anything or is halfway through a step of its own.
+    fn exclusively(&self, work: &mut dyn FnMut());
+
     /// Memory for a buffer. An access that strays just outside it is a fault.
     fn allocate(&self, size: usize, align: Align) -> Option<u64>;
 

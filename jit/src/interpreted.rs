@@ -74,6 +74,11 @@ impl Guest for Interpreted {
         })
     }
 
+    fn exclusively(&self, work: &mut dyn FnMut()) {
+        let _turn = self.0.lock();
+        work();
+    }
+
     fn allocate(&self, size: usize, align: Align) -> Option<u64> {
         self.with_memory(|memory| memory.reserve(size as u64, align))
     }
@@ -193,7 +198,7 @@ impl Hosting<'_> {
         interpreter: &mut Interpreter,
     ) -> Result<(), Stop> {
         let Kind::Closure(closure) = &callable.kind else {
-            return Err(Stop::Undefined(callable.name().to_owned()));
+            return Err(Error::Undefined(callable.name().to_owned()).into_stop());
         };
         mem::swap(interpreter, &mut self.state.borrow_mut().interpreter);
         let outcome = closure.run_caught(cells);

@@ -9,7 +9,7 @@ use sedge_ir::{self as ir, Convention};
 
 use crate::callable::{Callable, Kind};
 use crate::diagnostic::Text;
-use crate::instance::Instance;
+use crate::instance::{Body, Instance};
 use crate::storage::{Shape, Storage};
 use crate::typed::{sealed, signature_of};
 use crate::{Buffer, Diagnostic, Engine, Error, FnType, Func, Plain, Signature, Source, diagnostic};
@@ -181,7 +181,7 @@ impl Module {
         let export = self.exported(name)?;
         let mut callable =
             export.callable(&self.engine, name, assumed).map_err(|cause| self.refuse(name, cause))?;
-        callable.bodies.get_mut().push(Arc::clone(&self.instance));
+        *callable.body.get_mut() = Body::Shared(Arc::clone(&self.instance), 0);
         Ok(callable)
     }
 

@@ -154,11 +154,10 @@ unsafe fn run_natively(
     let words = [argc, argv.leak().as_mut_ptr().expose_provenance(), sedge_runtime::environment()];
     arguments.integers[..words.len()].copy_from_slice(&words.map(|word| word as u64));
 
-    let slot = Slot::new("main");
     let call = |function| {
-        slot.set(linked.address(function));
+        let slot = Slot::fixed(linked.address(function));
         // SAFETY: the function takes the first few of these arguments, and the caller promises the rest.
-        unsafe { slot.call(&arguments) }.map_err(|stop| Error::from_stop(*stop))
+        unsafe { slot.call(&arguments) }.map_err(|stopped| Error::from_stopped(*stopped))
     };
     module.constructors.iter().try_for_each(|&constructor| call(constructor).map(drop))?;
     let status = call(main.symbol)?.integer as i32;

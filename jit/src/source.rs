@@ -14,7 +14,8 @@ use crate::callable::Callable;
 use crate::diagnostic::{Text, explain};
 use crate::emulated::{self, Image};
 use crate::guest::Unit;
-use crate::native::Linked;
+use crate::handle::Handle;
+use crate::native::{Linked, Part};
 use crate::{Engine, Error, Func, Signature, Target, simulated};
 
 /// A module that has been read and verified, or machine code for an emulated target. Say what its imports stand
@@ -36,7 +37,7 @@ pub struct Source {
 /// What an import stands for.
 #[derive(Clone)]
 pub(crate) enum Import {
-    Func(Arc<Callable>),
+    Func(Handle),
     /// Something that is safe: a function of the host's libm, or null for what is never used.
     Checked(usize),
     /// The routine, or the part of the C library, that a guest has by this name, or a launch's shared memory.
@@ -69,7 +70,7 @@ impl Source {
 
     /// Has the import that bears a function's name stand for that function.
     pub fn import<S>(&mut self, func: &Func<S>) -> &mut Source {
-        self.named.insert(func.name().into(), Import::Func(Arc::clone(&func.callable)));
+        self.named.insert(func.name().into(), Import::Func(func.callable.clone()));
         self
     }
 
@@ -138,7 +139,8 @@ impl Source {
 
     /// Compiles the module, and links it into the host's memory.
     pub(crate) fn link(&self, imports: &Imports) -> Result<Linked, Error> {
-        Linked::new(&self.engine, &self.module, self.text.as_deref(), |symbol| match &imports[&symbol] {
+        let part = Part { text: self.text.as_deref(), ..Part::new(&self.module) };
+        Linked::new(&self.engine, part, |symbol| match &imports[&symbol] {
             Import::Func(callable) => callable.address(),
             Import::Checked(address) | Import::Unchecked(address) => Ok(*address),
             Import::BuiltIn => unreachable!("the host has its own library"),
@@ -159,7 +161,7 @@ impl Source {
         };
         let real = match &import {
             Some(Import::Func(callable)) if !signature.is_some_and(|it| callable.accepts(it)) => {
-                callable.signature.clone()
+                Signature::clone(&callable.signature)
             }
             Some(Import::Checked(_) | Import::BuiltIn)
                 if let Some(real) = self.math(&declared.name).map(math_signature)

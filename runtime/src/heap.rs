@@ -8,15 +8,14 @@
 //! A forked child shares the chunks with its parent. At a fork both therefore drop their writable views,
 //! and from then on only wait for those chunks to empty.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::frames::Frames;
 use crate::free_list::FreeList;
-use crate::host;
+use crate::{fork, host};
 use crate::system::{self, Mapping, Protection};
 
 const CHUNK_SIZE: usize = 256 << 10;
@@ -24,17 +23,15 @@ const LARGEST_PACKED: usize = CHUNK_SIZE / 4;
 /// The alignment of every packed piece.
 const GRANULE: usize = 16;
 
-/// The lock is the standard library's because a forked child must release it, and only that one keeps
-/// no table of waiting threads.
 static HEAP: Mutex<Heap> =
     Mutex::new(Heap { regions: BTreeMap::new(), free: FreeList::new(), frames: Frames::new() });
 
-struct Heap {
+pub struct Heap {
     /// By the address of their code.
     regions: BTreeMap<usize, Region>,
     /// Executable addresses in the chunks that have a writable view.
     free: FreeList,
-    frames: Frames,
+    pub frames: Frames,
 }
 
 /// A chunk, or the private pages of one allocation.
@@ -62,7 +59,7 @@ pub struct Allocation {
 impl Allocation {
     /// Finds memory, and has `fill` write it. That gets the final address, and bytes that are all zero.
     pub fn new(shape: &Shape, fill: impl FnOnce(usize, &mut [u8])) -> io::Result<Allocation> {
-        guard_against_fork()?;
+        fork::guard()?;
         if shape.size == shape.code.end && shape.size <= LARGEST_PACKED && shape.align <= GRANULE {
             let size = shape.size.max(1).next_multiple_of(GRANULE);
             let mut heap = lock();
@@ -94,8 +91,8 @@ impl Allocation {
         Ok(Allocation { addresses: start..start + size })
     }
 
-    pub fn start(&self) -> usize {
-        self.addresses.start
+    pub fn addresses(&self) -> Range<usize> {
+        self.addresses.clone()
     }
 }
 
@@ -105,8 +102,11 @@ impl Drop for Allocation {
     }
 }
 
-pub fn with_frames<T>(work: impl FnOnce(&mut Frames) -> T) -> T {
-    work(&mut lock().frames)
+/// Those of the words that point into executable memory of ours, or just past it.
+pub fn addresses_of_code(words: impl Iterator<Item = usize>) -> Vec<usize> {
+    let regions = &lock().regions;
+    let is_code = |&word: &usize| regions.range(..=word).next_back().is_some_and(|(_, it)| word <= it.code.end);
+    words.filter(is_code).collect()
 }
 
 impl Heap {
@@ -140,7 +140,7 @@ impl Heap {
         }
     }
 
-    fn close_chunks(&mut self) {
+    pub fn close_chunks(&mut self) {
         self.free = FreeList::new();
         self.regions.retain(|_, region| {
             region.writable = None;
@@ -164,25 +164,6 @@ fn region_at(regions: &mut BTreeMap<usize, Region>, address: usize) -> (usize, &
     (start, region)
 }
 
-fn lock() -> MutexGuard<'static, Heap> {
+pub fn lock() -> MutexGuard<'static, Heap> {
     HEAP.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Holds the lock across each fork, so that the child gets a whole heap.
-fn guard_against_fork() -> io::Result<()> {
-    thread_local!(static HELD: Cell<Option<MutexGuard<'static, Heap>>> = const { Cell::new(None) });
-
-    extern "C" fn before() {
-        let mut heap = lock();
-        heap.close_chunks();
-        // A thread that is ending has no storage left. It forks without the lock.
-        let _ = HELD.try_with(|held| held.set(Some(heap)));
-    }
-
-    extern "C" fn after() {
-        let _ = HELD.try_with(Cell::take);
-    }
-
-    static REGISTERED: OnceLock<Result<(), io::ErrorKind>> = OnceLock::new();
-    Ok((*REGISTERED.get_or_init(|| system::around_fork(before, after).map_err(|error| error.kind())))?)
 }

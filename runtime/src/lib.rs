@@ -1,24 +1,33 @@
 //! What compiled code needs in order to run in this process: memory, linking, a way in, and a way out
 //! when it traps. This crate knows nothing of the IR or of the back end.
 
-mod call;
+// Much of it serves only a host's machine code.
+#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+
+mod cleanup;
+mod fork;
 mod frames;
 mod free_list;
 mod heap;
 mod host;
+mod interrupt;
 mod link;
+mod outside;
 mod slot;
-mod stack;
+mod stop;
 mod system;
+mod thread;
 
+pub mod eras;
 pub mod isolate;
 pub mod symbols;
 
-pub use call::{
-    Arguments, Results, Stop, poll_handler_address, raise_address, set_fatal_handler, trap_handler_address,
-};
-pub use frames::FrameRule;
+pub use cleanup::Cleanup;
+pub use frames::{Base, CallSite, Description, Frame, FrameRule, Root};
+pub use host::{Handlers, stack_limit_offset};
+pub use interrupt::{Interrupter, take_interrupt};
 pub use link::{Contents, Image, LinkError, Linker, Place, Reach, Referent, Section};
-pub use slot::Slot;
-pub use stack::stack_limit_offset;
+pub use outside::{HostFunction, backtrace, roots};
+pub use slot::{Arguments, Results, Slot, Stub};
+pub use stop::{Hooks, MOST_FRAMES, Stop, Stopped};
 pub use system::{at_exit, environment};

@@ -10,7 +10,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::heap::{Allocation, Shape};
-use crate::{FrameRule, heap, host, system};
+use crate::{Description, heap, host, system};
 
 const LARGEST_IMAGE: u64 = i32::MAX as u64;
 const WORD_SIZE: usize = size_of::<usize>();
@@ -69,8 +69,8 @@ pub enum LinkError {
 pub struct Linker {
     sizes: [u64; 3],
     largest_align: u64,
-    /// The offsets of each function, and its rule.
-    functions: Vec<(Range<usize>, FrameRule)>,
+    /// The offsets of each function that makes calls.
+    functions: Vec<(Range<usize>, Description)>,
     references: Vec<Reference>,
     records: FxHashMap<Referent, Place>,
 }
@@ -93,10 +93,10 @@ impl Linker {
         Place { section, offset }
     }
 
-    /// Makes room for a function that a trap may have to pass through.
-    pub fn reserve_function(&mut self, size: usize, align: u32, rule: FrameRule) -> Place {
+    /// Makes room for a function. One that makes calls needs a description, since a trap may pass through it.
+    pub fn reserve_function(&mut self, size: usize, align: u32, description: Option<Description>) -> Place {
         let place = self.reserve(Section::Code, size.max(1) as u64, align);
-        self.functions.push((place.offset as usize..place.offset as usize + size, rule));
+        self.functions.extend(description.map(|it| (place.offset as usize..place.offset as usize + size, it)));
         place
     }
 
@@ -121,13 +121,11 @@ impl Linker {
             resolved = self.resolve(&mut contents);
         })?;
         resolved.ok_or(LinkError::OutOfReach)?;
-        let base = allocation.start();
-        heap::with_frames(|frames| {
-            self.functions
-                .iter()
-                .for_each(|(code, rule)| frames.add(base + code.start..base + code.end, *rule));
-        });
-        Ok(Image { allocation, starts })
+        let base = allocation.addresses().start;
+        for (code, description) in self.functions {
+            heap::lock().frames.add(base + code.start..base + code.end, description);
+        }
+        Ok(Image(allocation))
     }
 
     fn shape(&self) -> Result<(Shape, SectionStarts), LinkError> {
@@ -206,13 +204,10 @@ impl Contents<'_> {
 }
 
 /// Linked code and data, which are freed on drop.
-pub struct Image {
-    allocation: Allocation,
-    starts: SectionStarts,
-}
+pub struct Image(Allocation);
 
 impl Image {
-    pub fn address(&self, place: Place) -> usize {
-        self.allocation.start().wrapping_add(self.starts.offset(place))
+    pub fn addresses(&self) -> Range<usize> {
+        self.0.addresses()
     }
 }

@@ -1,50 +1,62 @@
 //! The word through which a function is called, so that it can be defined later and defined again.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
-use crate::call::{Arguments, Results, Stop};
+use crate::eras::{self, Elsewhere, Life};
 use crate::heap::{Allocation, Shape};
-use crate::{LinkError, host, stack};
+use crate::stop::{self, Stop, Stopped};
+use crate::thread::{self, Thread};
+use crate::{LinkError, host};
 
-/// A named function's current address. A call to an empty slot stops with [`Stop::Undefined`].
+/// The birth of what an empty slot holds. No thread may enter that.
+const NEVER: u64 = u64::MAX;
+
+/// The argument registers of a call. A narrow value is in the low bits.
+#[derive(Default)]
+pub struct Arguments {
+    pub integers: [u64; Arguments::INTEGERS],
+    pub floats: [u64; Arguments::FLOATS],
+}
+
+impl Arguments {
+    pub const INTEGERS: usize = 6;
+    pub const FLOATS: usize = 8;
+}
+
+/// The first result register of each kind.
+pub struct Results {
+    pub integer: u64,
+    pub float: u64,
+}
+
+/// A function's current address. A call of an empty slot goes to [`Hooks::fill`](crate::Hooks::fill).
+///
+/// A caller reads the target and then its birth. If that is newer than it may enter, it starts again.
 #[repr(C)]
 pub struct Slot {
-    /// Machine code reads this through the slot's own address, so it comes first.
-    target: AtomicUsize,
-    name: Box<str>,
-    stub: OnceLock<Allocation>,
+    pub(crate) target: AtomicUsize,
+    /// The [era](crate::eras) in which the target was set.
+    pub(crate) birth: AtomicU64,
 }
 
 impl Slot {
-    pub fn new(name: &str) -> Slot {
-        Slot {
-            target: AtomicUsize::new(host::undefined_function()),
-            name: name.into(),
-            stub: OnceLock::new(),
-        }
+    pub const fn empty() -> Slot {
+        Slot { target: AtomicUsize::new(0), birth: AtomicU64::new(NEVER) }
     }
 
-    pub fn name(&self) -> &str {
-        &self.name
+    /// One that is never set again.
+    pub const fn fixed(address: usize) -> Slot {
+        Slot { target: AtomicUsize::new(address), birth: AtomicU64::new(0) }
     }
 
-    /// Sends later calls to this address.
-    pub fn set(&self, address: usize) {
-        self.target.store(address, Ordering::Release);
-    }
-
-    /// The address of code that jumps to the slot's target. It works while the slot is neither moved
-    /// nor dropped.
-    pub fn stub(&self) -> Result<usize, LinkError> {
-        if let Some(stub) = self.stub.get() {
-            return Ok(stub.start());
-        }
-        let code = host::slot_stub(std::ptr::from_ref(self).expose_provenance());
-        let size = code.len();
-        let shape = Shape { code: 0..size, constants: size..size, size, align: 1 };
-        let stub = Allocation::new(&shape, |_, bytes| bytes[..size].copy_from_slice(&code))?;
-        Ok(self.stub.get_or_init(|| stub).start())
+    /// Sends later calls to this address, or empties the slot. Gives the life of what it held.
+    pub fn set(&self, address: Option<usize>) -> Life {
+        eras::begin(|era| {
+            let birth = self.birth.swap(address.map_or(NEVER, |_| era), Release);
+            address.inspect(|&address| self.target.store(address, Release));
+            birth..era
+        })
     }
 
     /// Calls the target, and comes back here if it traps.
@@ -52,9 +64,73 @@ impl Slot {
     /// # Safety
     /// The target must be a C function that is sound to call with these registers and no stack arguments.
     #[inline]
-    pub unsafe fn call(&self, arguments: &Arguments) -> Result<Results, Box<Stop>> {
-        stack::ensure_bounds();
+    pub unsafe fn call(&self, arguments: &Arguments) -> Result<Results, Box<Stopped>> {
+        let thread = Thread::current();
+        if !thread.owns(thread::stack_position()) {
+            // SAFETY: the caller promises it.
+            return unsafe { self.call_from_unknown_stack(arguments.integers, arguments.floats) };
+        }
+        let outer = thread.shared.newest.load(Relaxed);
+        let newest = if outer == 0 { thread.come_in() } else { outer };
         // SAFETY: the caller promises it.
-        unsafe { host::enter(self, arguments) }
+        let outcome = unsafe { host::enter(self, self.target_within(newest), arguments) };
+        if outer == 0 {
+            thread.go_out();
+        }
+        outcome
+    }
+
+    /// # Safety
+    /// As for [`Slot::call`].
+    #[cold]
+    unsafe fn call_from_unknown_stack(
+        &self,
+        integers: [u64; Arguments::INTEGERS],
+        floats: [u64; Arguments::FLOATS],
+    ) -> Result<Results, Box<Stopped>> {
+        let arguments = Arguments { integers, floats };
+        if Thread::registered().owns(thread::stack_position()) {
+            // SAFETY: the caller promises it.
+            return unsafe { self.call(&arguments) };
+        }
+        let _call = Elsewhere::begin();
+        // SAFETY: the caller promises it.
+        unsafe { host::enter(self, self.target_within(eras::present()), &arguments) }
+    }
+
+    #[inline]
+    fn target_within(&self, newest: u64) -> Option<usize> {
+        let target = self.target.load(Acquire);
+        (self.birth.load(Acquire) <= newest).then_some(target)
+    }
+
+    /// The way for a caller that may not enter the target yet, or that found none.
+    pub(crate) fn settle(&self) -> Result<usize, Stop> {
+        let thread = Thread::registered();
+        loop {
+            if self.birth.load(Acquire) == NEVER {
+                (stop::hooks().fill)(self)?;
+            }
+            thread.catch_up();
+            if let Some(target) = self.target_within(thread.shared.newest.load(Relaxed)) {
+                return Ok(target);
+            }
+        }
+    }
+}
+
+/// Code that jumps to a slot's target. It works while the slot is neither moved nor dropped.
+pub struct Stub(Allocation);
+
+impl Stub {
+    pub fn new(slot: &Slot) -> Result<Stub, LinkError> {
+        let code = host::slot_stub(std::ptr::from_ref(slot).expose_provenance());
+        let size = code.len();
+        let shape = Shape { code: 0..size, constants: size..size, size, align: 1 };
+        Ok(Stub(Allocation::new(&shape, |_, bytes| bytes[..size].copy_from_slice(&code))?))
+    }
+
+    pub fn address(&self) -> usize {
+        self.0.addresses().start
     }
 }

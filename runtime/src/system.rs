@@ -6,6 +6,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::ptr;
+use std::sync::OnceLock;
 
 #[derive(Clone, Copy)]
 pub enum Protection {
@@ -91,13 +92,38 @@ pub fn page_size() -> usize {
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
-/// Runs `before` ahead of every fork, and `after` behind it in both processes.
-pub fn around_fork(before: extern "C" fn(), after: extern "C" fn()) -> io::Result<()> {
+/// Runs `before` ahead of every fork, and one of the others behind it in each process.
+pub fn around_fork(before: extern "C" fn(), in_parent: extern "C" fn(), in_child: extern "C" fn()) -> io::Result<()> {
     // SAFETY: the functions are safe, and stay for as long as the registration does.
-    match unsafe { libc::pthread_atfork(Some(before), Some(after), Some(after)) } {
-        0 => Ok(()),
-        code => Err(io::Error::from_raw_os_error(code)),
-    }
+    from_error_number(unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) })
+}
+
+/// Has this thread call a function when it ends, which must be the same each time.
+/// Unlike a thread-local's destructor, that can still be asked for while the thread is ending.
+pub fn at_thread_exit(function: extern "C" fn(*mut libc::c_void)) -> io::Result<()> {
+    static KEY: OnceLock<(libc::pthread_key_t, i32)> = OnceLock::new();
+    let &(key, status) = KEY.get_or_init(|| {
+        let mut key = 0;
+        // SAFETY: the function is safe, and stays for as long as the key does.
+        let status = unsafe { libc::pthread_key_create(&mut key, Some(function)) };
+        (key, status)
+    });
+    from_error_number(status)?;
+    // SAFETY: the key exists, and nothing follows the pointer.
+    from_error_number(unsafe { libc::pthread_setspecific(key, ptr::dangling()) })
+}
+
+/// Returns once every thread of the process has passed a full memory barrier.
+pub fn order_all_threads() -> io::Result<()> {
+    // SAFETY: these commands only wait.
+    let ask = |command: i32| checked(unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) } as i32);
+    let barrier = || ask(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED).map(drop);
+    // Each process must first say that it will ask, a forked child too.
+    barrier().or_else(|_| ask(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED).and_then(|_| barrier()))
+}
+
+fn from_error_number(number: i32) -> io::Result<()> {
+    if number == 0 { Ok(()) } else { Err(io::Error::from_raw_os_error(number)) }
 }
 
 /// The addresses that this thread's stack can take up, without its guard pages.

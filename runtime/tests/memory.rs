@@ -6,9 +6,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use sedge_runtime::{Arguments, FrameRule, Image, LinkError, Linker, Reach, Referent, Section, Slot};
-
-const LEAF: FrameRule = FrameRule::Fixed { return_address: 0, frame_pointer: None };
+use sedge_runtime::{Arguments, Image, LinkError, Linker, Reach, Referent, Section, Slot};
 
 fn take_turn() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
@@ -18,12 +16,12 @@ fn take_turn() -> MutexGuard<'static, ()> {
 /// An image of one function, and its address. Any reference is in the four bytes at the given offset.
 fn link(code: &[u8], reference: Option<(i64, Reach, usize)>) -> (Image, usize) {
     let mut linker = Linker::default();
-    let start = linker.reserve_function(code.len(), 16, LEAF);
+    let start = linker.reserve_function(code.len(), 16, None);
     if let Some((offset, reach, address)) = reference {
         linker.refer(start.plus(offset), reach, Referent::Outside(address), -4);
     }
     let image = linker.finish(|contents| contents.bytes(start, code.len()).copy_from_slice(code)).unwrap();
-    let address = image.address(start);
+    let address = image.addresses().start;
     (image, address)
 }
 
@@ -33,8 +31,7 @@ fn constant(value: u32) -> (Image, usize) {
 }
 
 fn call(address: usize) -> u64 {
-    let slot = Slot::new("test");
-    slot.set(address);
+    let slot = Slot::fixed(address);
     // SAFETY: the tests' functions take nothing, and only set `rax`.
     unsafe { slot.call(&Arguments::default()) }.unwrap().integer
 }
@@ -83,8 +80,9 @@ fn each_section_has_only_the_access_that_it_needs() {
     let mut linker = Linker::default();
     let places =
         [Section::Code, Section::Constants, Section::Variables].map(|it| linker.reserve(it, 1, 1 << 16));
-    let image = linker.finish(|_| ()).unwrap();
-    let [code, constant_data, variable] = places.map(|place| image.address(place));
+    let mut addresses = [0; 3];
+    let _image = linker.finish(|it| addresses = places.map(|place| it.address(Referent::Inside(place)))).unwrap();
+    let [code, constant_data, variable] = addresses;
     let (_packed, packed) = constant(0);
     let found =
         [packed, code, constant_data, variable].map(|at| permissions(|range| range.contains(&at)).concat());

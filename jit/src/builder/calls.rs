@@ -7,26 +7,27 @@ use sedge_ir::{self as ir, CallHints, InstData, IntrinsicName, Symbol};
 
 use super::handles::List;
 use super::{Builder, Operand, Operands, State, Value, declare};
-use crate::callable::Callable;
-use crate::{Func, Signature, Type};
+use crate::definition::Draft;
+use crate::handle::Handle;
+use crate::{Func, Signature, Target, Type};
 
 /// Calls. Each gives the callee's results. The extra arguments of a variadic call cannot be literals.
 impl Builder {
     /// Calls a function of the same engine, which may be defined later.
     pub fn call<S>(&self, callee: &Func<S>, args: impl Operands) -> Vec<Value> {
-        self.call_indirect(callee.signature(), self.address(callee), args)
+        self.call_indirect(callee.signature(), self.callee(callee), args)
     }
 
     /// The same for a call that is rarely made, so that the code around it need not make way for it.
     pub fn call_cold<S>(&self, callee: &Func<S>, args: impl Operands) -> Vec<Value> {
         let hints = CallHints { cold: true, ..CallHints::default() };
-        self.hinted_call(callee.signature(), self.address(callee), &args.into_list(), hints)
+        self.hinted_call(callee.signature(), self.callee(callee), &args.into_list(), hints)
     }
 
     /// The same for a function that may return again later, as `setjmp` does.
     pub fn call_returning_twice<S>(&self, callee: &Func<S>, args: impl Operands) -> Vec<Value> {
         let hints = CallHints { returns_twice: true, ..CallHints::default() };
-        self.hinted_call(callee.signature(), self.address(callee), &args.into_list(), hints)
+        self.hinted_call(callee.signature(), self.callee(callee), &args.into_list(), hints)
     }
 
     /// Calls the function at an address.
@@ -36,7 +37,7 @@ impl Builder {
 
     /// Ends the block: frees this function's frame, and has the callee return in its place.
     pub fn tail_call<S>(&self, callee: &Func<S>, args: impl Operands) {
-        self.tail_call_indirect(callee.signature(), self.address(callee), args);
+        self.tail_call_indirect(callee.signature(), self.callee(callee), args);
     }
 
     /// The same for the function at an address.
@@ -49,10 +50,20 @@ impl Builder {
         });
     }
 
-    /// A pointer to a function. It works while this definition, or a handle to that function, lives.
+    /// A pointer to a function, which reaches each new definition of it. It works while this definition, or a
+    /// handle to that function, lives.
     pub fn address<S>(&self, function: &Func<S>) -> Value {
         self.value(|s| {
-            let symbol = s.symbol(&function.callable);
+            // The interpreter has one symbol for each name, which every definition takes over.
+            let is_by_name = s.function.engine.target() == Target::Interpreter;
+            let symbol = if is_by_name { s.callee(&function.callable) } else { s.import(&function.callable) };
+            s.ir.symbol(symbol, 0)
+        })
+    }
+
+    fn callee<S>(&self, function: &Func<S>) -> Value {
+        self.value(|s| {
+            let symbol = s.callee(&function.callable);
             s.ir.symbol(symbol, 0)
         })
     }
@@ -97,18 +108,18 @@ impl Builder {
 }
 
 impl State {
-    pub(super) const OWN_SYMBOL: u32 = 0;
+    /// A definition calls itself directly.
+    fn callee(&mut self, function: &Handle) -> Symbol {
+        if Arc::ptr_eq(function, &self.function) { Draft::own_symbol() } else { self.import(function) }
+    }
 
-    fn symbol(&mut self, function: &Arc<Callable>) -> Symbol {
-        if Arc::ptr_eq(function, &self.function) {
-            return Symbol::from_u32(State::OWN_SYMBOL);
-        }
+    pub(super) fn import(&mut self, function: &Handle) -> Symbol {
         if !function.engine.is(&self.function.engine) {
             self.ir.fail(format!("@{} belongs to another engine", function.name()));
         }
         *self.symbols_by_address.entry(Arc::as_ptr(function).addr()).or_insert_with(|| {
             let symbol = declare(&mut self.module, function);
-            self.callees.insert(symbol, Arc::clone(function));
+            self.callees.push((symbol, function.clone()));
             symbol
         })
     }

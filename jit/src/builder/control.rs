@@ -154,7 +154,7 @@ impl State {
 
     fn trap_code(&mut self, kind: TrapKind) -> TrapCode {
         kind.code().unwrap_or_else(|| {
-            self.ir.fail("IR cannot raise a fault, or run out of budget, by a trap");
+            self.ir.fail("IR cannot raise a fault or an interrupt, or run out of budget, by a trap");
             TrapCode::Unreachable
         })
     }

@@ -5,17 +5,21 @@
 
 mod arithmetic;
 mod calls;
+mod cleanup;
+mod context;
 mod control;
 mod define;
 mod frames;
 mod gpu;
 mod handles;
 mod memory;
+mod speculation;
 mod variables;
 
 pub use gpu::Axis;
 pub use handles::{Block, Edge, Operand, Operands, Value};
 pub use memory::Access;
+pub use speculation::SideExit;
 pub use variables::{Var, Variable};
 
 use std::cell::RefCell;
@@ -27,6 +31,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sedge_ir::{self as ir, Constant, Linkage, Symbol, SymbolData, SymbolKind};
 
 use crate::callable::Callable;
+use crate::handle::Handle;
 use crate::{Type, Val, types};
 use handles::OperandKind;
 
@@ -43,18 +48,20 @@ struct State {
     /// Tells this builder's handles from those of others.
     id: u64,
     ir: ir::builder::Builder,
-    function: Arc<Callable>,
+    function: Handle,
     /// The function, and then its shared memory and one import for each of `callees`.
     module: ir::Module,
-    callees: FxHashMap<Symbol, Arc<Callable>>,
+    callees: Vec<(Symbol, Handle)>,
     symbols_by_address: FxHashMap<usize, Symbol>,
     globals: Vec<Arc<AtomicU64>>,
-    /// The accesses to those globals, which are safe though they look raw.
-    global_accesses: FxHashSet<ir::Inst>,
+    /// Instructions of our own, such as the accesses to those globals, which are safe though they look raw.
+    trusted: FxHashSet<ir::Inst>,
+    cleanup_record: Option<ir::Value>,
+    is_marked_inline: bool,
 }
 
 impl Builder {
-    pub(crate) fn new(function: Arc<Callable>) -> Builder {
+    pub(crate) fn new(function: Handle) -> Builder {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let mut module = ir::Module::default();
         declare(&mut module, &function);
@@ -63,10 +70,12 @@ impl Builder {
             ir: ir::builder::Builder::new(&function.signature.0),
             function,
             module,
-            callees: FxHashMap::default(),
+            callees: Vec::new(),
             symbols_by_address: FxHashMap::default(),
             globals: Vec::new(),
-            global_accesses: FxHashSet::default(),
+            trusted: FxHashSet::default(),
+            cleanup_record: None,
+            is_marked_inline: false,
         };
         Builder { state: RefCell::new(state) }
     }

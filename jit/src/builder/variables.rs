@@ -87,7 +87,7 @@ impl<T: Scalar> sealed::Variable for &Global<T> {
             None => b.value(|s| {
                 let address = s.global_address(self);
                 let load = s.ir.append(InstData::Load { address, access: GLOBAL_ACCESS }, &[I64.0]);
-                s.global_accesses.insert(load);
+                s.trusted.insert(load);
                 s.ir.function().result(load)
             }),
         };
@@ -119,7 +119,7 @@ impl<T: Scalar> sealed::Variable for &Global<T> {
                     access: GLOBAL_ACCESS,
                 };
                 let store = s.ir.append(store, &[]);
-                s.global_accesses.insert(store);
+                s.trusted.insert(store);
             }),
         }
     }

@@ -129,6 +129,11 @@ impl Guest for Emulated {
         })
     }
 
+    fn exclusively(&self, work: &mut dyn FnMut()) {
+        let _turn = self.space.lock();
+        work();
+    }
+
     fn allocate(&self, size: usize, align: Align) -> Option<u64> {
         let (size, align) = (size.try_into().ok()?, align.bytes());
         let request = Request::new(size, align, Permissions::READ_WRITE);

@@ -2,12 +2,12 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
 
 use sedge_ir::Convention;
 
 use super::{Extent, Launch};
 use crate::callable::{Callable, Kind};
+use crate::handle::Handle;
 use crate::simulated::check_parameters;
 use crate::typed::signature_of;
 use crate::{Builder, Dyn, Engine, Error, FnType, Module, Signature};
@@ -16,7 +16,7 @@ use crate::{Builder, Dyn, Engine, Error, FnType, Module, Signature};
 ///
 /// A handle keeps alive the code and all that the code refers to.
 pub struct Kernel<S = Dyn> {
-    pub(super) callable: Arc<Callable>,
+    pub(super) callable: Handle,
     signature: PhantomData<fn(S) -> S>,
 }
 
@@ -77,7 +77,7 @@ fn offer<'n>(kernels: impl Iterator<Item = &'n str>) -> String {
 
 impl<S> Kernel<S> {
     fn new(callable: Callable) -> Kernel<S> {
-        Kernel { callable: Arc::new(callable), signature: PhantomData }
+        Kernel { callable: Handle::new(callable), signature: PhantomData }
     }
 
     fn declared(engine: &Engine, name: &str, mut signature: Signature) -> Kernel<S> {
@@ -93,7 +93,7 @@ impl<S> Kernel<S> {
     /// Starts a definition of a kernel that was [declared](Engine::declare_kernel). A later definition replaces
     /// an earlier one.
     pub fn builder(&self) -> Builder {
-        Builder::new(Arc::clone(&self.callable))
+        Builder::new(self.callable.clone())
     }
 
     /// Starts a launch of so many blocks, which have one thread each until [`Launch::block`] says otherwise.
@@ -104,7 +104,7 @@ impl<S> Kernel<S> {
 
 impl<S> Clone for Kernel<S> {
     fn clone(&self) -> Kernel<S> {
-        Kernel { callable: Arc::clone(&self.callable), signature: PhantomData }
+        Kernel { callable: self.callable.clone(), signature: PhantomData }
     }
 }
 

@@ -65,7 +65,8 @@ impl<'k, S> Launch<'k, S> {
     fn run(&self, arguments: &[&[u8]]) -> Result<(), Error> {
         let (callable, engine) = (&self.kernel.callable, &self.kernel.callable.engine);
         let simulated = engine.simulated()?;
-        simulated.launch(engine, &simulated.definition(callable)?, self.shape, arguments)
+        let launch = || simulated.launch(engine, &simulated.definition(callable)?, self.shape, arguments);
+        engine.lifetimes().during_guest_call(launch)
     }
 }
 

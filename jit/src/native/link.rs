@@ -1,97 +1,139 @@
-//! Puts a compiled module into executable memory.
+//! Puts compiled modules into executable memory.
 
 use rustc_hash::FxHashMap;
 use sedge_ir::{Address, Data, DataItem, DataLayout, Module, Symbol, SymbolKind};
-use sedge_isel::{Callee, Code, FrameShape, RelocationKind};
-use sedge_runtime::{Contents, FrameRule, Image, Linker, Place, Reach, Referent, Section, symbols};
+use sedge_isel::{Callee, Code, RelocationKind};
+use sedge_runtime::{Contents, Handlers, Linker, Place, Reach, Referent, Section, symbols};
+use smallvec::SmallVec;
 
+use super::Resident;
+use super::describe::describe;
 use crate::compile::{BlockOffsets, Compiled};
 use crate::diagnostic::{Text, explain};
 use crate::{Engine, Error};
 
-/// A module in memory, with the address of each of its symbols.
+/// One for each part, of which there is seldom a second.
+type Each<T> = SmallVec<[T; 1]>;
+
+/// A verified module that is to be linked.
+pub struct Part<'a> {
+    pub module: &'a Module,
+    pub text: Option<&'a Text>,
+    /// Whether it is Sedge's own, and so is left out of backtraces.
+    pub is_bridge: bool,
+}
+
+impl Part<'_> {
+    pub fn new(module: &Module) -> Part<'_> {
+        Part { module, text: None, is_bridge: false }
+    }
+}
+
+/// Modules in memory, with the address of each of their symbols.
 pub struct Linked {
-    pub image: Image,
-    symbols: Vec<Referent>,
+    resident: Resident,
+    addresses: Each<Vec<usize>>,
 }
 
 impl Linked {
-    /// Compiles and links a verified module. `import` gives the address of each symbol that it lacks.
+    /// Compiles and links a module. `import` gives the address of each symbol that it lacks.
     pub fn new(
         engine: &Engine,
-        module: &Module,
-        text: Option<&Text>,
-        import: impl FnMut(Symbol) -> Result<usize, Error>,
+        part: Part<'_>,
+        import: impl Fn(Symbol) -> Result<usize, Error>,
+    ) -> Result<Linked, Error> {
+        Linked::together(engine, &[part], |_, symbol| import(symbol), |_, _| None)
+    }
+
+    /// The same for several modules. A call of an import goes straight to the first symbol of the module that
+    /// `member` names, if it names one.
+    pub fn together(
+        engine: &Engine,
+        parts: &[Part<'_>],
+        import: impl Fn(usize, Symbol) -> Result<usize, Error>,
+        member: impl Fn(usize, Symbol) -> Option<usize>,
     ) -> Result<Linked, Error> {
         let compilers = engine.compilers()?;
-        let mut linker = Linker::default();
-        let mut plan = Plan::new(module, compilers.machine.layout(), &mut linker, import)?;
-        let compiled = compilers.compile(engine, module).map_err(|fault| explain(fault, text))?;
-        plan.add_code(&compiled, &mut linker);
-        let image = linker.finish(|contents| plan.write(contents)).map_err(Error::from_link)?;
-        Ok(Linked { image, symbols: plan.symbols })
+        let compile = |part: &Part<'_>| compilers.compile(engine, part.module).map_err(|it| explain(it, part.text));
+        let compiled: Each<_> = parts.iter().map(compile).collect::<Result<_, _>>()?;
+
+        let (mut linker, mut plans) = (Linker::default(), Each::new());
+        for (index, (part, compiled)) in parts.iter().zip(&compiled).enumerate() {
+            let mut plan = Plan::new(part.module, compilers.machine.layout());
+            // A member needs a stub only if its address is taken, which the relocations tell.
+            let address = |symbol| if member(index, symbol).is_some() { Ok(0) } else { import(index, symbol) };
+            plan.place_data(&mut linker, address)?;
+            plan.place_code(part, compiled, &mut linker);
+            plans.push(plan);
+        }
+        for (index, plan) in plans.iter().enumerate() {
+            plan.refer(&mut linker, |symbol, reach| match member(index, symbol) {
+                Some(other) if reach == Reach::Call => Ok(Some(plans[other].symbols[0])),
+                Some(_) => import(index, symbol).map(|address| Some(Referent::Outside(address))),
+                None => Ok(None),
+            })?;
+        }
+
+        let mut addresses = Each::new();
+        let image = linker.finish(|contents| addresses.extend(plans.iter().map(|plan| plan.write(contents))));
+        Ok(Linked { resident: Resident::new(engine, image.map_err(Error::from_link)?)?, addresses })
     }
 
     pub fn address(&self, symbol: Symbol) -> usize {
-        match self.symbols[symbol.as_u32() as usize] {
-            Referent::Inside(place) => self.image.address(place),
-            Referent::Outside(address) => address,
-        }
+        self.address_in(0, symbol)
+    }
+
+    pub fn address_in(&self, part: usize, symbol: Symbol) -> usize {
+        self.addresses[part][symbol.as_u32() as usize]
+    }
+
+    pub fn into_resident(self) -> Resident {
+        self.resident
     }
 }
 
-fn frame_rule(shape: FrameShape) -> FrameRule {
-    match shape {
-        FrameShape::Linked => FrameRule::Linked,
-        FrameShape::Unknown => unreachable!("a host's frames can be walked"),
-        FrameShape::Fixed { return_address, frame_pointer } => {
-            FrameRule::Fixed { return_address, frame_pointer }
-        }
-    }
-}
-
-/// Where everything goes.
+/// Where everything of one module goes.
 struct Plan<'a> {
     module: &'a Module,
     layout: DataLayout,
     symbols: Vec<Referent>,
     data: Vec<(Place, &'a Data)>,
-    code: FxHashMap<Callee, (Place, &'a Code)>,
+    code: Each<(Place, &'a Code)>,
+    routines: FxHashMap<Callee, Place>,
     blocks: BlockOffsets,
 }
 
 impl<'a> Plan<'a> {
-    /// Places the data and finds the imports.
-    fn new(
-        module: &'a Module,
-        layout: DataLayout,
-        linker: &mut Linker,
-        mut import: impl FnMut(Symbol) -> Result<usize, Error>,
-    ) -> Result<Plan<'a>, Error> {
+    fn new(module: &'a Module, layout: DataLayout) -> Plan<'a> {
         let symbols = vec![Referent::Outside(0); module.symbols.len()];
-        let (data, code, blocks) = Default::default();
-        let mut plan = Plan { module, layout, symbols, data, code, blocks };
-        for (symbol, declared) in &module.symbols {
+        let (data, code, routines, blocks) = Default::default();
+        Plan { module, layout, symbols, data, code, routines, blocks }
+    }
+
+    /// Also finds the imports.
+    fn place_data(&mut self, linker: &mut Linker, import: impl Fn(Symbol) -> Result<usize, Error>) -> Result<(), Error> {
+        for (symbol, declared) in &self.module.symbols {
             if declared.is_import() {
-                plan.define(symbol, Referent::Outside(import(symbol)?));
+                self.define(symbol, Referent::Outside(import(symbol)?));
             } else if let SymbolKind::Data(Some(data)) = &declared.kind {
                 let section = if data.mutable { Section::Variables } else { Section::Constants };
                 // Empty data still has an address of its own.
-                let place = linker.reserve(section, data.size(layout).max(1), data.align.bytes());
-                plan.define(symbol, Referent::Inside(place));
-                plan.data.push((place, data));
+                let place = linker.reserve(section, data.size(self.layout).max(1), data.align.bytes());
+                self.define(symbol, Referent::Inside(place));
+                self.data.push((place, data));
             }
         }
-        Ok(plan)
+        Ok(())
     }
 
-    fn add_code(&mut self, compiled: &'a Compiled, linker: &mut Linker) {
+    fn place_code(&mut self, part: &Part<'_>, compiled: &'a Compiled, linker: &mut Linker) {
         self.blocks = compiled.block_offsets();
         for (callee, code) in &compiled.functions {
-            let place = linker.reserve_function(code.bytes.len(), code.align.bytes(), frame_rule(code.frame));
-            self.code.insert(*callee, (place, code));
-            if let Callee::Symbol(symbol) = *callee {
-                self.define(symbol, Referent::Inside(place));
+            let place = linker.reserve_function(code.bytes.len(), code.align.bytes(), describe(part, *callee, code));
+            self.code.push((place, code));
+            match *callee {
+                Callee::Symbol(symbol) => self.define(symbol, Referent::Inside(place)),
+                routine => _ = self.routines.insert(routine, place),
             }
         }
         for (symbol, declared) in &self.module.symbols {
@@ -99,25 +141,39 @@ impl<'a> Plan<'a> {
                 self.define(symbol, self.place_of(Address::Symbol { symbol: target, offset }));
             }
         }
-        for (callee, code) in &compiled.functions {
-            let (start, _) = self.code[callee];
+    }
+
+    /// `redirect` may have a reference to a symbol lead elsewhere.
+    fn refer(
+        &self,
+        linker: &mut Linker,
+        redirect: impl Fn(Symbol, Reach) -> Result<Option<Referent>, Error>,
+    ) -> Result<(), Error> {
+        for (start, code) in &self.code {
             for relocation in &code.relocations {
                 let reach = match relocation.kind {
                     RelocationKind::Relative32 => Reach::Itself,
                     RelocationKind::Call32 => Reach::Call,
                     RelocationKind::Indirect32 => Reach::Word,
-                    RelocationKind::Elf(_) | RelocationKind::Name => {
-                        unreachable!("a host's code is relative")
-                    }
+                    RelocationKind::Elf(_) | RelocationKind::Name => unreachable!("a host's code is relative"),
                 };
-                let field = start.plus(relocation.offset.into());
-                linker.refer(field, reach, self.referent(relocation.target), relocation.addend);
+                let referent = match relocation.target {
+                    Callee::Symbol(symbol)
+                        if self.module.symbols[symbol].is_import() && let Some(other) = redirect(symbol, reach)? =>
+                    {
+                        other
+                    }
+                    callee => self.referent(callee),
+                };
+                linker.refer(start.plus(relocation.offset.into()), reach, referent, relocation.addend);
             }
         }
+        Ok(())
     }
 
-    fn write(&self, contents: &mut Contents) {
-        for &(place, code) in self.code.values() {
+    /// Gives the address of each symbol.
+    fn write(&self, contents: &mut Contents) -> Vec<usize> {
+        for &(place, code) in &self.code {
             contents.bytes(place, code.bytes.len()).copy_from_slice(&code.bytes);
         }
         for &(start, data) in &self.data {
@@ -133,6 +189,7 @@ impl<'a> Plan<'a> {
                 self.layout.byte_order.write(word as u64, field);
             }
         }
+        self.symbols.iter().map(|&referent| contents.address(referent)).collect()
     }
 
     fn define(&mut self, symbol: Symbol, referent: Referent) {
@@ -142,9 +199,9 @@ impl<'a> Plan<'a> {
     fn referent(&self, callee: Callee) -> Referent {
         match callee {
             Callee::Symbol(symbol) => self.symbols[symbol.as_u32() as usize],
-            Callee::Routine(_) => Referent::Inside(self.code[&callee].0),
-            Callee::TrapHandler => Referent::Outside(sedge_runtime::trap_handler_address()),
-            Callee::PollHandler => Referent::Outside(sedge_runtime::poll_handler_address()),
+            Callee::Routine(_) => Referent::Inside(self.routines[&callee]),
+            Callee::TrapHandler => Referent::Outside(Handlers::trap()),
+            Callee::PollHandler => Referent::Outside(Handlers::poll()),
             Callee::Library(routine) => {
                 let name = routine.c_name().expect("C has it");
                 let address = symbols::linked(name).or_else(|| Some(symbols::math(name)?.address));

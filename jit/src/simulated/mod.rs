@@ -145,6 +145,11 @@ impl Guest for Simulated {
         self.call_within(callable, cells, &mut budget)?.into_result()
     }
 
+    fn exclusively(&self, work: &mut dyn FnMut()) {
+        let _turn = self.controls.lock();
+        work();
+    }
+
     fn allocate(&self, size: usize, align: Align) -> Option<u64> {
         let (memory, size) = (self.device().memory(), size as u64);
         let address =

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
+use std::time::Duration;
 
 use sedge::{Engine, Func, Global, Module, Source};
 
@@ -61,4 +62,119 @@ fn a_caller_on_another_thread_sees_each_definition_whole() {
             is_done.store(true, Ordering::Release);
         });
     }
+}
+
+/// A function whose freeing shows in the count of the witness.
+fn witnessed(engine: &Engine, witness: &Arc<()>) -> Func<fn()> {
+    let held = Arc::clone(witness);
+    engine.import("witness", move || drop(Arc::clone(&held)))
+}
+
+#[test]
+fn functions_that_only_refer_to_each_other_are_freed() {
+    for engine in engines() {
+        let (witness, _bystander) = (Arc::new(()), engine.declare::<fn()>("bystander"));
+        let ring: Vec<_> = (0..5).map(|_| engine.declare::<fn()>("link")).collect();
+        for (link, next) in ring.iter().zip(ring.iter().cycle().skip(1)) {
+            redefine(link, |b| {
+                b.call(&witnessed(&engine, &witness), ());
+                b.address(link);
+                b.tail_call(next, ());
+            });
+        }
+        let outside = define::<fn()>(&engine, |b| b.tail_call(&ring[3], ()));
+        drop(ring);
+        assert_eq!(Arc::strong_count(&witness), 6);
+        drop(outside);
+        assert_eq!(Arc::strong_count(&witness), 1, "{}", engine.target());
+    }
+}
+
+#[test]
+fn a_replaced_definition_is_freed_only_once_its_call_has_ended() {
+    for engine in engines() {
+        let (witness, f) = (Arc::new(()), engine.declare::<fn() -> u32>("f"));
+        let (own, watched, inner) = (f.clone(), Arc::downgrade(&witness), engine.clone());
+        let replace = engine.import("replace", move || {
+            redefine(&own, |b| b.ret(2));
+            inner.collect();
+            assert_eq!(watched.strong_count(), 2);
+        });
+        redefine(&f, |b| {
+            b.call(&replace, ());
+            b.call(&witnessed(&engine, &witness), ());
+            b.ret(1);
+        });
+        assert_eq!([f.call().unwrap(), f.call().unwrap()], [1, 2]);
+        eventually(&engine, || Arc::strong_count(&witness) == 1);
+    }
+}
+
+/// Other tests' threads may be in compiled code, which delays freeing.
+fn eventually(engine: &Engine, is_freed: impl Fn() -> bool) {
+    let attempt = |tries: u64| {
+        thread::sleep(Duration::from_millis(tries.min(1)));
+        engine.collect();
+        is_freed()
+    };
+    assert!((0..60_000).any(attempt), "{}", engine.target());
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn memory_stays_flat_beside_calls_that_never_return() {
+    use std::sync::Barrier;
+
+    let engine = Engine::new(sedge::Target::HOST).unwrap();
+    let (is_done, version) = (engine.global("done", false).unwrap(), define::<fn() -> u64>(&engine, |b| b.ret(0)));
+    let spin = define::<fn() -> bool>(&engine, |b| {
+        let ([again, done], latest) = (b.blocks(), b.declare_var(sedge::types::I64));
+        b.jump(again);
+        b.enter(again);
+        let seen = b.call(&version, ())[0];
+        let is_right = b.and(b.uge(seen, b.get(latest)), b.eq(b.urem(seen, 1001), 0));
+        b.set(latest, seen);
+        b.branch(b.and(is_right, b.eq(b.get(&is_done), false)), again, done);
+        b.enter(done);
+        b.ret(is_right);
+    });
+    let release = Arc::new(Barrier::new(2));
+    let waiting = Arc::clone(&release);
+    let wait = engine.import("wait", move || _ = waiting.wait());
+    let stuck = define::<fn() -> u64>(&engine, |b| {
+        b.call(&wait, ());
+        b.ret(b.call(&version, ()));
+    });
+    let mut least_of_late = u64::MAX;
+    thread::scope(|scope| {
+        scope.spawn(|| assert!(spin.call().unwrap()));
+        scope.spawn(|| assert_eq!(stuck.call().unwrap(), 3000 * 1001));
+        for number in 1..=3000 {
+            redefine(&version, |b| b.ret(number * 1001));
+            if number > 2000 {
+                least_of_late = least_of_late.min(engine.stats().resident_bytes);
+            }
+        }
+        is_done.set(true);
+        release.wait();
+    });
+    // Each definition takes 16 bytes.
+    assert!(least_of_late < 8000, "{least_of_late}");
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn exhausted_code_memory_is_an_error_that_freeing_mends() {
+    let engine = Engine::with_options(sedge::Target::HOST, sedge::Options::default().memory(1024)).unwrap();
+    let try_define = |value: u32| {
+        let f = engine.declare::<fn() -> u32>("f");
+        let b = f.builder();
+        b.ret(value);
+        b.define().map(|()| f)
+    };
+    let mut defined: Vec<_> = (0..).map_while(|value| try_define(value).ok()).collect();
+    assert!(matches!(try_define(0), Err(sedge::Error::Memory(_))));
+    assert_eq!((defined.len(), defined[63].call().unwrap()), (64, 63));
+    defined.pop();
+    assert_eq!(try_define(7).unwrap().call().unwrap(), 7);
 }

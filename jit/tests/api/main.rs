@@ -3,6 +3,8 @@
 mod buffers;
 mod building;
 mod calls;
+mod control;
+mod definitions;
 mod emulated;
 mod foreign;
 mod gpu;

@@ -1,14 +1,33 @@
-//! A host that no back end compiles for. Slots still carry names, but no machine code is made or entered.
+//! A host that no back end compiles for. Threads still take interrupts, but no machine code is made or entered.
 
-use crate::stack::StackBounds;
-use crate::{Arguments, Results, Slot, Stop};
+use std::mem;
+
+use crate::thread::Thread;
+use crate::{Arguments, Results, Slot, Stopped};
 
 const NO_CODE: &str = "no code is compiled for this host";
 
 pub const TRAP_BYTE: u8 = 0;
 pub const IMPORT_STUB: [u8; 0] = [];
 
-pub fn slot_stub(_slot: usize) -> [u8; 0] {
+pub struct SavedRegisters;
+
+/// The addresses that compiled code would call.
+pub struct Handlers;
+
+macro_rules! absent_handlers {
+    ($($name:ident)*) => {$(
+        pub fn $name() -> usize {
+            unreachable!("{NO_CODE}")
+        }
+    )*};
+}
+
+impl Handlers {
+    absent_handlers!(trap poll call_host enter_cleanup leave_cleanup resume);
+}
+
+pub fn slot_stub(_slot: usize) -> Vec<u8> {
     unreachable!("{NO_CODE}")
 }
 
@@ -17,26 +36,28 @@ pub fn stack_limit_offset() -> i32 {
     0
 }
 
-pub fn stack_bounds() -> *mut StackBounds {
+pub fn thread() -> *const Thread {
+    // SAFETY: zeros are valid for the record.
+    thread_local!(static THREAD: Thread = const { unsafe { mem::zeroed() } });
+    THREAD.with(std::ptr::from_ref)
+}
+
+pub unsafe fn peek(_address: usize) -> usize {
     unreachable!("{NO_CODE}")
 }
 
-pub unsafe fn enter(_slot: &Slot, _arguments: &Arguments) -> Result<Results, Box<Stop>> {
+pub unsafe fn enter(_: &Slot, _target: Option<usize>, _: &Arguments) -> Result<Results, Box<Stopped>> {
     unreachable!("{NO_CODE}")
 }
 
-pub fn trap_handler() -> usize {
+pub fn is_gate(_return_address: usize) -> bool {
     unreachable!("{NO_CODE}")
 }
 
-pub fn poll_handler() -> usize {
+pub unsafe fn leave(_stack_pointer: usize, _: Box<Stopped>) -> ! {
     unreachable!("{NO_CODE}")
 }
 
-pub fn raise() -> usize {
+pub unsafe fn return_again(_: &SavedRegisters) -> ! {
     unreachable!("{NO_CODE}")
-}
-
-pub fn undefined_function() -> usize {
-    0
 }

@@ -1,0 +1,95 @@
+//! Calls that name a clean-up block.
+//!
+//! Such a call lies between two calls of the run time. The first returns a second time if a trap passes, as
+//! `setjmp` does, so no back end needs to know of it.
+
+use sedge_ir::{self as ir, Align, CallHints, InstData, SlotData};
+use sedge_runtime::{Cleanup, Handlers};
+
+use super::{Builder, Edge, Operands, State, Value};
+use crate::{Func, Signature, TrapKind};
+
+/// What the run time does for a clean-up. Each takes the address of a record in the frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CleanupStep {
+    /// Gives an `i32`, which is zero the first time.
+    Enter,
+    Leave,
+    Resume,
+}
+
+/// Clean-ups.
+impl Builder {
+    /// A [call](Builder::call) that takes an edge if a trap, an interrupt, or a closure's error or panic passes
+    /// through it. Variables there have the values that they had at the call.
+    ///
+    /// The clean-up ends with [`resume`](Builder::resume). If it traps itself, that trap replaces the first.
+    /// If it returns, the first is caught. `longjmp` must not leave the call.
+    pub fn call_with_cleanup<S>(&self, callee: &Func<S>, args: impl Operands, cleanup: impl Into<Edge>) -> Vec<Value> {
+        self.with_cleanup(cleanup.into(), || self.call(callee, args))
+    }
+
+    /// The same for the function at an address.
+    pub fn call_indirect_with_cleanup(
+        &self,
+        signature: &Signature,
+        callee: Value,
+        args: impl Operands,
+        cleanup: impl Into<Edge>,
+    ) -> Vec<Value> {
+        self.with_cleanup(cleanup.into(), || self.call_indirect(signature, callee, args))
+    }
+
+    /// Ends the block, and lets what began this clean-up go on to the caller. Outside one it traps as unreachable.
+    pub fn resume(&self) {
+        self.with(|s| s.cleanup_step(CleanupStep::Resume));
+        self.trap(TrapKind::Unreachable);
+    }
+
+    fn with_cleanup(&self, cleanup: Edge, call: impl FnOnce() -> Vec<Value>) -> Vec<Value> {
+        let has_stopped = self.value(|s| {
+            let enter = s.cleanup_step(CleanupStep::Enter);
+            s.ir.function().result(enter)
+        });
+        let usual = self.block();
+        self.branch_likely(self.ne(has_stopped, 0), false, cleanup, usual);
+        self.enter(usual);
+        let results = call();
+        self.with(|s| s.cleanup_step(CleanupStep::Leave));
+        results
+    }
+}
+
+impl State {
+    fn cleanup_step(&mut self, step: CleanupStep) -> ir::Inst {
+        let is_enter = step == CleanupStep::Enter;
+        let results = is_enter.then_some(ir::Type::I32);
+        let signature = self.module.intern(&ir::Signature::new([ir::Type::PTR], results));
+        let (callee, record) = (self.cleanup_function(step), self.cleanup_record());
+        let args = self.ir.function_mut().add_list(&[record]);
+        let hints = CallHints { returns_twice: is_enter, ..CallHints::default() };
+        let call = self.ir.append(InstData::Call { callee, signature, args, hints }, results.as_slice());
+        self.trusted.insert(call);
+        call
+    }
+
+    fn cleanup_function(&mut self, step: CleanupStep) -> ir::Value {
+        if self.function.engine.compilers().is_err() {
+            return self.mistake(format!("the target {} has no clean-ups", self.function.engine.target()));
+        }
+        let address = match step {
+            CleanupStep::Enter => Handlers::enter_cleanup(),
+            CleanupStep::Leave => Handlers::leave_cleanup(),
+            CleanupStep::Resume => Handlers::resume(),
+        };
+        self.ir.bits(ir::Type::PTR, address as u64)
+    }
+
+    /// One serves the whole function, since only one of its calls is under way at a time.
+    fn cleanup_record(&mut self) -> ir::Value {
+        *self.cleanup_record.get_or_insert_with(|| {
+            let align = Align::dividing(align_of::<Cleanup>() as u64);
+            self.ir.slot(SlotData { element: ir::Type::I8, count: size_of::<Cleanup>() as u32, align })
+        })
+    }
+}

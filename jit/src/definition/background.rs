@@ -1,0 +1,108 @@
+//! Definitions that are compiled on another thread, while calls go on.
+
+use std::collections::VecDeque;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{fmt, mem, slice, thread};
+
+use parking_lot::Mutex;
+
+use super::{Definition, install};
+use crate::instance::Body;
+use crate::{Engine, Error};
+
+/// An engine's jobs. It has a thread only while there are some.
+#[derive(Default)]
+pub struct Queue {
+    jobs: VecDeque<Arc<Job>>,
+    has_worker: bool,
+}
+
+struct Job {
+    engine: Engine,
+    ticket: u64,
+    progress: Mutex<Progress>,
+    is_finished: AtomicBool,
+}
+
+enum Progress {
+    Waiting(Definition),
+    Finished(Result<(), Error>),
+}
+
+/// A definition that is being compiled in the background. To drop this does not stop it.
+pub struct Pending(Arc<Job>);
+
+impl Definition {
+    /// Defines the function as [`define`](Definition::define) does, but on a thread of the engine's.
+    ///
+    /// Until then calls reach the earlier definition. If there is none, the first call compiles this one itself.
+    /// Of several definitions, the one that was asked for last stays, whichever is ready first.
+    pub fn define_in_background(self) -> Pending {
+        let (engine, ticket) = (self.engine().clone(), self.function.new_ticket());
+        if matches!(*self.function.body.lock(), Body::None) {
+            // The job meets the same error, and reports it.
+            let _ = self.defer(ticket);
+        }
+        let progress = Mutex::new(Progress::Waiting(self));
+        let job = Arc::new(Job { engine: engine.clone(), ticket, progress, is_finished: AtomicBool::new(false) });
+        let mut queue = engine.0.queue.lock();
+        queue.jobs.push_back(Arc::clone(&job));
+        if !mem::replace(&mut queue.has_worker, true) {
+            drop(queue);
+            let own = engine.clone();
+            if thread::Builder::new().name("sedge compiler".into()).spawn(move || work(&own)).is_err() {
+                work(&engine);
+            }
+        }
+        Pending(job)
+    }
+}
+
+fn work(engine: &Engine) {
+    let next = || {
+        let mut queue = engine.0.queue.lock();
+        queue.has_worker = !queue.jobs.is_empty();
+        queue.jobs.pop_front()
+    };
+    while let Some(job) = next() {
+        // The job then still waits, and whoever waits for it meets the panic too.
+        let _ = panic::catch_unwind(AssertUnwindSafe(|| job.run()));
+    }
+}
+
+impl Job {
+    fn run(&self) {
+        // A guest's lock comes before every other.
+        self.engine.exclusively(|| {
+            let mut progress = self.progress.lock();
+            if let Progress::Waiting(definition) = &*progress {
+                *progress = Progress::Finished(install::define(slice::from_ref(definition), self.ticket));
+                self.is_finished.store(true, Ordering::Release);
+            }
+        });
+    }
+}
+
+impl Pending {
+    /// Whether [`wait`](Pending::wait) would return at once.
+    pub fn is_finished(&self) -> bool {
+        self.0.is_finished.load(Ordering::Acquire)
+    }
+
+    /// Waits for the definition to go in or to fail. If its turn has not come, this thread compiles it.
+    pub fn wait(self) -> Result<(), Error> {
+        self.0.run();
+        match mem::replace(&mut *self.0.progress.lock(), Progress::Finished(Ok(()))) {
+            Progress::Finished(outcome) => outcome,
+            Progress::Waiting(_) => unreachable!("the job has run"),
+        }
+    }
+}
+
+impl fmt::Debug for Pending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pending").field("is_finished", &self.is_finished()).finish()
+    }
+}

@@ -1,0 +1,75 @@
+//! Stopping a call from outside it.
+
+use std::marker::PhantomData;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+use std::{fmt, io};
+
+/// Interrupts one thread's calls, in any engine. It can be cloned and sent to other threads.
+///
+/// Each interrupt ends one call with [`TrapKind::Interrupted`](crate::TrapKind::Interrupted). It waits while
+/// the thread is in no compiled code, in a host function, or in a callback from foreign code.
+#[derive(Clone)]
+pub struct Interrupter(sedge_runtime::Interrupter);
+
+impl Interrupter {
+    /// One for the calls that this thread makes.
+    pub fn for_this_thread() -> Interrupter {
+        Interrupter(sedge_runtime::Interrupter::for_this_thread())
+    }
+
+    /// Asks the thread to stop. This neither locks nor allocates, so the handler of a signal such as Ctrl-C may
+    /// call it. It does nothing once the thread has ended.
+    pub fn interrupt(&self) {
+        self.0.interrupt();
+    }
+
+    /// Takes back any interrupt that waits for the calling thread, and says whether there was one.
+    /// A host function that takes long can ask this, and a REPL can before each input.
+    pub fn take_pending() -> bool {
+        sedge_runtime::take_interrupt()
+    }
+}
+
+impl fmt::Debug for Interrupter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Interrupter").finish_non_exhaustive()
+    }
+}
+
+/// Interrupts the thread that made it after some time, unless it has been dropped.
+#[must_use = "a deadline that is dropped interrupts nothing"]
+#[derive(Debug)]
+pub struct Deadline {
+    /// The timer says whether it fired, once the channel is closed.
+    timer: Option<(Sender<()>, JoinHandle<bool>)>,
+    stays_on_its_thread: PhantomData<*const ()>,
+}
+
+impl Deadline {
+    /// Fails if the system gives no thread to keep the time.
+    pub fn after(time: Duration) -> io::Result<Deadline> {
+        let ((cancel, cancelled), interrupter) = (mpsc::channel(), Interrupter::for_this_thread());
+        let wait = move || {
+            let has_passed = cancelled.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
+            if has_passed {
+                interrupter.interrupt();
+            }
+            has_passed
+        };
+        let timer = thread::Builder::new().name("sedge deadline".into()).spawn(wait)?;
+        Ok(Deadline { timer: Some((cancel, timer)), stays_on_its_thread: PhantomData })
+    }
+}
+
+/// An interrupt that came too late for its call is taken back.
+impl Drop for Deadline {
+    fn drop(&mut self) {
+        let (cancel, timer) = self.timer.take().expect("it is dropped once");
+        drop(cancel);
+        if timer.join().unwrap_or(false) {
+            Interrupter::take_pending();
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! What an embedder can choose about an engine.
+
+use std::num::NonZero;
+
+use crate::{Cpu, Floats};
+
+/// The settings of an [`Engine`](crate::Engine).
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub(crate) threads: Option<NonZero<usize>>,
+    pub(crate) cpu: Option<Cpu>,
+    pub(crate) floats: Floats,
+    pub(crate) budget: Option<u64>,
+    pub(crate) memory: Option<u64>,
+    pub(crate) check: bool,
+    pub(crate) ignores_interrupts: bool,
+    pub(crate) pins_context: bool,
+}
+
+impl Options {
+    /// The most threads that verify and compile one module. The default is one for each core.
+    /// The code is the same for any number.
+    ///
+    /// On PTX it is also how many blocks of a launch run at once. With one, every launch is deterministic.
+    #[must_use]
+    pub fn threads(self, threads: NonZero<usize>) -> Options {
+        Options { threads: Some(threads), ..self }
+    }
+
+    /// The default is [`Cpu::Host`] for code that runs here, and [`Cpu::Baseline`] for code that is
+    /// written out.
+    #[must_use]
+    pub fn cpu(self, cpu: Cpu) -> Options {
+        Options { cpu: Some(cpu), ..self }
+    }
+
+    /// The default is [`Floats::Ieee`].
+    #[must_use]
+    pub fn floats(self, floats: Floats) -> Options {
+        Options { floats, ..self }
+    }
+
+    /// How many instructions one call may execute in an emulator or the interpreter, before it ends with
+    /// [`TrapKind::OutOfBudget`](crate::TrapKind::OutOfBudget). `u64::MAX` is as good as no limit.
+    ///
+    /// The default is 100 million in an emulator. The interpreter and a [`Program`](crate::Program) have none.
+    /// On PTX it is for a whole launch, in which an instruction that a warp executes counts once.
+    #[must_use]
+    pub fn budget(self, instructions: u64) -> Options {
+        Options { budget: Some(instructions), ..self }
+    }
+
+    /// How many bytes an emulated guest may have, of which a quarter, up to 8 MiB, is its stack. An executable
+    /// for XCore is linked to fill that much.
+    ///
+    /// The default is 16 MiB on XCore, and 1 GiB on Hexagon. On PTX it is 16 GiB, for buffers, variables and
+    /// the heap.
+    #[must_use]
+    pub fn memory(self, bytes: u64) -> Options {
+        Options { memory: Some(bytes), ..self }
+    }
+
+    /// Has PTX also stop at a race in shared memory, and at a read of memory that nothing has written. That makes
+    /// it slower. Other targets ignore it.
+    #[must_use]
+    pub fn check(self, check: bool) -> Options {
+        Options { check, ..self }
+    }
+
+    /// Whether loops on the host check for an [interrupt](crate::Interrupter), as they do by default. Without that,
+    /// one is noticed only where a function that makes calls is entered.
+    #[must_use]
+    pub fn interruptible(self, interruptible: bool) -> Options {
+        Options { ignores_interrupts: !interruptible, ..self }
+    }
+
+    /// Sets a register of the host aside for [`Builder::context`](crate::Builder::context).
+    #[must_use]
+    pub fn pin_context(self, pins_context: bool) -> Options {
+        Options { pins_context, ..self }
+    }
+}

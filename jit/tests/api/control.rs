@@ -1,0 +1,180 @@
+//! Backtraces, clean-ups and interrupts.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
+
+use sedge::types::{I32, I64};
+use sedge::{Deadline, Engine, Error, Frame, Func, Interrupter, Target, TrapKind};
+
+use crate::{define, redefine, trap_of};
+
+fn engines() -> impl Iterator<Item = Engine> {
+    crate::engines().filter(|engine| engine.target() == Target::HOST)
+}
+
+fn lines(frames: &[Frame]) -> Vec<(&str, Option<u32>)> {
+    frames.iter().map(|frame| (frame.function(), frame.position())).collect()
+}
+
+/// A function that calls another at a position, and then has more to do.
+fn caller_of(engine: &Engine, name: &str, callee: &Func<fn(i32) -> i32>, position: u32) -> Func<fn(i32) -> i32> {
+    let caller = engine.declare(name);
+    redefine(&caller, |b| {
+        b.position(position);
+        let result = b.call(callee, b.param(0))[0];
+        b.position(position + 1);
+        b.ret(b.add(result, 1));
+    });
+    caller
+}
+
+fn divide(engine: &Engine) -> Func<fn(i32) -> i32> {
+    let divide = engine.declare("divide");
+    redefine(&divide, |b| {
+        b.position(5);
+        b.ret(b.udiv(100, b.param(0)));
+    });
+    divide
+}
+
+/// A closure that records its argument.
+fn recorder(engine: &Engine) -> (Func<fn(i32)>, Arc<Mutex<Vec<i32>>>) {
+    let record = Arc::new(Mutex::new(Vec::new()));
+    let written = Arc::clone(&record);
+    (engine.import("record", move |value: i32| written.lock().unwrap().push(value)), record)
+}
+
+/// Calls `callee`, with a clean-up that records the argument plus `mark`.
+fn guarded(engine: &Engine, callee: &Func<fn(i32) -> i32>, record: &Func<fn(i32)>, mark: i32) -> Func<fn(i32) -> i32> {
+    define(engine, |b| {
+        let (cleanup, owned) = (b.block(), b.var(b.add(b.param(0), mark)));
+        let result = b.call_with_cleanup(callee, b.param(0), cleanup)[0];
+        b.set(owned, 0);
+        b.ret(result);
+        b.enter(cleanup);
+        b.call(record, b.get(owned));
+        b.resume();
+    })
+}
+
+#[test]
+fn a_trap_names_its_functions_and_positions_through_nested_calls() {
+    for engine in engines() {
+        let (inner, seen) = (caller_of(&engine, "inner", &divide(&engine), 10), engine.clone());
+        let host = engine.import("host", move |x: i32| {
+            assert_eq!(lines(&seen.backtrace()), [("middle", Some(20)), ("outer", Some(30))]);
+            inner.call(x)
+        });
+        let outer = caller_of(&engine, "outer", &caller_of(&engine, "middle", &host, 20), 30);
+        assert_eq!(outer.call(50).unwrap(), 5);
+        let Err(Error::Trap(trap)) = outer.call(0) else { panic!() };
+        let expected = [("divide", Some(5)), ("inner", Some(10)), ("middle", Some(20)), ("outer", Some(30))];
+        assert_eq!(lines(trap.backtrace()), expected, "{}", engine.target());
+        assert!(format!("{trap:#}").ends_with("\n  in @middle at position 20\n  in @outer at position 30"));
+        assert_eq!(engine.backtrace(), []);
+    }
+}
+
+#[test]
+fn clean_ups_run_from_the_inside_out_for_traps_errors_and_panics() {
+    for engine in engines() {
+        let ((record, recorded), divide) = (recorder(&engine), divide(&engine));
+        let host = engine.import("host", move |x: i32| match x {
+            1 => Err(Error::Host("refused".into())),
+            2 => panic::resume_unwind(Box::new(())),
+            _ => divide.call(x),
+        });
+        let inner = guarded(&engine, &host, &record, 100);
+        let outer = guarded(&engine, &caller_of(&engine, "between", &inner, 1), &record, 200);
+        assert_eq!(outer.call(50).unwrap(), 3);
+        assert_eq!(trap_of(outer.call(0)), Some(TrapKind::DivisionByZero));
+        assert_eq!(outer.call(1).unwrap_err().to_string(), "refused");
+        assert!(panic::catch_unwind(AssertUnwindSafe(|| outer.call(2))).is_err());
+        assert_eq!(*recorded.lock().unwrap(), [100, 200, 101, 201, 102, 202], "{}", engine.target());
+    }
+}
+
+#[test]
+fn a_clean_up_may_catch_a_trap_or_replace_it() {
+    for engine in engines() {
+        let ((record, recorded), divide) = (recorder(&engine), divide(&engine));
+        let catching = define::<fn(i32) -> i32>(&engine, |b| {
+            let cleanup = b.block();
+            let fallback = b.block_param(cleanup, I32);
+            b.ret(b.call_with_cleanup(&divide, b.param(0), cleanup.with(-1)));
+            b.enter(cleanup);
+            b.ret(fallback);
+        });
+        assert_eq!([4, 0, 0].map(|x| catching.call(x).unwrap()), [25, -1, -1]);
+
+        let replacing = define::<fn(i32) -> i32>(&engine, |b| {
+            let cleanup = b.block();
+            b.ret(b.call_with_cleanup(&divide, b.param(0), cleanup));
+            b.enter(cleanup);
+            b.trap(TrapKind::User(9));
+        });
+        assert_eq!(trap_of(guarded(&engine, &replacing, &record, 7).call(0)), Some(TrapKind::User(9)));
+        assert_eq!(*recorded.lock().unwrap(), [7]);
+        assert_eq!(trap_of(define::<fn()>(&engine, |b| b.resume()).call()), Some(TrapKind::Unreachable));
+    }
+}
+
+#[test]
+fn a_stack_overflow_leaks_nothing() {
+    for engine in engines() {
+        let owned = engine.global("owned", 0_i64).unwrap();
+        let (counted, dive) = (owned.clone(), engine.declare::<fn()>("dive"));
+        let release = engine.import("release", move || counted.set(counted.get() - 1));
+        redefine(&dive, |b| {
+            // A large frame keeps the test short.
+            let (cleanup, _) = (b.block(), b.slot(I64, 500));
+            b.set(&owned, b.add(b.get(&owned), 1));
+            b.call_with_cleanup(&dive, (), cleanup);
+            b.ret(());
+            b.enter(cleanup);
+            b.call(&release, ());
+            b.resume();
+        });
+        let Err(Error::Trap(trap)) = dive.call() else { panic!() };
+        assert_eq!((trap.kind(), owned.get()), (TrapKind::StackOverflow, 0), "{}", engine.target());
+        assert!((2..=256).contains(&trap.backtrace().len()));
+    }
+}
+
+fn endless(target: Target) -> [Func<fn()>; 2] {
+    let engine = Engine::with_options(target, sedge::Options::default().budget(u64::MAX)).unwrap();
+    let looping = define(&engine, |b| {
+        let again = b.block();
+        b.jump(again);
+        b.enter(again);
+        b.jump(again);
+    });
+    let tail_calling = engine.declare("again");
+    redefine(&tail_calling, |b| b.tail_call(&tail_calling, ()));
+    [looping, tail_calling]
+}
+
+#[test]
+fn another_thread_or_a_deadline_interrupts_endless_code() {
+    for endless in engines().flat_map(|engine| endless(engine.target())) {
+        let interrupter = Interrupter::for_this_thread();
+        let other = thread::spawn(move || interrupter.interrupt());
+        assert_eq!(trap_of(endless.call()), Some(TrapKind::Interrupted));
+        other.join().unwrap();
+
+        let _deadline = Deadline::after(Duration::from_millis(2)).unwrap();
+        assert_eq!(trap_of(endless.call()), Some(TrapKind::Interrupted));
+        assert!(!Interrupter::take_pending());
+    }
+}
+
+#[test]
+fn an_interrupt_that_is_too_late_or_for_an_ended_thread_does_no_harm() {
+    let deadline = Deadline::after(Duration::ZERO).unwrap();
+    thread::sleep(Duration::from_millis(5));
+    drop((deadline, Deadline::after(Duration::MAX).unwrap()));
+    thread::spawn(Interrupter::for_this_thread).join().unwrap().interrupt();
+    assert!(!Interrupter::take_pending());
+}

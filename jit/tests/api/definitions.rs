@@ -1,0 +1,206 @@
+//! The ways to define a function: in a group, lazily, and in the background.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Barrier};
+use std::thread;
+
+use sedge::types::{F64, I32};
+use sedge::{Builder, Definition, Engine, Error, Func, Target, TrapKind};
+
+use crate::{assert_fails, define, engines, redefine, trap_of};
+
+fn finish<S>(func: &Func<S>, build: impl FnOnce(&Builder)) -> Definition {
+    let builder = func.builder();
+    build(&builder);
+    builder.finish().unwrap()
+}
+
+/// Gives `at_zero` for zero, and otherwise asks `other` about the number before.
+fn parity(own: &Func<fn(u32) -> bool>, other: &Func<fn(u32) -> bool>, at_zero: bool) -> Definition {
+    finish(own, |b| {
+        let [zero, more] = b.blocks();
+        b.branch(b.eq(b.param(0), 0), zero, more);
+        b.enter(zero);
+        b.ret(at_zero);
+        b.enter(more);
+        b.ret(b.call(other, b.sub(b.param(0), 1)));
+    })
+}
+
+/// PTX compiles at once.
+fn lazy_engines() -> impl Iterator<Item = Engine> {
+    engines().filter(|engine| engine.target() != Target::Ptx)
+}
+
+#[test]
+fn a_group_goes_in_whole_and_its_members_still_see_new_definitions() {
+    for engine in engines() {
+        let [even, odd] = ["even", "odd"].map(|name| engine.declare(name));
+        let outer = engine.declare::<fn(u32) -> bool>("outer");
+        let calls_even = finish(&outer, |b| b.ret(b.call(&even, b.param(0))));
+        engine.define_group([parity(&even, &odd, true), parity(&odd, &even, false), calls_even]).unwrap();
+        assert_eq!([10, 7].map(|n| outer.call(n).unwrap()), [true, false]);
+
+        redefine(&odd, |b| b.ret(true));
+        assert_eq!([outer.call(7).unwrap(), even.call(7).unwrap()], [true, true], "{}", engine.target());
+        redefine(&even, |b| b.ret(false));
+        assert!(!outer.call(0).unwrap());
+    }
+}
+
+#[test]
+fn a_group_with_a_bad_member_changes_nothing() {
+    for engine in engines().filter(|engine| engine.target() != Target::XCore) {
+        let (good, bad) = (define::<fn() -> u32>(&engine, |b| b.ret(1)), engine.declare::<fn()>("bad"));
+        let twice = [2, 3].map(|value| finish(&good, |b| b.ret(value)));
+        assert_fails(engine.define_group(twice), "@f is defined twice");
+        let foreign = Engine::new(engine.target()).unwrap().declare::<fn()>("foreign");
+        let group = [finish(&good, |b| b.ret(2)), finish(&foreign, |b| b.ret(()))];
+        assert_fails(engine.define_group(group), "@foreign belongs to another engine");
+
+        // The verifier takes this, and only XCore's back end does.
+        let b = bad.builder();
+        b.save_registers();
+        b.ret(());
+        // SAFETY: it does nothing.
+        let unsupported = unsafe { b.finish_unchecked() }.unwrap();
+        assert!(engine.define_group([finish(&good, |b| b.ret(2)), unsupported]).is_err());
+        assert_eq!(good.call().unwrap(), 1, "{}", engine.target());
+        assert!(matches!(bad.call(), Err(Error::Undefined(_))));
+    }
+}
+
+#[test]
+fn a_lazy_function_is_compiled_by_its_first_call_and_keeps_its_arguments() {
+    for engine in lazy_engines() {
+        let (built, f) = (Arc::new(AtomicU32::new(0)), engine.declare::<fn(i32, f64, i32) -> f64>("f"));
+        let count = Arc::clone(&built);
+        f.define_lazily(move |b| {
+            count.fetch_add(1, Ordering::Relaxed);
+            b.ret(b.fmul(b.sitofp(F64, b.sub(b.param(0), b.param(2))), b.param(1)));
+            b.finish()
+        })
+        .unwrap();
+        let caller = define::<fn() -> f64>(&engine, |b| b.ret(b.call(&f, (7, 1.5, 3))));
+        assert_eq!(built.load(Ordering::Relaxed), 0);
+        assert_eq!([caller.call().unwrap(), f.call(1, 2.0, 5).unwrap()], [6.0, -8.0]);
+        assert_eq!((built.load(Ordering::Relaxed), Arc::strong_count(&built)), (1, 1), "{}", engine.target());
+    }
+}
+
+#[test]
+fn a_finished_definition_can_wait_for_its_call_and_replace_another() {
+    for engine in engines() {
+        let f = define::<fn() -> u32>(&engine, |b| b.ret(1));
+        let helper = define::<fn() -> u32>(&engine, |b| b.ret(40));
+        let before = engine.stats().ir_instructions;
+        finish(&f, |b| b.ret(b.add(b.call(&helper, ())[0], 2))).define_lazily().unwrap();
+        drop(helper);
+        assert!(engine.target() != Target::HOST || engine.stats().ir_instructions == before);
+        assert_eq!(f.call().unwrap(), 42);
+    }
+}
+
+#[test]
+fn a_failed_lazy_definition_is_tried_again() {
+    for engine in lazy_engines() {
+        let (f, mut tries) = (engine.declare::<fn() -> u32>("f"), 0);
+        let other = engine.declare::<fn()>("other");
+        let own = f.clone();
+        f.define_lazily(move |b| {
+            tries += 1;
+            match tries {
+                1 => b.ret(()),
+                2 => return Ok(finish(&other, |b| b.ret(()))),
+                3 => b.ret(own.call()?),
+                _ => b.ret(tries),
+            }
+            b.finish()
+        })
+        .unwrap();
+        assert!(matches!(f.call(), Err(Error::Invalid(_))));
+        assert_fails(f.call(), "@f was given a definition of another function, @other");
+        assert_fails(f.call(), "@f was called before it was defined");
+        assert_eq!(f.call().unwrap(), 4);
+    }
+}
+
+#[test]
+fn threads_that_race_to_a_lazy_function_build_it_once() {
+    for engine in lazy_engines() {
+        let (f, mut builds) = (engine.declare::<fn() -> u32>("f"), 0);
+        f.define_lazily(move |b| {
+            builds += 1;
+            thread::yield_now();
+            b.ret(builds);
+            b.finish()
+        })
+        .unwrap();
+        let start = Barrier::new(4);
+        thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| {
+                    start.wait();
+                    assert_eq!(f.call().unwrap(), 1);
+                });
+            }
+        });
+    }
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn the_deepest_frame_has_room_to_compile_a_lazy_function() {
+    let engine = Engine::new(Target::HOST).unwrap();
+    let (deepest, depth) = (engine.declare::<fn(u32) -> u32>("deepest"), engine.global("depth", 0_u32).unwrap());
+    let dive = engine.declare::<fn(u32, u32) -> u32>("dive");
+    redefine(&dive, |b| {
+        let [bottom, deeper] = b.blocks();
+        b.set(&depth, b.param(0));
+        b.branch(b.eq(b.param(0), b.param(1)), bottom, deeper);
+        b.enter(bottom);
+        b.ret(b.add(b.call(&deepest, 100)[0], 1));
+        b.enter(deeper);
+        b.ret(b.add(b.call(&dive, (b.add(b.param(0), 1), b.param(1)))[0], 0));
+    });
+    deepest
+        .define_lazily(|b| {
+            b.ret(b.trunc(I32, b.udiv(b.zext(sedge::types::I128, b.param(0)), 7)));
+            b.finish()
+        })
+        .unwrap();
+    assert_eq!(trap_of(dive.call(0, u32::MAX)), Some(TrapKind::StackOverflow));
+    assert_eq!(dive.call(0, depth.get()).unwrap(), 15);
+}
+
+#[test]
+fn calls_go_on_during_a_background_definition_and_the_last_request_wins() {
+    for engine in engines() {
+        let f = engine.declare::<fn() -> u32>("f");
+        let first = finish(&f, |b| b.ret(1)).define_in_background();
+        assert_eq!(f.call().unwrap(), 1);
+        let later: Vec<_> = (2..10).map(|n| finish(&f, |b| b.ret(n)).define_in_background()).collect();
+        while !later.iter().all(|pending| pending.is_finished()) {
+            assert!((1..10).contains(&f.call().unwrap()));
+        }
+        assert_eq!(f.call().unwrap(), 9);
+
+        let overtaken: Vec<_> = (10..20).map(|n| finish(&f, |b| b.ret(n)).define_in_background()).collect();
+        redefine(&f, |b| b.ret(20));
+        overtaken.into_iter().chain(later).chain([first]).for_each(|pending| pending.wait().unwrap());
+        assert_eq!(f.call().unwrap(), 20);
+    }
+}
+
+#[test]
+fn a_failed_background_definition_is_reported_and_changes_nothing() {
+    for engine in engines().filter(|engine| engine.target() != Target::XCore) {
+        let f = define::<fn() -> u32>(&engine, |b| b.ret(1));
+        let b = f.builder();
+        b.save_registers();
+        b.ret(2);
+        // SAFETY: it only returns.
+        assert!(unsafe { b.finish_unchecked() }.unwrap().define_in_background().wait().is_err());
+        assert_eq!(f.call().unwrap(), 1);
+    }
+}

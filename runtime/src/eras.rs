@@ -1,0 +1,174 @@
+//! Says when no thread can be in replaced code any more. Calls take no lock and no fence for it.
+//!
+//! Each change to a [`Slot`](crate::Slot) starts an era. While a thread is in compiled code it publishes
+//! two: the oldest, in which it came in, and the newest whose code it may enter. Before it enters any
+//! that is newer, it publishes the present one. So a thread holds only the code that lived in its range
+//! of eras, and one that is stuck holds a bounded amount.
+//!
+//! A thread that keeps running would hold ever more. When asked, it searches its own stack for addresses of
+//! code, and from then on holds only those and what is live. The search needs no frame rules, so foreign
+//! frames do not stop it.
+//!
+//! A thread publishes by plain stores. Whoever reads them first has the system order every thread's memory.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicU64, compiler_fence};
+
+use crate::thread::{self, Thread};
+use crate::{heap, host, system};
+
+/// Zero stands for a thread that is in no compiled code.
+static PRESENT: AtomicU64 = AtomicU64::new(1);
+
+/// The eras in which a slot led to some code.
+pub type Life = Range<u64>;
+
+#[inline]
+pub fn present() -> u64 {
+    PRESENT.load(Acquire)
+}
+
+/// Makes a change that every thread sees once it has seen the new era, which `change` gets.
+pub(crate) fn begin<T>(change: impl FnOnce(u64) -> T) -> T {
+    let _turn = thread::all();
+    let era = PRESENT.load(Relaxed) + 1;
+    let outcome = change(era);
+    PRESENT.store(era, Release);
+    outcome
+}
+
+/// What a thread found on its stack.
+#[derive(Default)]
+pub(crate) struct Report {
+    /// It holds only while this is the thread's oldest era.
+    era: u64,
+    /// When the call began, or a bound on that.
+    entered: u64,
+    /// In order.
+    addresses: Vec<usize>,
+}
+
+impl Thread {
+    #[inline]
+    pub(crate) fn come_in(&self) -> u64 {
+        let era = present();
+        self.shared.oldest.store(era, Relaxed);
+        self.shared.newest.store(era, Release);
+        compiler_fence(SeqCst);
+        era
+    }
+
+    #[inline]
+    pub(crate) fn go_out(&self) {
+        self.shared.newest.store(0, Release);
+    }
+
+    /// Lets it enter all the code that is live. One that came in through a bare address stays in for good.
+    pub(crate) fn catch_up(&self) {
+        if self.shared.newest.load(Relaxed) == 0 {
+            self.come_in();
+        } else if self.owns(thread::stack_position()) && self.shared.is_asked.swap(false, Relaxed) {
+            self.report();
+        } else {
+            self.shared.newest.store(present(), Release);
+            compiler_fence(SeqCst);
+        }
+    }
+
+    fn report(&self) {
+        let stack = thread::stack_position()..self.floor.get() + self.size.get();
+        // SAFETY: this is the part of the thread's own stack that is in use.
+        let words = stack.step_by(size_of::<usize>()).map(|address| unsafe { host::peek(address) });
+        let mut addresses = heap::addresses_of_code(words);
+        addresses.sort_unstable();
+        addresses.dedup();
+
+        let mut threads = thread::all();
+        let report = &mut threads.member(self).report;
+        let entered = report.entered_before(self.shared.oldest.load(Relaxed));
+        *report = Report { era: self.come_in(), entered, addresses };
+    }
+}
+
+impl Report {
+    fn entered_before(&self, oldest: u64) -> u64 {
+        if self.era == oldest { self.entered } else { oldest }
+    }
+}
+
+/// A call on a stack that is not its thread's own. No search would find it, so it holds all that follows.
+pub(crate) struct Elsewhere(u64);
+
+impl Elsewhere {
+    pub fn begin() -> Elsewhere {
+        let mut threads = thread::all();
+        let era = present();
+        threads.elsewhere.push(era);
+        Elsewhere(era)
+    }
+}
+
+impl Drop for Elsewhere {
+    fn drop(&mut self) {
+        let calls = &mut thread::all().elsewhere;
+        calls.iter().position(|&era| era == self.0).map(|index| calls.swap_remove(index));
+    }
+}
+
+/// Where the threads may be, as far as that concerns code which was replaced before it was taken.
+pub struct Census(Vec<Whereabouts>);
+
+struct Whereabouts {
+    entered: u64,
+    oldest: u64,
+    newest: u64,
+    addresses: Vec<usize>,
+}
+
+impl Whereabouts {
+    fn since(era: u64) -> Whereabouts {
+        Whereabouts { entered: era, oldest: era, newest: u64::MAX, addresses: Vec::new() }
+    }
+}
+
+impl Census {
+    /// With `asks`, the threads that are in compiled code will search their stacks before they enter new code.
+    pub fn take(asks: bool) -> Census {
+        let own = Thread::current();
+        if asks && own.shared.newest.load(Relaxed) != 0 && own.owns(thread::stack_position()) {
+            own.report();
+        }
+        let threads = thread::all();
+        let is_alone = threads.members.iter().all(|member| member.is(own));
+        if !is_alone && system::order_all_threads().is_err() {
+            return Census(vec![Whereabouts::since(0)]);
+        }
+        let mut found: Vec<_> = threads.elsewhere.iter().copied().map(Whereabouts::since).collect();
+        for member in &threads.members {
+            let (shared, report) = (member.shared(), &member.report);
+            let (oldest, newest) = (shared.oldest.load(Acquire), shared.newest.load(Acquire));
+            if newest != 0 {
+                shared.is_asked.fetch_or(asks, Relaxed);
+                let addresses = if report.era == oldest { report.addresses.clone() } else { Vec::new() };
+                found.push(Whereabouts { entered: report.entered_before(oldest), oldest, newest, addresses });
+            }
+        }
+        Census(found)
+    }
+
+    /// Whether a thread may be in the code at these addresses, or return to it.
+    pub fn holds(&self, life: &Life, code: &Range<usize>) -> bool {
+        self.0.iter().any(|thread| {
+            let first = thread.addresses.partition_point(|&address| address < code.start);
+            // A call can be a function's last instruction.
+            let is_on_stack = thread.addresses.get(first).is_some_and(|&address| address <= code.end);
+            is_on_stack || life.start <= thread.newest && thread.oldest < life.end
+        })
+    }
+
+    /// Whether a call that began before an era may still be under way.
+    pub fn has_call_from_before(&self, era: u64) -> bool {
+        self.0.iter().any(|thread| thread.entered < era)
+    }
+}

@@ -1,0 +1,101 @@
+//! Interrupts, and what happens when compiled code finds its stack pointer below the limit.
+//!
+//! To interrupt a thread is to raise its stack limit above every address. So prologues need no check of
+//! their own, and a loop needs one comparison.
+
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
+
+use crate::frames::Activation;
+use crate::stop::{self, Stop};
+use crate::thread::{self, Shared, Thread};
+use crate::cleanup;
+
+pub const INTERRUPTED: usize = usize::MAX;
+/// Clean-ups may use one part in so many of the margin, or those for a stack overflow could call nothing.
+const GRACES_PER_MARGIN: usize = 3;
+
+/// Reaches a thread for as long as it lives, without a lock.
+pub struct Line {
+    thread: AtomicPtr<Shared>,
+    /// How many are using that pointer.
+    users: AtomicUsize,
+}
+
+impl Line {
+    pub fn to(thread: &Shared) -> Line {
+        Line { thread: AtomicPtr::new(ptr::from_ref(thread).cast_mut()), users: AtomicUsize::new(0) }
+    }
+
+    pub fn far_end(&self) -> *const Shared {
+        self.thread.load(SeqCst)
+    }
+
+    pub fn abandon(&self) {
+        self.thread.store(ptr::null_mut(), SeqCst);
+    }
+
+    /// Returns once nothing can reach the thread.
+    pub fn cut(&self) {
+        self.abandon();
+        while self.users.load(SeqCst) != 0 {
+            std::thread::yield_now();
+        }
+    }
+}
+
+/// Interrupts the thread that made it.
+#[derive(Clone)]
+pub struct Interrupter(Arc<Line>);
+
+impl Interrupter {
+    pub fn for_this_thread() -> Interrupter {
+        let thread = Thread::registered();
+        Interrupter(Arc::clone(&thread::all().member(thread).line))
+    }
+
+    /// It neither locks nor allocates, so a signal handler may call it.
+    pub fn interrupt(&self) {
+        self.0.users.fetch_add(1, SeqCst);
+        // SAFETY: the thread cuts the line before it ends, and waits for this use.
+        if let Some(thread) = unsafe { self.0.far_end().as_ref() } {
+            thread.limit.store(INTERRUPTED, Relaxed);
+        }
+        self.0.users.fetch_sub(1, SeqCst);
+    }
+}
+
+/// Whether an interrupt waits for this thread. Afterwards none does.
+#[inline]
+pub fn take_interrupt() -> bool {
+    let thread = Thread::current();
+    let usual = thread.usual_limit.get();
+    is_waiting(thread) && thread.shared.limit.compare_exchange(INTERRUPTED, usual, Relaxed, Relaxed).is_ok()
+}
+
+fn is_waiting(thread: &Thread) -> bool {
+    thread.shared.limit.load(Relaxed) == INTERRUPTED
+}
+
+/// Returns if the code can go on. The activation's stack pointer is how far the stack was about to reach.
+///
+/// # Safety
+/// The activation must be that of the code that made the check.
+pub unsafe fn failed_check(position: u32, activation: Activation) {
+    let thread = Thread::current();
+    let (limit, floor) = (thread.usual_limit.get(), thread.floor.get());
+    let grace = if cleanup::is_under_way() { (limit - floor) / GRACES_PER_MARGIN } else { 0 };
+    // SAFETY: the caller promises it. Beneath foreign frames an interrupt waits, where a trap would be fatal.
+    let can_be_interrupted = || unsafe { stop::can_return(activation) };
+    let stop = if thread.owns(thread::stack_position()) && activation.stack_pointer < limit - grace {
+        Stop::StackOverflow
+    } else if is_waiting(thread) && can_be_interrupted() && take_interrupt() {
+        Stop::Interrupted
+    } else {
+        return;
+    };
+    // SAFETY: the caller promises it.
+    unsafe { stop::begin(stop, Some(position), activation) }
+}
