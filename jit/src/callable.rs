@@ -135,12 +135,15 @@ impl Callable {
 
     /// Whether a definition that was asked for later has gone in.
     pub fn has_passed(&self, ticket: Option<u64>) -> bool {
-        ticket.zip(self.rare_if_any()).is_some_and(|(ticket, rare)| rare.ticket.load(Ordering::SeqCst) > ticket)
+        ticket
+            .zip(self.rare_if_any())
+            .is_some_and(|(ticket, rare)| rare.ticket.load(Ordering::SeqCst) > ticket)
     }
 
     /// Takes a definition's ticket, unless it has been passed.
     pub fn accept(&self, ticket: Option<u64>) -> bool {
-        let present = |(ticket, rare): (u64, &Rare)| rare.ticket.fetch_max(ticket, Ordering::SeqCst) <= ticket;
+        let present =
+            |(ticket, rare): (u64, &Rare)| rare.ticket.fetch_max(ticket, Ordering::SeqCst) <= ticket;
         ticket.zip(self.rare_if_any()).is_none_or(present)
     }
 
@@ -214,8 +217,7 @@ impl Callable {
             let _loans = unsafe { storage::lend(&self.engine, cells, kinds)? };
             return self.engine.lifetimes().during_guest_call(|| guest.call(self, cells));
         }
-        let make =
-            || Adapter::new(&self.engine, self.name(), &self.signature.0, self.address()?);
+        let make = || Adapter::new(&self.engine, self.name(), &self.signature.0, self.address()?);
         let adapter = get_or_try_init(&self.rare().adapter, make)?;
         // SAFETY: the cells are enough. Each definition was either checked, or vouched for with any
         // numbers as arguments, and the caller vouches for the pointers.

@@ -1,5 +1,8 @@
 //! Turns a [`Source`] into a [`Module`].
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use sedge_ir::verify::verify_safe;
 use sedge_ir::{Linkage, Symbol, SymbolKind, space};
 
@@ -55,7 +58,7 @@ impl Source {
         if self.is_ptx {
             return self.engine.simulated()?.define(self);
         }
-        let placed = self.place(imports)?;
+        let placed = self.with_fuel()?.place(imports)?;
         let named = |symbol| (&*self.module.symbols[symbol].name, self.export(symbol, &placed));
         let symbols = self.module.symbols.iter();
         let exported = symbols.filter(|(_, it)| it.linkage != Linkage::Local && !it.is_import());
@@ -63,6 +66,15 @@ impl Source {
         let hooks = [&self.module.constructors, &self.module.destructors]
             .map(|list| list.iter().copied().map(named).collect());
         Module::start(self, placed.instance, exports, hooks)
+    }
+
+    /// The same, with payments if the engine has fuel.
+    pub(crate) fn with_fuel(&self) -> Result<Cow<'_, Source>, Error> {
+        let mut source = Cow::Borrowed(self);
+        if self.engine.0.options.fuel.is_some() {
+            self.engine.charge_fuel(Arc::make_mut(&mut source.to_mut().module))?;
+        }
+        Ok(source)
     }
 
     pub(crate) fn place(&self, imports: &Imports) -> Result<Placed, Error> {

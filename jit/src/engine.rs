@@ -13,6 +13,7 @@ use crate::callable::{Callable, Kind};
 use crate::compile::Compilers;
 use crate::definition::Queue;
 use crate::emulated::Emulated;
+use crate::fuel::Tank;
 use crate::guest::Guest;
 use crate::interpreted::Interpreted;
 use crate::lifetimes::Lifetimes;
@@ -34,6 +35,7 @@ pub(crate) struct Shared {
     /// See [`definition::turn`](crate::definition).
     pub turn: RwLock<()>,
     pub queue: Mutex<Queue>,
+    pub tank: Tank,
     /// Of code and data on the host.
     pub resident_bytes: Arc<AtomicU64>,
     lifetimes: Lifetimes,
@@ -73,6 +75,7 @@ impl Engine {
         };
         Ok(Engine(Arc::new(Shared {
             target,
+            tank: Tank::new(options.fuel),
             options,
             runner,
             stats: Mutex::default(),

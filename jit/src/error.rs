@@ -65,7 +65,9 @@ impl Error {
     }
 
     /// A trap from a nested call gets the frames outside that one too.
-    fn try_from_stopped(Stopped { stop, position, backtrace }: Stopped) -> Result<Error, Box<dyn Any + Send>> {
+    fn try_from_stopped(
+        Stopped { stop, position, backtrace }: Stopped,
+    ) -> Result<Error, Box<dyn Any + Send>> {
         let error = match stop {
             Stop::Host(_) => Error::try_from_stop(stop)?,
             _ => Error::Trap(Trap::new(TrapKind::from_stop(&stop), position)),
@@ -226,7 +228,9 @@ impl TrapKind {
 
     fn from_stop(stop: &Stop) -> TrapKind {
         match *stop {
-            Stop::Trap { code } => TrapKind::from_code(TrapCode::from_bits(code).expect("code passes a trap code")),
+            Stop::Trap { code } => {
+                TrapKind::from_code(TrapCode::from_bits(code).expect("code passes a trap code"))
+            }
             Stop::StackOverflow => TrapKind::StackOverflow,
             Stop::Interrupted => TrapKind::Interrupted,
             Stop::NothingToResume | Stop::Host(_) => TrapKind::Unreachable,
@@ -272,7 +276,8 @@ pub fn set_fatal_handler(handler: fn(&Error)) {
 }
 
 pub(crate) fn report_fatal(stopped: Stopped) {
-    let error = Error::try_from_stopped(stopped).unwrap_or_else(|_| Error::Host("a host function panicked".into()));
+    let error =
+        Error::try_from_stopped(stopped).unwrap_or_else(|_| Error::Host("a host function panicked".into()));
     let handler = *FATAL_HANDLER.lock();
     handler(&error);
 }

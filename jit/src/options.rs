@@ -15,6 +15,7 @@ pub struct Options {
     pub(crate) check: bool,
     pub(crate) ignores_interrupts: bool,
     pub(crate) pins_context: bool,
+    pub(crate) fuel: Option<u64>,
 }
 
 impl Options {
@@ -54,7 +55,7 @@ impl Options {
     /// for XCore is linked to fill that much.
     ///
     /// The default is 16 MiB on XCore, and 1 GiB on Hexagon. On PTX it is 16 GiB, for buffers, variables and
-    /// the heap.
+    /// the heap. On the host it limits [`Stats::resident_bytes`](crate::Stats::resident_bytes), and by default nothing does.
     #[must_use]
     pub fn memory(self, bytes: u64) -> Options {
         Options { memory: Some(bytes), ..self }
@@ -72,6 +73,16 @@ impl Options {
     #[must_use]
     pub fn interruptible(self, interruptible: bool) -> Options {
         Options { ignores_interrupts: !interruptible, ..self }
+    }
+
+    /// Has the engine's functions pay one unit for each IR instruction that they execute, from so much at first.
+    /// Once it is used up, they trap with [`OutOfFuel`](crate::TrapKind::OutOfFuel) at the next call or loop.
+    ///
+    /// The cost is the same on every target. Threads that run at once may miss some of each other's payments.
+    /// A [`Program`](crate::Program) pays nothing.
+    #[must_use]
+    pub fn fuel(self, fuel: u64) -> Options {
+        Options { fuel: Some(fuel), ..self }
     }
 
     /// Sets a register of the host aside for [`Builder::context`](crate::Builder::context).

@@ -51,6 +51,11 @@ pub struct Root {
 pub enum Base {
     StackPointer,
     FramePointer,
+    /// So far below the frame pointer, and rounded down.
+    Realigned {
+        below: u32,
+        align: u32,
+    },
 }
 
 /// One line of a backtrace.
@@ -124,14 +129,17 @@ impl Frames {
             let Some((Description { roots, .. }, offset)) = self.find(activation) else { break };
             let first = roots.partition_point(|root| root.return_offset < offset);
             let live = roots[first..].iter().take_while(|root| root.return_offset == offset);
-            addresses.extend(live.map(|root| activation.base(root.base).wrapping_add_signed(root.offset as isize)));
+            addresses.extend(
+                live.map(|root| activation.base(root.base).wrapping_add_signed(root.offset as isize)),
+            );
         }
     }
 
     /// An activation's function, and the offset in it.
     fn find(&self, Activation { resume_at, .. }: Activation) -> Option<(&Description, u32)> {
         // A call can be a function's last instruction, but never ends at its first.
-        let (start, (end, description)) = self.ends_and_descriptions_by_start.range(..resume_at).next_back()?;
+        let (start, (end, description)) =
+            self.ends_and_descriptions_by_start.range(..resume_at).next_back()?;
         (resume_at <= *end).then(|| (&**description, (resume_at - start) as u32))
     }
 }
@@ -141,6 +149,7 @@ impl Activation {
         match base {
             Base::StackPointer => self.stack_pointer,
             Base::FramePointer => self.frame_pointer,
+            Base::Realigned { below, align } => (self.frame_pointer - below as usize) & !(align as usize - 1),
         }
     }
 

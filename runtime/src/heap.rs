@@ -15,8 +15,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::frames::Frames;
 use crate::free_list::FreeList;
-use crate::{fork, host};
 use crate::system::{self, Mapping, Protection};
+use crate::{fork, host};
 
 const CHUNK_SIZE: usize = 256 << 10;
 const LARGEST_PACKED: usize = CHUNK_SIZE / 4;
@@ -105,7 +105,8 @@ impl Drop for Allocation {
 /// Those of the words that point into executable memory of ours, or just past it.
 pub fn addresses_of_code(words: impl Iterator<Item = usize>) -> Vec<usize> {
     let regions = &lock().regions;
-    let is_code = |&word: &usize| regions.range(..=word).next_back().is_some_and(|(_, it)| word <= it.code.end);
+    let is_code =
+        |&word: &usize| regions.range(..=word).next_back().is_some_and(|(_, it)| word <= it.code.end);
     words.filter(is_code).collect()
 }
 

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
+use crate::cleanup;
 use crate::frames::Activation;
 use crate::stop::{self, Stop};
 use crate::thread::{self, Shared, Thread};
-use crate::cleanup;
 
 pub const INTERRUPTED: usize = usize::MAX;
 /// Clean-ups may use one part in so many of the margin, or those for a stack overflow could call nothing.

@@ -96,7 +96,8 @@ impl Linker {
     /// Makes room for a function. One that makes calls needs a description, since a trap may pass through it.
     pub fn reserve_function(&mut self, size: usize, align: u32, description: Option<Description>) -> Place {
         let place = self.reserve(Section::Code, size.max(1) as u64, align);
-        self.functions.extend(description.map(|it| (place.offset as usize..place.offset as usize + size, it)));
+        self.functions
+            .extend(description.map(|it| (place.offset as usize..place.offset as usize + size, it)));
         place
     }
 

@@ -3,9 +3,9 @@
 use std::ptr;
 
 use crate::frames::{Activation, Frame};
+use crate::heap;
 use crate::stop::{self, Stop};
 use crate::thread::Thread;
-use crate::heap;
 
 /// What [`Handlers::call_host`](crate::Handlers::call_host) calls, with its first three arguments. It must not unwind.
 pub type HostFunction = unsafe extern "C" fn(usize, usize, usize) -> Option<Box<Stop>>;

@@ -19,7 +19,9 @@ pub const MOST_FRAMES: usize = 256;
 /// Why a call did not return.
 #[derive(Debug)]
 pub enum Stop {
-    Trap { code: u32 },
+    Trap {
+        code: u32,
+    },
     StackOverflow,
     Interrupted,
     /// A clean-up was ended where none had begun.

@@ -93,7 +93,11 @@ pub fn page_size() -> usize {
 }
 
 /// Runs `before` ahead of every fork, and one of the others behind it in each process.
-pub fn around_fork(before: extern "C" fn(), in_parent: extern "C" fn(), in_child: extern "C" fn()) -> io::Result<()> {
+pub fn around_fork(
+    before: extern "C" fn(),
+    in_parent: extern "C" fn(),
+    in_child: extern "C" fn(),
+) -> io::Result<()> {
     // SAFETY: the functions are safe, and stay for as long as the registration does.
     from_error_number(unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) })
 }

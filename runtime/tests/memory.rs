@@ -81,7 +81,8 @@ fn each_section_has_only_the_access_that_it_needs() {
     let places =
         [Section::Code, Section::Constants, Section::Variables].map(|it| linker.reserve(it, 1, 1 << 16));
     let mut addresses = [0; 3];
-    let _image = linker.finish(|it| addresses = places.map(|place| it.address(Referent::Inside(place)))).unwrap();
+    let _image =
+        linker.finish(|it| addresses = places.map(|place| it.address(Referent::Inside(place)))).unwrap();
     let [code, constant_data, variable] = addresses;
     let (_packed, packed) = constant(0);
     let found =

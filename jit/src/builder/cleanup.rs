@@ -25,7 +25,12 @@ impl Builder {
     ///
     /// The clean-up ends with [`resume`](Builder::resume). If it traps itself, that trap replaces the first.
     /// If it returns, the first is caught. `longjmp` must not leave the call.
-    pub fn call_with_cleanup<S>(&self, callee: &Func<S>, args: impl Operands, cleanup: impl Into<Edge>) -> Vec<Value> {
+    pub fn call_with_cleanup<S>(
+        &self,
+        callee: &Func<S>,
+        args: impl Operands,
+        cleanup: impl Into<Edge>,
+    ) -> Vec<Value> {
         self.with_cleanup(cleanup.into(), || self.call(callee, args))
     }
 

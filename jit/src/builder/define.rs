@@ -56,7 +56,8 @@ impl Builder {
 
 impl State {
     fn finish(self, is_trusted: bool) -> Result<Definition, Error> {
-        let State { ir: builder, function, mut module, callees, globals, trusted, is_marked_inline, .. } = self;
+        let State { ir: builder, function, mut module, callees, globals, trusted, is_marked_inline, .. } =
+            self;
         function.require_declared()?;
         let in_function = |fault: ir::Error| {
             let cause = format!("in {}, {}", symbol_name(function.name()), fault.cause);
@@ -75,7 +76,8 @@ impl State {
 
 fn require_safety(module: &ir::Module, trusted: &FxHashSet<ir::Inst>) -> Result<(), ir::Error> {
     for ir::Definition { body, .. } in module.definitions() {
-        for &inst in body.blocks().flat_map(|block| body.insts(block)).filter(|inst| !trusted.contains(inst)) {
+        for &inst in body.blocks().flat_map(|block| body.insts(block)).filter(|inst| !trusted.contains(inst))
+        {
             if let Some(reason) = unsafe_reason(module, body, inst) {
                 let cause = format!("`{}` needs `define_unchecked`: it {reason}", body.inst(inst).mnemonic());
                 return Err(ir::Error { position: body.origin(inst).position, ..ir::Error::at(0, cause) });

@@ -30,7 +30,10 @@ impl Engine {
     /// other way, such as in an interpreter, and gives the function's results.
     pub fn side_exit<F>(&self, name: &str, handler: F) -> SideExit
     where
-        F: Fn(u32, &[Val]) -> Result<Vec<Val>, Box<dyn std::error::Error + Send + Sync>> + Send + Sync + 'static,
+        F: Fn(u32, &[Val]) -> Result<Vec<Val>, Box<dyn std::error::Error + Send + Sync>>
+            + Send
+            + Sync
+            + 'static,
     {
         let (engine, handler) = (self.clone(), Arc::new(handler));
         SideExit(Arc::new(Shared { engine, name: name.into(), handler, imports: Mutex::default() }))

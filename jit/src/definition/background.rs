@@ -46,7 +46,8 @@ impl Definition {
             let _ = self.defer(ticket);
         }
         let progress = Mutex::new(Progress::Waiting(self));
-        let job = Arc::new(Job { engine: engine.clone(), ticket, progress, is_finished: AtomicBool::new(false) });
+        let job =
+            Arc::new(Job { engine: engine.clone(), ticket, progress, is_finished: AtomicBool::new(false) });
         let mut queue = engine.0.queue.lock();
         queue.jobs.push_back(Arc::clone(&job));
         if !mem::replace(&mut queue.has_worker, true) {

@@ -63,8 +63,10 @@ fn install(definitions: &[Definition], manner: Manner) -> Result<(), Error> {
 
 fn on_host(definitions: &[Definition], prepared: &[Prepared<'_>], ticket: Option<u64>) -> Result<(), Error> {
     let ids = definitions.iter().map(|definition| definition.function.id);
-    let members: FxHashMap<_, _> = if definitions.len() > 1 { ids.zip(0..).collect() } else { FxHashMap::default() };
-    let callee = |part: usize, symbol| prepared[part].definition.callee(symbol).expect("each import is a callee");
+    let members: FxHashMap<_, _> =
+        if definitions.len() > 1 { ids.zip(0..).collect() } else { FxHashMap::default() };
+    let callee =
+        |part: usize, symbol| prepared[part].definition.callee(symbol).expect("each import is a callee");
     let parts: SmallVec<[_; 1]> = prepared.iter().map(|it| Part::new(&it.definition.draft.module)).collect();
     let linked = Linked::together(
         definitions[0].engine(),
@@ -72,7 +74,8 @@ fn on_host(definitions: &[Definition], prepared: &[Prepared<'_>], ticket: Option
         |part, symbol| callee(part, symbol).address(),
         |part, symbol| members.get(&callee(part, symbol).id).copied(),
     )?;
-    let addresses: SmallVec<[_; 1]> = (0..parts.len()).map(|part| linked.address_in(part, Draft::own_symbol())).collect();
+    let addresses: SmallVec<[_; 1]> =
+        (0..parts.len()).map(|part| linked.address_in(part, Draft::own_symbol())).collect();
 
     if let [only] = definitions
         && only.callees.is_empty()
@@ -93,7 +96,12 @@ fn on_host(definitions: &[Definition], prepared: &[Prepared<'_>], ticket: Option
 }
 
 /// The guest is locked, so nothing else happens between the steps.
-fn in_guest(guest: &dyn Guest, definitions: &[Definition], prepared: &[Prepared<'_>], manner: Manner) -> Result<(), Error> {
+fn in_guest(
+    guest: &dyn Guest,
+    definitions: &[Definition],
+    prepared: &[Prepared<'_>],
+    manner: Manner,
+) -> Result<(), Error> {
     let load = |Prepared { definition, .. }: &Prepared<'_>| {
         // The one import that is no callee is a launch's shared memory.
         let import = |symbol| definition.callee(symbol).cloned().map_or(Import::BuiltIn, Import::Func);
@@ -117,16 +125,22 @@ fn in_guest(guest: &dyn Guest, definitions: &[Definition], prepared: &[Prepared<
 }
 
 /// An instance that holds all that some definitions need, but for their code.
-fn holding(definitions: &[Definition], prepared: &[Prepared<'_>], is_member: impl Fn(&Callable) -> bool) -> Instance {
+fn holding(
+    definitions: &[Definition],
+    prepared: &[Prepared<'_>],
+    is_member: impl Fn(&Callable) -> bool,
+) -> Instance {
     let mut instance = Instance::default();
     for Prepared { definition, .. } in prepared {
         instance.callees.extend(definition.shared_callees());
         instance._globals.extend(definition.draft.globals.iter().cloned());
         let body = definition.draft.body();
         let mut terminators = body.blocks().filter_map(|block| body.insts(block).last());
-        instance.makes_tail_calls |= terminators.any(|&inst| matches!(body.inst(inst), InstData::TailCall { .. }));
+        instance.makes_tail_calls |=
+            terminators.any(|&inst| matches!(body.inst(inst), InstData::TailCall { .. }));
     }
-    let binds = prepared.iter().any(|it| !it.inlined.is_empty()) || instance.callees.iter().any(|it| is_member(it));
+    let binds =
+        prepared.iter().any(|it| !it.inlined.is_empty()) || instance.callees.iter().any(|it| is_member(it));
     if binds || definitions.iter().any(prepare::is_inlinable) {
         instance.kept = definitions.iter().map(Definition::keep).collect();
     }
@@ -134,7 +148,11 @@ fn holding(definitions: &[Definition], prepared: &[Prepared<'_>], is_member: imp
 }
 
 /// Makes each definition a dependent of what it reaches without a slot.
-fn bound(instance: Instance, prepared: &[Prepared<'_>], is_member: impl Fn(&Callable) -> bool) -> Arc<Instance> {
+fn bound(
+    instance: Instance,
+    prepared: &[Prepared<'_>],
+    is_member: impl Fn(&Callable) -> bool,
+) -> Arc<Instance> {
     let instance = Arc::new(instance);
     for Prepared { definition, inlined } in prepared {
         let called = definition.callees.iter().map(|(_, callee)| callee).filter(|callee| is_member(callee));

@@ -58,7 +58,12 @@ impl<S> Func<S> {
     }
 }
 
-fn defer(function: &Handle, ticket: u64, mut origin: Origin, callees: Vec<Arc<Callable>>) -> Result<(), Error> {
+fn defer(
+    function: &Handle,
+    ticket: u64,
+    mut origin: Origin,
+    callees: Vec<Arc<Callable>>,
+) -> Result<(), Error> {
     let signature = &function.signature.0;
     let is_guest = function.engine.guest().is_some();
     // No stand-in can pass on extra arguments, and a GPU's threads must not wait for each other in the host.
@@ -85,7 +90,8 @@ fn stand_in(function: &Handle) -> Result<Definition, Error> {
     let compile = function.engine.import(function.name(), move || weak.upgrade().map_or(Ok(()), compile));
     let (b, signature) = (Builder::new(function.clone()), &function.signature);
     b.call(&compile, ());
-    let (own, args) = (b.address(&Func::of(function.clone())), (0..signature.params().len()).map(|it| b.param(it)));
+    let (own, args) =
+        (b.address(&Func::of(function.clone())), (0..signature.params().len()).map(|it| b.param(it)));
     match signature.0.convention {
         Convention::Tail => b.tail_call_indirect(signature, own, args.collect::<Vec<_>>()),
         _ => b.ret(b.call_indirect(signature, own, args.collect::<Vec<_>>())),
@@ -108,7 +114,9 @@ fn compile(function: Arc<Callable>) -> Result<(), Error> {
         Body::None => return Err(undefined()),
         body => body.instance().cloned(),
     };
-    let Some(Lazy { ticket, origin }) = instance.as_ref().and_then(|it| it.lazy.as_deref()) else { return Ok(()) };
+    let Some(Lazy { ticket, origin }) = instance.as_ref().and_then(|it| it.lazy.as_deref()) else {
+        return Ok(());
+    };
     let origin = origin.lock();
     if function.body.lock().instance().map(Arc::as_ptr) != instance.as_ref().map(Arc::as_ptr) {
         return Ok(());

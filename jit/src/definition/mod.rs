@@ -41,7 +41,7 @@ pub(crate) struct Draft {
 }
 
 /// A definition inside an instance, which holds its callees.
-pub(crate) struct Kept {
+pub struct Kept {
     function: Weak<Callable>,
     draft: Arc<Draft>,
     callees: Vec<(Symbol, Weak<Callable>)>,

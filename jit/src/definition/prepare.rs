@@ -1,6 +1,7 @@
 //! What is done to a definition's IR before it is compiled.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::Definition;
 use crate::Error;
@@ -21,5 +22,9 @@ pub fn is_inlinable(definition: &Definition) -> bool {
 }
 
 pub fn prepare(definition: &Definition, _may_inline: bool) -> Result<Prepared<'_>, Error> {
-    Ok(Prepared { definition: Cow::Borrowed(definition), inlined: Vec::new() })
+    let (engine, mut definition) = (definition.engine(), Cow::Borrowed(definition));
+    if engine.0.options.fuel.is_some() {
+        engine.charge_fuel(&mut Arc::make_mut(&mut definition.to_mut().draft).module)?;
+    }
+    Ok(Prepared { definition, inlined: Vec::new() })
 }

@@ -60,7 +60,11 @@ fn has_dependents(function: &Callable) -> bool {
 }
 
 /// A dependent's own dependents would go on calling its old code, so they are included.
-fn find_dependents(mut waiting: Vec<Arc<Callable>>, met: &mut Vec<Arc<Callable>>, found: &mut Vec<Definition>) {
+fn find_dependents(
+    mut waiting: Vec<Arc<Callable>>,
+    met: &mut Vec<Arc<Callable>>,
+    found: &mut Vec<Definition>,
+) {
     let mut seen: FxHashSet<_> = waiting.iter().map(|function| function.id).collect();
     while let Some(function) = waiting.pop() {
         let Some(rare) = function.rare_if_any() else { continue };

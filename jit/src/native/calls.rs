@@ -51,9 +51,14 @@ impl Thunk {
     ) -> Result<Thunk, Error> {
         let bridged = bridge::thunk(engine, name, signature, CELL_ALIGN, |bridge, cells| {
             let mut word = |bits: usize| bridge.builder.bits(Type::PTR, bits as u64);
-            let (closure, count) = (word(ptr::from_ref(closure).expose_provenance()), word(cells::count(signature)));
+            let (closure, count) =
+                (word(ptr::from_ref(closure).expose_provenance()), word(cells::count(signature)));
             let run = word(run_closure as HostFunction as usize);
-            bridge.call(Handlers::call_host(), &Signature::new([Type::PTR; 4], []), &[closure, cells, count, run]);
+            bridge.call(
+                Handlers::call_host(),
+                &Signature::new([Type::PTR; 4], []),
+                &[closure, cells, count, run],
+            );
         })?;
         let (_image, address) = link(engine, &bridged)?;
         Ok(Thunk { address, _image })
@@ -63,7 +68,8 @@ impl Thunk {
 /// # Safety
 /// These must be the addresses of a closure, and of `count` cells that nothing else uses.
 unsafe extern "C" fn run_closure(closure: usize, cells: usize, count: usize) -> Option<Box<Stop>> {
-    let (closure, cells) = (ptr::with_exposed_provenance::<Closure>(closure), ptr::with_exposed_provenance_mut(cells));
+    let (closure, cells) =
+        (ptr::with_exposed_provenance::<Closure>(closure), ptr::with_exposed_provenance_mut(cells));
     // SAFETY: the caller promises it.
     unsafe { (*closure).run_caught(std::slice::from_raw_parts_mut(cells, count)) }.err().map(Box::new)
 }

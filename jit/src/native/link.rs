@@ -7,7 +7,7 @@ use sedge_runtime::{Contents, Handlers, Linker, Place, Reach, Referent, Section,
 use smallvec::SmallVec;
 
 use super::Resident;
-use super::describe::describe;
+use super::describe::Mapped;
 use crate::compile::{BlockOffsets, Compiled};
 use crate::diagnostic::{Text, explain};
 use crate::{Engine, Error};
@@ -54,16 +54,22 @@ impl Linked {
         member: impl Fn(usize, Symbol) -> Option<usize>,
     ) -> Result<Linked, Error> {
         let compilers = engine.compilers()?;
-        let compile = |part: &Part<'_>| compilers.compile(engine, part.module).map_err(|it| explain(it, part.text));
-        let compiled: Each<_> = parts.iter().map(compile).collect::<Result<_, _>>()?;
+        let layout = compilers.machine.layout();
+        let compile = |part| {
+            let mapped = Mapped::new(part, layout)?;
+            compilers.compile(engine, &mapped.module).map(|compiled| (mapped, compiled))
+        };
+        let compiled = parts.iter().map(|part| compile(part).map_err(|fault| explain(fault, part.text)));
+        let compiled: Each<_> = compiled.collect::<Result<_, _>>()?;
 
         let (mut linker, mut plans) = (Linker::default(), Each::new());
-        for (index, (part, compiled)) in parts.iter().zip(&compiled).enumerate() {
-            let mut plan = Plan::new(part.module, compilers.machine.layout());
+        for (index, (mapped, compiled)) in compiled.iter().enumerate() {
+            let mut plan = Plan::new(&mapped.module, layout);
             // A member needs a stub only if its address is taken, which the relocations tell.
-            let address = |symbol| if member(index, symbol).is_some() { Ok(0) } else { import(index, symbol) };
+            let address =
+                |symbol| if member(index, symbol).is_some() { Ok(0) } else { import(index, symbol) };
             plan.place_data(&mut linker, address)?;
-            plan.place_code(part, compiled, &mut linker);
+            plan.place_code(mapped, compiled, &mut linker);
             plans.push(plan);
         }
         for (index, plan) in plans.iter().enumerate() {
@@ -111,7 +117,11 @@ impl<'a> Plan<'a> {
     }
 
     /// Also finds the imports.
-    fn place_data(&mut self, linker: &mut Linker, import: impl Fn(Symbol) -> Result<usize, Error>) -> Result<(), Error> {
+    fn place_data(
+        &mut self,
+        linker: &mut Linker,
+        import: impl Fn(Symbol) -> Result<usize, Error>,
+    ) -> Result<(), Error> {
         for (symbol, declared) in &self.module.symbols {
             if declared.is_import() {
                 self.define(symbol, Referent::Outside(import(symbol)?));
@@ -126,10 +136,11 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    fn place_code(&mut self, part: &Part<'_>, compiled: &'a Compiled, linker: &mut Linker) {
+    fn place_code(&mut self, mapped: &Mapped<'_>, compiled: &'a Compiled, linker: &mut Linker) {
         self.blocks = compiled.block_offsets();
         for (callee, code) in &compiled.functions {
-            let place = linker.reserve_function(code.bytes.len(), code.align.bytes(), describe(part, *callee, code));
+            let place =
+                linker.reserve_function(code.bytes.len(), code.align.bytes(), mapped.describe(*callee, code));
             self.code.push((place, code));
             match *callee {
                 Callee::Symbol(symbol) => self.define(symbol, Referent::Inside(place)),
@@ -155,11 +166,14 @@ impl<'a> Plan<'a> {
                     RelocationKind::Relative32 => Reach::Itself,
                     RelocationKind::Call32 => Reach::Call,
                     RelocationKind::Indirect32 => Reach::Word,
-                    RelocationKind::Elf(_) | RelocationKind::Name => unreachable!("a host's code is relative"),
+                    RelocationKind::Elf(_) | RelocationKind::Name => {
+                        unreachable!("a host's code is relative")
+                    }
                 };
                 let referent = match relocation.target {
                     Callee::Symbol(symbol)
-                        if self.module.symbols[symbol].is_import() && let Some(other) = redirect(symbol, reach)? =>
+                        if self.module.symbols[symbol].is_import()
+                            && let Some(other) = redirect(symbol, reach)? =>
                     {
                         other
                     }

@@ -19,7 +19,12 @@ fn lines(frames: &[Frame]) -> Vec<(&str, Option<u32>)> {
 }
 
 /// A function that calls another at a position, and then has more to do.
-fn caller_of(engine: &Engine, name: &str, callee: &Func<fn(i32) -> i32>, position: u32) -> Func<fn(i32) -> i32> {
+fn caller_of(
+    engine: &Engine,
+    name: &str,
+    callee: &Func<fn(i32) -> i32>,
+    position: u32,
+) -> Func<fn(i32) -> i32> {
     let caller = engine.declare(name);
     redefine(&caller, |b| {
         b.position(position);
@@ -47,7 +52,12 @@ fn recorder(engine: &Engine) -> (Func<fn(i32)>, Arc<Mutex<Vec<i32>>>) {
 }
 
 /// Calls `callee`, with a clean-up that records the argument plus `mark`.
-fn guarded(engine: &Engine, callee: &Func<fn(i32) -> i32>, record: &Func<fn(i32)>, mark: i32) -> Func<fn(i32) -> i32> {
+fn guarded(
+    engine: &Engine,
+    callee: &Func<fn(i32) -> i32>,
+    record: &Func<fn(i32)>,
+    mark: i32,
+) -> Func<fn(i32) -> i32> {
     define(engine, |b| {
         let (cleanup, owned) = (b.block(), b.var(b.add(b.param(0), mark)));
         let result = b.call_with_cleanup(callee, b.param(0), cleanup)[0];
@@ -129,7 +139,7 @@ fn a_stack_overflow_leaks_nothing() {
         let release = engine.import("release", move || counted.set(counted.get() - 1));
         redefine(&dive, |b| {
             // A large frame keeps the test short.
-            let (cleanup, _) = (b.block(), b.slot(I64, 500));
+            let (cleanup, _) = (b.block(), b.slot(I64, 500, 8));
             b.set(&owned, b.add(b.get(&owned), 1));
             b.call_with_cleanup(&dive, (), cleanup);
             b.ret(());
@@ -177,4 +187,27 @@ fn an_interrupt_that_is_too_late_or_for_an_ended_thread_does_no_harm() {
     drop((deadline, Deadline::after(Duration::MAX).unwrap()));
     thread::spawn(Interrupter::for_this_thread).join().unwrap().interrupt();
     assert!(!Interrupter::take_pending());
+}
+
+#[test]
+fn fuel_costs_the_same_everywhere_and_stops_an_endless_loop() {
+    for target in crate::engines().map(|engine| engine.target()) {
+        let engine = Engine::with_options(target, sedge::Options::default().fuel(1000)).unwrap();
+        let count_down = define::<fn(i32)>(&engine, |b| {
+            let [again, done] = b.blocks();
+            let left = b.block_param(again, I32);
+            b.jump(again.with(b.param(0)));
+            b.enter(again);
+            let rest = b.sub(left, 1);
+            b.branch(b.eq(rest, 0), done, again.with(rest));
+            b.enter(done);
+            b.ret(());
+        });
+        count_down.call(100).unwrap();
+        assert_eq!(engine.fuel().unwrap(), 1000 - (1 + 100 * 3 + 1), "{target}");
+        assert_eq!((trap_of(count_down.call(0)), engine.fuel().unwrap()), (Some(TrapKind::OutOfFuel), 0));
+        engine.set_fuel(u64::MAX).unwrap();
+        count_down.call(5).unwrap();
+    }
+    crate::assert_fails(Engine::new(Target::Interpreter).unwrap().fuel(), "not given fuel");
 }

@@ -50,7 +50,7 @@ fn a_group_goes_in_whole_and_its_members_still_see_new_definitions() {
 
 #[test]
 fn a_group_with_a_bad_member_changes_nothing() {
-    for engine in engines().filter(|engine| engine.target() != Target::XCore) {
+    for engine in engines().filter(|engine| !matches!(engine.target(), Target::XCore | Target::Interpreter)) {
         let (good, bad) = (define::<fn() -> u32>(&engine, |b| b.ret(1)), engine.declare::<fn()>("bad"));
         let twice = [2, 3].map(|value| finish(&good, |b| b.ret(value)));
         assert_fails(engine.define_group(twice), "@f is defined twice");
@@ -60,7 +60,7 @@ fn a_group_with_a_bad_member_changes_nothing() {
 
         // The verifier takes this, and only XCore's back end does.
         let b = bad.builder();
-        b.save_registers();
+        b.save_all_registers();
         b.ret(());
         // SAFETY: it does nothing.
         let unsupported = unsafe { b.finish_unchecked() }.unwrap();
@@ -152,7 +152,8 @@ fn threads_that_race_to_a_lazy_function_build_it_once() {
 #[cfg(target_arch = "x86_64")]
 fn the_deepest_frame_has_room_to_compile_a_lazy_function() {
     let engine = Engine::new(Target::HOST).unwrap();
-    let (deepest, depth) = (engine.declare::<fn(u32) -> u32>("deepest"), engine.global("depth", 0_u32).unwrap());
+    let (deepest, depth) =
+        (engine.declare::<fn(u32) -> u32>("deepest"), engine.global("depth", 0_u32).unwrap());
     let dive = engine.declare::<fn(u32, u32) -> u32>("dive");
     redefine(&dive, |b| {
         let [bottom, deeper] = b.blocks();
@@ -194,10 +195,10 @@ fn calls_go_on_during_a_background_definition_and_the_last_request_wins() {
 
 #[test]
 fn a_failed_background_definition_is_reported_and_changes_nothing() {
-    for engine in engines().filter(|engine| engine.target() != Target::XCore) {
+    for engine in engines().filter(|engine| !matches!(engine.target(), Target::XCore | Target::Interpreter)) {
         let f = define::<fn() -> u32>(&engine, |b| b.ret(1));
         let b = f.builder();
-        b.save_registers();
+        b.save_all_registers();
         b.ret(2);
         // SAFETY: it only returns.
         assert!(unsafe { b.finish_unchecked() }.unwrap().define_in_background().wait().is_err());

@@ -126,7 +126,8 @@ fn memory_stays_flat_beside_calls_that_never_return() {
     use std::sync::Barrier;
 
     let engine = Engine::new(sedge::Target::HOST).unwrap();
-    let (is_done, version) = (engine.global("done", false).unwrap(), define::<fn() -> u64>(&engine, |b| b.ret(0)));
+    let (is_done, version) =
+        (engine.global("done", false).unwrap(), define::<fn() -> u64>(&engine, |b| b.ret(0)));
     let spin = define::<fn() -> bool>(&engine, |b| {
         let ([again, done], latest) = (b.blocks(), b.declare_var(sedge::types::I64));
         b.jump(again);

@@ -13,6 +13,7 @@ mod lifetimes;
 mod modules;
 #[cfg(target_arch = "x86_64")]
 mod native;
+mod speculation;
 mod spu;
 mod verify;
 mod xcore;

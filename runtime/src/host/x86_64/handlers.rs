@@ -3,13 +3,13 @@
 use std::arch::naked_asm;
 use std::mem::offset_of;
 
+use crate::Slot;
 use crate::cleanup::{self, Cleanup};
 use crate::frames::Activation;
 use crate::interrupt::{self, INTERRUPTED};
 use crate::outside::{self, HostFunction};
 use crate::stop::{self, Stop};
 use crate::thread::Thread;
-use crate::Slot;
 
 /// The addresses that compiled code calls.
 pub struct Handlers;
@@ -61,7 +61,13 @@ unsafe fn caller(return_address: *const usize, frame_pointer: usize) -> Activati
 
 #[unsafe(naked)]
 unsafe extern "C" fn trap() -> ! {
-    unsafe extern "C" fn body(code: u32, position: u32, stack_pointer: usize, resume_at: usize, frame_pointer: usize) -> ! {
+    unsafe extern "C" fn body(
+        code: u32,
+        position: u32,
+        stack_pointer: usize,
+        resume_at: usize,
+        frame_pointer: usize,
+    ) -> ! {
         let activation = Activation { resume_at, stack_pointer, frame_pointer };
         // SAFETY: these are the registers of the handler's caller.
         unsafe { stop::begin(Stop::Trap { code }, Some(position), activation) }
@@ -71,7 +77,14 @@ unsafe extern "C" fn trap() -> ! {
 
 #[unsafe(naked)]
 unsafe extern "C" fn call_host() {
-    unsafe extern "C" fn body(a: usize, b: usize, c: usize, function: HostFunction, at: *const usize, rbp: usize) {
+    unsafe extern "C" fn body(
+        a: usize,
+        b: usize,
+        c: usize,
+        function: HostFunction,
+        at: *const usize,
+        rbp: usize,
+    ) {
         // SAFETY: these are the registers of the handler's caller, who vouches for the function.
         unsafe { outside::call(function, [a, b, c], caller(at, rbp)) }
     }
@@ -137,7 +150,8 @@ struct Check {
 #[unsafe(naked)]
 unsafe extern "C" fn poll() {
     unsafe extern "C" fn body(_: usize, check: &Check, frame_pointer: usize) {
-        let activation = Activation { resume_at: check.resume_at, stack_pointer: check.tested, frame_pointer };
+        let activation =
+            Activation { resume_at: check.resume_at, stack_pointer: check.tested, frame_pointer };
         // SAFETY: these are the registers of the handler's caller.
         unsafe { interrupt::failed_check(check.position, activation) }
     }

@@ -88,7 +88,11 @@ pub unsafe fn peek(address: usize) -> usize {
 /// # Safety
 /// As for [`Slot::call`].
 #[inline]
-pub unsafe fn enter(slot: &Slot, target: Option<usize>, arguments: &Arguments) -> Result<Results, Box<Stopped>> {
+pub unsafe fn enter(
+    slot: &Slot,
+    target: Option<usize>,
+    arguments: &Arguments,
+) -> Result<Results, Box<Stopped>> {
     let Arguments { integers, floats } = arguments;
     let (integer, float, stopped): (u64, u64, *mut Stopped);
     // SAFETY: the caller vouches for the target. A stop restores only `rbx`, `rbp` and `rsp`, and every
