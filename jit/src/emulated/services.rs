@@ -67,7 +67,7 @@ impl Services {
                 return ClosureCall::new(emulator, callable).map(|call| Some(Event::Closure(call)));
             }
             Gate::Library(function) => {
-                if let Some(status) = library::call(&function, emulator, &mut self.blocks, budget)? {
+                if let Some(status) = library::call(function, emulator, &mut self.blocks, budget)? {
                     return Ok(Some(Event::Exited(status)));
                 }
             }
