@@ -8,10 +8,15 @@ use super::cursor::Name;
 use super::symbols::Declaration;
 use super::types::Ty;
 use super::{Importer, Result, error, unsupported};
-use crate::{Access, Align, Constant, Data, Function, Param, Passing, Sig, Symbol, SymbolKind, Type, space};
+use crate::{
+    Access, Align, Constant, Data, Function, InstData, Linkage, Param, Passing, Sig, Symbol, SymbolKind,
+    TrapCode, Type, space,
+};
 
 /// clang declares these empty objects, and leaves them for the back end to define.
 const CUDA_INDICES: [&str; 4] = ["threadIdx", "blockIdx", "blockDim", "gridDim"];
+/// What a table of virtual functions has in place of a missing one. A GPU has no library to define them.
+const ABSENT_VIRTUALS: [&str; 2] = ["__cxa_pure_virtual", "__cxa_deleted_virtual"];
 
 /// What a definition and a declaration of a function have in common.
 struct Header<'t> {
@@ -31,7 +36,18 @@ impl<'t> Importer<'t> {
     pub(super) fn function_declaration(&mut self) -> Result<()> {
         self.function_metadata()?;
         let header = self.header(false)?;
+        if self.is_for_gpu() && ABSENT_VIRTUALS.contains(&header.name) && self.signature.params.is_empty() {
+            return self.define_as_trap(header);
+        }
         self.declare_function(header, None)
+    }
+
+    fn define_as_trap(&mut self, mut header: Header<'t>) -> Result<()> {
+        header.prefix.linkage = Linkage::Weak;
+        self.body.start(None, header.at);
+        self.body.terminate(InstData::Trap { code: TrapCode::Unreachable });
+        self.body.close_entry();
+        self.declare_function(header, Some(Box::new(self.body.function.clone())))
     }
 
     pub(super) fn function_definition(&mut self) -> Result<()> {

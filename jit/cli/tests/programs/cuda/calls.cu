@@ -62,7 +62,6 @@ struct Strip : Named, Shape {
     __device__ int area() const override { return 2 * length; }
     __device__ char initial() const override { return 's'; }
 };
-extern "C" __device__ void __cxa_pure_virtual() { __builtin_trap(); }
 __device__ void operator delete(void *) noexcept {}
 __device__ void operator delete(void *, size_t) noexcept {}
 
