@@ -119,6 +119,13 @@ impl Engine {
         self.0.next_id.fetch_add(1, Ordering::Relaxed)
     }
 
+    /// Cleans up a verified module, if the options ask for that.
+    pub(crate) fn optimize(&self, module: &mut sedge_ir::Module) {
+        if self.0.options.optimizes {
+            sedge_ir::passes::optimize(module, self.target().layout(), |_| false);
+        }
+    }
+
     pub(crate) fn lifetimes(&self) -> &Lifetimes {
         &self.0.lifetimes
     }

@@ -16,6 +16,7 @@ pub struct Options {
     pub(crate) ignores_interrupts: bool,
     pub(crate) pins_context: bool,
     pub(crate) fuel: Option<u64>,
+    pub(crate) optimizes: bool,
 }
 
 impl Options {
@@ -83,6 +84,13 @@ impl Options {
     #[must_use]
     pub fn fuel(self, fuel: u64) -> Options {
         Options { fuel: Some(fuel), ..self }
+    }
+
+    /// Cleans up naive IR before it is compiled: promotes stack slots to values, inlines small functions, and
+    /// removes redundant loads and dead code. The IR of small functions is then kept, for their callers.
+    #[must_use]
+    pub fn optimize(self, optimizes: bool) -> Options {
+        Options { optimizes, ..self }
     }
 
     /// Sets a register of the host aside for [`Builder::context`](crate::Builder::context).

@@ -90,7 +90,8 @@ impl Engine {
             }
         };
         let verified = parsed.and_then(|module| compile::verify(self, &module).map(|()| module));
-        let module = verified.map_err(|fault| explain(fault, Some(&text)))?;
+        let mut module = verified.map_err(|fault| explain(fault, Some(&text)))?;
+        self.optimize(&mut module);
         Ok(Source::from_verified(self, Arc::new(module), Some(text)))
     }
 }

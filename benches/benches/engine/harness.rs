@@ -85,6 +85,12 @@ impl Harness {
         Some(array::from_fn(round))
     }
 
+    /// Whether the command line selects a benchmark that criterion does not time.
+    pub fn is_wanted(&self, name: &str) -> bool {
+        let mut filters = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).peekable();
+        filters.peek().is_none() || filters.any(|filter| name.contains(&filter))
+    }
+
     /// Gives the median time of each.
     pub fn measure_each<const N: usize>(
         &mut self,

@@ -1,9 +1,11 @@
 //! All the benchmarks, in one program so that it can end with their ratios. See `docs/performance.md`.
 
+mod calls;
 mod compile;
 mod emulators;
 mod gpu;
 mod harness;
+mod memory;
 mod parse;
 mod programs;
 mod run;
@@ -20,6 +22,8 @@ fn main() {
     compile::benchmark(&mut harness, &programs);
     run::benchmark(&mut harness, &programs);
     tiny::benchmark(&mut harness);
+    calls::benchmark(&mut harness);
+    memory::benchmark(&mut harness);
     parse::benchmark(&mut harness, &programs);
     scaling::benchmark(&mut harness);
     emulators::benchmark(&mut harness);

@@ -8,7 +8,7 @@ use cranelift_codegen::ir::{AbiParam, InstBuilder, types};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::JITModule;
 use cranelift_module::Module;
-use sedge::Target;
+use sedge::{Func, Target};
 use sedge_benches::Engine;
 use sedge_benches::cranelift::jit_builder;
 
@@ -21,14 +21,19 @@ pub fn benchmark(harness: &mut Harness) {
     });
 }
 
+pub fn define(engine: &sedge::Engine) -> Func<fn(i64, i64) -> i64> {
+    let function = engine.declare("tiny");
+    let b = function.builder();
+    b.ret([b.add(b.mul(b.param(0), b.param(1)), 1)]);
+    b.define().expect("Sedge compiles the function");
+    function
+}
+
 fn sedge(iterations: u64) -> Duration {
     let engine = sedge::Engine::new(Target::HOST).expect("the host has a back end");
     let mut functions = Vec::with_capacity(iterations as usize);
     time(iterations, || {
-        let function = engine.declare::<fn(i64, i64) -> i64>("tiny");
-        let b = function.builder();
-        b.ret([b.add(b.mul(b.param(0), b.param(1)), 1)]);
-        b.define().expect("Sedge compiles the function");
+        let function = define(&engine);
         assert_eq!(function.call(6, 7).expect("it does not trap"), 43);
         functions.push(function);
     })

@@ -15,6 +15,6 @@ mod simplify;
 mod sweep;
 
 pub use fuel::charge_fuel;
-pub use inline::inline_from;
+pub use inline::{SMALL_SIZE, inline_from};
 pub use optimize::optimize;
 pub use roots::{Roots, spill_references};

@@ -51,6 +51,9 @@ struct Input {
     /// ieee, or native for the SPU's bare float instructions
     #[arg(long, default_value_t)]
     floats: Floats,
+    /// Promote stack slots, inline small functions, and remove redundant loads and dead code.
+    #[arg(long)]
+    optimize: bool,
     /// The most threads to compile on [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<usize>>,
@@ -67,7 +70,8 @@ struct Input {
 impl Input {
     /// The source is never dropped, since the process ends sooner than it could be.
     fn read(&self, options: Options) -> Result<(Engine, &'static mut Source), Failure> {
-        let options = self.cpu.into_iter().fold(options.floats(self.floats), Options::cpu);
+        let options =
+            self.cpu.into_iter().fold(options.floats(self.floats).optimize(self.optimize), Options::cpu);
         let options = self.memory.into_iter().fold(options, Options::memory);
         let has_extension = |wanted| self.file.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
         let image = if TEXTS.into_iter().any(has_extension) { None } else { Some(Image::read(&self.file)?) };

@@ -70,6 +70,7 @@ impl State {
         if !is_trusted {
             require_safety(&module, &trusted).map_err(in_function)?;
         }
+        function.engine.optimize(&mut module);
         Ok(Definition { function, draft: Arc::new(Draft { module, globals, is_marked_inline }), callees })
     }
 }

@@ -34,13 +34,13 @@ pub fn define(definitions: &[Definition], ticket: u64) -> Result<(), Error> {
 
 pub fn define_as(definitions: &[Definition], manner: Manner) -> Result<(), Error> {
     let functions = definitions.iter().map(|definition| &*definition.function);
-    let binds = || definitions.len() > 1 || prepare::inlines(&definitions[0]);
-    turn::take(functions, binds, || install(definitions, manner))
+    let binds = || definitions.len() > 1 || prepare::has_inlinable_callee(&definitions[0]);
+    turn::take(functions, binds, |may_inline| install(definitions, manner, may_inline))
 }
 
 /// Compiles a function again, so that it goes through the slots of all its callees.
 pub fn unbind(definition: &Definition) -> Result<(), Error> {
-    install(slice::from_ref(definition), Manner::default())
+    install(slice::from_ref(definition), Manner::default(), false)
 }
 
 /// Makes code that is already in memory a function's own.
@@ -49,11 +49,12 @@ pub fn switch_to(function: &Callable, address: Option<usize>, body: Body, ticket
     function.engine.lifetimes().replace(function, body, switch);
 }
 
-fn install(definitions: &[Definition], manner: Manner) -> Result<(), Error> {
+fn install(definitions: &[Definition], manner: Manner, may_inline: bool) -> Result<(), Error> {
     if definitions.iter().all(|definition| definition.function.has_passed(manner.ticket)) {
         return Ok(());
     }
-    let prepare = |definition| prepare::prepare(definition, manner.ticket.is_some());
+    let mates = may_inline.then(|| definitions.iter().map(|it| (it.function.id, it)).collect());
+    let prepare = |definition| prepare::prepare(definition, mates.as_ref());
     let prepared: SmallVec<[_; 1]> = definitions.iter().map(prepare).collect::<Result<_, _>>()?;
     match definitions[0].engine().guest() {
         Some(guest) => in_guest(guest, definitions, &prepared, manner),

@@ -78,7 +78,7 @@ fn defer(
     function.engine.compilers()?;
     let mut instance = Instance::default();
     (instance.lazy, instance.callees) = (Some(lazy), callees);
-    let empty = || {
+    let empty = |_| {
         install::switch_to(function, None, Body::Shared(Arc::new(instance), 0), Some(ticket));
         Ok(())
     };

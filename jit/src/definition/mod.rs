@@ -45,6 +45,7 @@ pub struct Kept {
     function: Weak<Callable>,
     draft: Arc<Draft>,
     callees: Vec<(Symbol, Weak<Callable>)>,
+    is_inlinable: bool,
 }
 
 impl Definition {
@@ -69,7 +70,8 @@ impl Definition {
 
     fn keep(&self) -> Kept {
         let callees = self.callees.iter().map(|(symbol, callee)| (*symbol, Arc::downgrade(callee))).collect();
-        Kept { function: Arc::downgrade(&self.function), draft: Arc::clone(&self.draft), callees }
+        let (function, draft) = (Arc::downgrade(&self.function), Arc::clone(&self.draft));
+        Kept { function, draft, callees, is_inlinable: prepare::is_inlinable(self) }
     }
 }
 

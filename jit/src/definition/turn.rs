@@ -30,11 +30,11 @@ impl Dependent {
 }
 
 /// Runs `work`, which gives new bodies to some functions, once those have no dependents but each other.
-/// `binds` says whether it will make dependents.
+/// `binds` says whether it would make dependents, and `work` is told whether it may.
 pub fn take<'f>(
     functions: impl Iterator<Item = &'f Arc<Callable>> + Clone,
     binds: impl Fn() -> bool,
-    work: impl FnOnce() -> Result<(), Error>,
+    work: impl FnOnce(bool) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let engine = &functions.clone().next().expect("something is defined").engine;
     // These are dropped after the locks, since that can run the embedder's code.
@@ -42,13 +42,13 @@ pub fn take<'f>(
     let outcome = engine.exclusively(|| {
         let shared = engine.0.turn.read();
         if !functions.clone().any(|function| has_dependents(function)) && !binds() {
-            return work();
+            return work(false);
         }
         drop(shared);
         let _turn = engine.0.turn.write();
         find_dependents(functions.cloned().collect(), &mut met, &mut dependents);
         dependents.iter().try_for_each(install::unbind)?;
-        work()
+        work(true)
     });
     drop((met, dependents));
     engine.lifetimes().tidy();

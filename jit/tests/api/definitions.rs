@@ -5,7 +5,7 @@ use std::sync::{Arc, Barrier};
 use std::thread;
 
 use sedge::types::{F64, I32};
-use sedge::{Builder, Definition, Engine, Error, Func, Target, TrapKind};
+use sedge::{Builder, Definition, Engine, Error, Func, Options, Target, TrapKind};
 
 use crate::{assert_fails, define, engines, redefine, trap_of};
 
@@ -203,5 +203,63 @@ fn a_failed_background_definition_is_reported_and_changes_nothing() {
         // SAFETY: it only returns.
         assert!(unsafe { b.finish_unchecked() }.unwrap().define_in_background().wait().is_err());
         assert_eq!(f.call().unwrap(), 1);
+    }
+}
+
+/// The names in the backtrace of a division by zero.
+fn frames_of(f: &Func<fn(u32) -> u32>) -> Vec<String> {
+    let Err(Error::Trap(trap)) = f.call(0) else { panic!() };
+    trap.backtrace().iter().map(|frame| frame.function().to_owned()).collect()
+}
+
+#[test]
+fn a_marked_function_is_inlined_until_it_is_defined_again() {
+    for engine in engines() {
+        let [inner, middle, outer] =
+            ["inner", "middle", "outer"].map(|name| engine.declare::<fn(u32) -> u32>(name));
+        let offset = engine.global("offset", 1_u32).unwrap();
+        redefine(&inner, |b| {
+            b.mark_inline();
+            b.ret(b.add(b.udiv(100, b.param(0)), b.get(&offset)));
+        });
+        redefine(&middle, |b| {
+            b.mark_inline();
+            b.ret(b.mul(b.call(&inner, b.param(0))[0], 2));
+        });
+        redefine(&outer, |b| b.ret(b.add(b.call(&middle, b.param(0))[0], 1000)));
+        drop(offset);
+        assert_eq!(outer.call(5).unwrap(), 1042);
+        assert!(frames_of(&outer).iter().all(|name| name == "outer"));
+
+        redefine(&inner, |b| b.ret(b.udiv(500, b.param(0))));
+        assert_eq!([middle.call(5).unwrap(), outer.call(5).unwrap()], [200, 1200], "{}", engine.target());
+        finish(&middle, |b| b.ret(7)).define_lazily().unwrap();
+        assert_eq!(outer.call(5).unwrap(), 1007);
+    }
+}
+
+#[test]
+fn an_optimizing_engine_cleans_up_naive_code_and_inlines_small_functions() {
+    for target in engines().map(|engine| engine.target()) {
+        let work = [false, true].map(|optimizes| {
+            let engine =
+                Engine::with_options(target, Options::default().optimize(optimizes).fuel(1000)).unwrap();
+            let [double, f] = ["double", "f"].map(|name| engine.declare::<fn(u32) -> u32>(name));
+            let b = f.builder();
+            let cell = b.slot(I32, 1, 4);
+            b.store(b.param(0), cell, 0);
+            b.mul(b.load(I32, cell, 0), 3);
+            b.store(b.call(&double, b.load(I32, cell, 0))[0], cell, 0);
+            b.ret(b.load(I32, cell, 0));
+            // SAFETY: it uses only its slot.
+            let naive = unsafe { b.finish_unchecked() }.unwrap();
+            engine.define_group([naive, finish(&double, |b| b.ret(b.add(b.param(0), b.param(0))))]).unwrap();
+            assert_eq!(f.call(21).unwrap(), 42);
+            let work = 1000 - engine.fuel().unwrap();
+            redefine(&double, |b| b.ret(0));
+            assert_eq!(f.call(21).unwrap(), 0);
+            work
+        });
+        assert_eq!(work, [10, 2], "{target}");
     }
 }

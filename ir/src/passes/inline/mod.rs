@@ -16,7 +16,7 @@ use crate::{
 use crate::{Symbol, Type, ValueDef};
 
 /// The greatest size of a function that is inlined unasked, and of one that is marked.
-const SMALL_SIZE: usize = 24;
+pub const SMALL_SIZE: usize = 24;
 const MARKED_SIZE: usize = 1000;
 /// A caller may grow by this many times its size, and by so much more.
 const GROWTH_FACTOR: usize = 4;
