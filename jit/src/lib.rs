@@ -41,6 +41,7 @@ mod options;
 mod output;
 mod program;
 mod read;
+mod scalars;
 mod signature;
 #[cfg_attr(not(feature = "ptx"), path = "simulated/absent.rs")]
 mod simulated;

@@ -96,7 +96,7 @@ fn a_finished_definition_can_wait_for_its_call_and_replace_another() {
         let before = engine.stats().ir_instructions;
         finish(&f, |b| b.ret(b.add(b.call(&helper, ())[0], 2))).define_lazily().unwrap();
         drop(helper);
-        assert!(engine.target() != Target::HOST || engine.stats().ir_instructions == before);
+        assert!(engine.target() != Target::X86_64 || engine.stats().ir_instructions == before);
         assert_eq!(f.call().unwrap(), 42);
     }
 }
