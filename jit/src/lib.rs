@@ -89,3 +89,7 @@ pub use verify::{Verdict, verify};
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/api.md")]
 struct Guide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/runtime.md")]
+struct RuntimeGuide;
