@@ -149,10 +149,26 @@ pub fn blend<const W: usize>(row: &mut Row<W>, mask: Mask, words: &Row<W>) {
             row[lane] = words[lane];
         }
     } else {
+        let active = spread::<W>(mask);
         for lane in 0..W {
-            row[lane] = choose(mask >> lane, words[lane], row[lane]);
+            row[lane] = words[lane] & active[lane] | row[lane] & !active[lane];
         }
     }
+}
+
+/// All ones in each lane of a mask. The compiler makes better vectors of a table than of shifts.
+#[inline(always)]
+pub fn spread<const W: usize>(mask: Mask) -> Row<W> {
+    static OF_BYTES: [[u32; 8]; 256] = {
+        let (mut table, mut place) = ([[0; 8]; 256], 0);
+        while place < 256 * 8 {
+            table[place / 8][place % 8] = ((place / 8) as u32 >> (place % 8) & 1).wrapping_neg();
+            place += 1;
+        }
+        table
+    };
+    let bytes = mask.to_le_bytes();
+    from_fn(|lane| OF_BYTES[usize::from(bytes[lane / 8])][lane % 8])
 }
 
 /// Chooses by the lowest bit of a word, without a branch.

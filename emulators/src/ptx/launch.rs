@@ -4,6 +4,7 @@ use std::io::Write;
 use std::ops::{AddAssign, ControlFlow};
 
 use super::program::Definition;
+use super::report::counted;
 use super::{Error, HostCall, MAX_BLOCK, MAX_BLOCK_THREADS, MAX_GRID, MAX_SHARED_BYTES, Observer, Report};
 
 const DEFAULT_STACK_BYTES: u32 = 16 << 20;
@@ -83,10 +84,10 @@ pub enum Refusal {
     NotAKernel(String),
     #[error("there is no device function at {0:#x}")]
     NoFunction(u64),
-    #[error("`{function}` takes {wanted} arguments, but was given {found}")]
+    #[error("`{function}` takes {}, but was given {found}", counted(*wanted as u64, "argument"))]
     ArgumentCount { function: String, wanted: usize, found: usize },
     /// The position counts from 1.
-    #[error("argument {position} of `{function}` must have {wanted} bytes, but has {found}")]
+    #[error("argument {position} of `{function}` must have {}, but has {found}", counted(*wanted as u64, "byte"))]
     ArgumentSize { function: String, position: usize, wanted: usize, found: usize },
     #[error("{0}")]
     Shape(String),

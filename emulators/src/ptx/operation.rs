@@ -11,6 +11,7 @@ pub enum Operation {
     Select,
     Integer(Integer, Type),
     Bits(Bits, Type),
+    Packed(Packed),
     Float(Float, Type, Style),
     Compare {
         relations: Relations,
@@ -102,6 +103,28 @@ pub enum Bits {
         wraps: bool,
     },
     Permute(Permutation),
+}
+
+/// A video instruction, on each of the two or four integers in its words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Packed {
+    pub operation: Elementwise,
+    /// Those of the elements of the result and of the two sources.
+    pub types: [Type; 3],
+    pub saturates: bool,
+    /// The result is the third source plus all the elements.
+    pub accumulates: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Elementwise {
+    Add,
+    Subtract,
+    Average,
+    Difference,
+    Minimum,
+    Maximum,
+    Compare(Relations),
 }
 
 /// The modes of `prmt`.

@@ -81,6 +81,10 @@ pub enum Fault {
     Operand(String),
 }
 
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 fn also(other: &Option<Witness>) -> String {
     other.as_ref().map(|other| format!("; another that waits is {other}")).unwrap_or_default()
 }

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::ptx::instruction::{Action, Computation, Instruction, Source};
 use crate::ptx::memory::address::SHARED;
 use crate::ptx::operation::{Bits, Operation};
+use crate::ptx::program::Body;
 
 #[derive(Default)]
 pub struct Uses {
@@ -20,11 +21,19 @@ pub struct Uses {
 }
 
 impl Uses {
-    pub fn of(instructions: &[Instruction]) -> Uses {
+    pub fn of(Body { instructions, layout }: &Body) -> Uses {
         let mut uses = Uses::default();
         for Instruction { guard, action, .. } in instructions {
             uses.need(*guard);
             uses.add(action);
+        }
+        // The rows of one call's argument may be those of another's result, which owes nothing to it.
+        let registers: FxHashSet<_> = layout.registers.iter().map(|register| register.row).collect();
+        for instruction in instructions {
+            let Action::Call { results, .. } = &instruction.action else { continue };
+            for result in results.iter().filter(|result| !registers.contains(&result.first.row)) {
+                (0..result.words()).for_each(|word| _ = uses.origins.remove(&(result.first.row + word)));
+            }
         }
         let mut waiting: Vec<_> = uses.needed.iter().copied().collect();
         while let Some(row) = waiting.pop() {

@@ -134,7 +134,7 @@ pub fn equality(ty: Type) -> Operation {
 }
 
 /// Also says whether the comparison is only for unsigned integers.
-fn relations(name: &str) -> Option<(Relations, bool)> {
+pub fn relations(name: &str) -> Option<(Relations, bool)> {
     let (ordered, unordered) =
         name.strip_suffix('u').map_or((name, name == "nan"), |ordered| (ordered, true));
     let (less, equal, greater) = match ordered {

@@ -13,6 +13,7 @@ mod modifiers;
 mod moves;
 mod names;
 mod operands;
+mod packed;
 
 use std::mem;
 use std::sync::Arc;
@@ -125,6 +126,7 @@ impl<'a> Decoder<'a, '_, '_> {
             "cvta" | "isspacep" | "stacksave" => self.address_arithmetic(m, operands)?,
             "setp" | "set" => self.compare(m, operands)?,
             "selp" | "slct" => self.select(m, operands)?,
+            video if video.starts_with('v') => self.packed(m, operands)?,
             _ if m.is_float() => self.float(m, operands)?,
             _ => self.integer(m, operands)?,
         }

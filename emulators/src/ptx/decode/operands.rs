@@ -256,6 +256,7 @@ impl<'a> Decoder<'a, '_, '_> {
             ("%reserved_smem_offset_begin" | "%reserved_smem_offset_0" | "%reserved_smem_offset_1", None) => {
                 return fixed(reserved);
             }
+            ("%reserved_smem_offset_cap", None) => return fixed(RESERVED_SHARED_BYTES),
             ("%reserved_smem_offset_end", None) => return fixed(reserved + RESERVED_SHARED_BYTES),
             ("%total_smem_size", None) => return fixed(MAX_SHARED_BYTES),
             ("%nwarpid", None) => return fixed(MAX_BLOCK_THREADS / WARP_SIZE as u32),

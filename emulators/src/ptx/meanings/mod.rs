@@ -12,6 +12,7 @@ pub mod format;
 mod half;
 mod integer;
 pub mod matrix;
+mod packed;
 pub mod warp;
 
 use sedge_isa::ptx::Type;
@@ -96,6 +97,7 @@ pub fn describe<L: Lanewise>(operation: Operation, lanes: L) -> L::Output {
         Operation::Select => lanes.ternary(|a, b, c| choose(c, a, b)),
         Operation::Integer(operation, ty) => integer::describe(operation, ty, lanes),
         Operation::Bits(operation, ty) => bits::describe(operation, ty, lanes),
+        Operation::Packed(packed) => lanes.scalar(Box::new(move |sources| packed.apply(sources))),
         Operation::Float(operation, ty, style) => float::describe(operation, ty, style, lanes),
         Operation::Compare { relations, ty, flushes } if ty.is_float() => {
             float::compare(relations, ty, flushes, lanes)

@@ -13,6 +13,7 @@ use sedge_isa::ptx::{MAX_VARIABLE_BYTES, Space};
 pub use self::allocation::{Allocation, Owner};
 pub use self::spaces::{Attempt, Logged, MAX_ACCESS_WORDS, SharedVariables, Spaces, Strength};
 use super::MAX_SHARED_BYTES;
+use super::report::counted;
 
 const DEFAULT_LIMIT: u64 = 16 << 30;
 /// As CUDA's.
@@ -29,7 +30,7 @@ const SCATTER_MARGIN: u64 = 1 << 24;
 pub enum MemoryError {
     #[error("nothing is allocated at {} address {address:#x}", address::space_at(*address))]
     Unmapped { address: u64 },
-    #[error("an access of {bytes} bytes is out of bounds, at offset {offset} in {object} of {size} bytes")]
+    #[error("an access of {} is out of bounds, at offset {offset} in {object} of {}", counted(*bytes, "byte"), counted(*size, "byte"))]
     OutOfBounds { address: u64, bytes: u64, offset: i64, size: u64, object: String },
     #[error("an access of {bytes} bytes is misaligned, at {} address {address:#x}", address::space_at(*address))]
     Misaligned { address: u64, bytes: u64 },

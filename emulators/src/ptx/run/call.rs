@@ -9,7 +9,7 @@ use crate::ptx::Fault;
 use crate::ptx::device::Callee;
 use crate::ptx::instruction::{Action, Argument, Destination, Source, Special, header};
 use crate::ptx::lanes::{
-    Halves, Mask, Row, Value, WORD_BYTES, blend, choose, each, from_fn, read, read_lane, take_alike,
+    Halves, Mask, Row, Value, WORD_BYTES, blend, each, from_fn, read, read_lane, spread, take_alike,
     write_lane,
 };
 use crate::ptx::memory::address::LOCAL;
@@ -128,8 +128,9 @@ where
         let bases: Row<W> =
             from_fn(|lane| tops[lane].wrapping_add(local_align - 1) & local_align.wrapping_neg());
         let new_tops: Row<W> = from_fn(|lane| bases[lane].wrapping_add(local_bytes));
-        let active_tops: Row<W> = from_fn(|lane| choose(path.lanes >> lane, new_tops[lane], 0));
-        self.reserve(warp, path.base + rows, active_tops.into_iter().fold(0, u32::max).into())?;
+        let active = spread::<W>(path.lanes);
+        let highest = (0..W).fold(0, |highest, lane| (new_tops[lane] & active[lane]).max(highest));
+        self.reserve(warp, path.base + rows, highest.into())?;
         self.forget_stacks(warp, path.lanes, tops);
 
         let (number, threads, frame) =

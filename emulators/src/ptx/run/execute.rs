@@ -34,7 +34,18 @@ fn run_steps<const W: usize>(
     fuel: &mut u64,
 ) -> Pause {
     let (active, mut index, mut left) = (if W == 1 { 1 } else { path.lanes }, path.index as usize, *fuel);
-    let pause = loop {
+    let pause = 'steps: loop {
+        // Most steps are of this kind, and are spared the choice among the others.
+        while let Step { work: Work::Run(run), rank } = &steps[index]
+            && left > 0
+            && (W == 1 || *rank < horizon)
+        {
+            left -= 1;
+            if let Err(failure) = (**run)(frame, active, spaces) {
+                break 'steps Pause::Failed(failure);
+            }
+            index += 1;
+        }
         let step = &steps[index];
         if left == 0 || W > 1 && step.rank >= horizon {
             break Pause::Arrived;
@@ -43,7 +54,7 @@ fn run_steps<const W: usize>(
         let passing =
             |guard: &Option<Guard>| guard.as_ref().map_or(active, |guard| active & guard.passing(frame));
         let outcome = match &step.work {
-            Work::Run(run) => (**run)(frame, active, spaces),
+            Work::Run(_) => unreachable!("it would have been run"),
             Work::Guarded(run, guard) => match active & guard.passing(frame) {
                 0 => Ok(()),
                 lanes => (**run)(frame, lanes, spaces),

@@ -121,18 +121,14 @@ where
     }
 
     fn read_uninitialised(&mut self, warp: &Warp<W>, path: Path, address: u64) -> Ran {
-        let instructions = &self.functions[path.function as usize].body.instructions;
+        let body = &self.functions[path.function as usize].body;
         let (action, stop) =
-            (&instructions[path.index as usize].action, Fault::Uninitialised { address }.into());
+            (&body.instructions[path.index as usize].action, Fault::Uninitialised { address }.into());
         match (action, space_at(address)) {
             // An exchange is how many a lock is first written.
             (Action::Atomic(updates), _) if updates[0].operation == Atomic::Exchange => Ok(()),
             (Action::Load { .. }, Space::Local)
-                if !self
-                    .uses
-                    .entry(path.function)
-                    .or_insert_with(|| Uses::of(instructions))
-                    .depend_on(action) =>
+                if !self.uses.entry(path.function).or_insert_with(|| Uses::of(body)).depend_on(action) =>
             {
                 Ok(())
             }

@@ -73,13 +73,19 @@ impl<'a> Lexer<'a> {
             let length = match rest.as_bytes() {
                 [blank, ..] if blank.is_ascii_whitespace() => 1,
                 // A `#` starts a line marker that the C preprocessor left.
-                [b'/', b'/', ..] | [b'#', ..] => rest.find('\n').unwrap_or(rest.len()),
+                [b'/', b'/', ..] | [b'#', ..] => rest.find(['\n', '\r']).unwrap_or(rest.len()),
                 [b'/', b'*', ..] if let Some(inside) = rest[2..].find("*/") => inside + "/**/".len(),
                 // Drivers are handed C strings, and files of them keep the terminator.
                 [0] => 1,
                 _ => return,
             };
-            self.line += self.take(length).bytes().filter(|&byte| byte == b'\n').count() as u32;
+            let ends_line = |&at: &usize| match rest.as_bytes()[at..] {
+                [b'\r', b'\n', ..] => false,
+                [b'\r' | b'\n', ..] => true,
+                _ => false,
+            };
+            self.line += (0..length).filter(ends_line).count() as u32;
+            self.take(length);
         }
     }
 
@@ -105,7 +111,7 @@ impl<'a> Lexer<'a> {
             match bytes[length..] {
                 [b'"', ..] => return Token::String(&self.take(length + 1)[1..length]),
                 [b'\\', b'"' | b'\\', ..] => length += 2,
-                [] | [b'\n', ..] => break,
+                [] | [b'\n' | b'\r', ..] => break,
                 _ => length += 1,
             }
         }
