@@ -230,6 +230,10 @@ impl Function {
         self.insts[inst].origin
     }
 
+    pub fn origin_mut(&mut self, inst: Inst) -> &mut Origin {
+        &mut self.insts[inst].origin
+    }
+
     pub fn results(&self, inst: Inst) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + use<> {
         let InstRecord { first_result, result_count, .. } = self.insts[inst];
         (first_result.0..first_result.0 + result_count).map(Value)

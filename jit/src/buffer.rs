@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::{fmt, mem, slice};
 
 use crate::cells::Cell;
-use crate::storage::{Shape, Storage};
+use crate::storage::{IS_READ_ONLY, Shape, Storage};
 use crate::typed::sealed;
 use crate::{Argument, Engine, Error, Mut, Plain, Ptr, Ref};
 
@@ -83,6 +83,9 @@ impl<T: Plain> Buffer<T> {
 
     /// Replaces the elements from an index on. It is an error if there are not so many.
     pub fn write_at(&mut self, start: usize, elements: &[T]) -> Result<(), Error> {
+        if self.storage.is_read_only {
+            return Err(Error::invalid(IS_READ_ONLY));
+        }
         self.storage.write(self.offset(start, elements.len())?, bytes_of(elements));
         Ok(())
     }
@@ -99,12 +102,12 @@ impl<T: Plain> Buffer<T> {
     }
 }
 
-fn bytes_of_mut<T: Plain>(elements: &mut [T]) -> &mut [u8] {
+pub(crate) fn bytes_of_mut<T: Plain>(elements: &mut [T]) -> &mut [u8] {
     // SAFETY: these are the elements' own bytes, which are all initialised and may take any values.
     unsafe { slice::from_raw_parts_mut(elements.as_mut_ptr().cast(), size_of_val(elements)) }
 }
 
-fn bytes_of<T: Plain>(elements: &[T]) -> &[u8] {
+pub(crate) fn bytes_of<T: Plain>(elements: &[T]) -> &[u8] {
     // SAFETY: plain data has no padding, so all of its bytes are initialised.
     unsafe { slice::from_raw_parts(elements.as_ptr().cast(), size_of_val(elements)) }
 }

@@ -9,13 +9,13 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use sedge_ir::text::symbol_name;
-use sedge_ir::{Param, Passing};
+use sedge_ir::{Linkage, Module, Param, Passing, Symbol, SymbolData, SymbolKind, space};
 use sedge_runtime::{Slot, Stop, Stub};
 use smallvec::SmallVec;
 
 use crate::cells::{self, Cell};
 use crate::definition::Dependent;
-use crate::instance::Body;
+use crate::instance::{Body, Instance};
 use crate::native::{Adapter, Thunk};
 use crate::typed::sealed;
 use crate::{Engine, Error, Signature, storage};
@@ -49,10 +49,17 @@ pub struct Rare {
     pub pointees: Mutex<FxHashMap<u64, Arc<Callable>>>,
 }
 
+/// Leaves the pointees to an instance, which frees a chain of any length and reports what may be in a cycle.
+impl Drop for Rare {
+    fn drop(&mut self) {
+        Instance::default().callees.extend(self.pointees.get_mut().drain().map(|(_, pointee)| pointee));
+    }
+}
+
 pub enum Kind {
     /// Defined by a builder, and reached through its slot.
     Declared,
-    /// Code that never changes: a module's function, or the host's. In the interpreter it has no address.
+    /// Code that never changes: a module's function, or the host's. Or else it stands for data.
     Fixed(Option<usize>),
     Closure(Box<Closure>),
 }
@@ -153,6 +160,13 @@ impl Callable {
             return Err(Error::invalid(format!("{name} was not made by `declare`, so it cannot be defined")));
         };
         Ok(())
+    }
+
+    /// Adds it to a module, as an import.
+    pub fn declare_in(&self, module: &mut Module) -> Symbol {
+        let kind = SymbolKind::Function { signature: module.intern(&self.signature.0), body: None };
+        let (name, linkage) = (self.name().into(), Linkage::Global);
+        module.symbols.push(SymbolData { name, linkage, kind, space: space::GENERIC, text_offset: 0 })
     }
 
     pub fn refuse_arguments(&self, cause: String) -> Error {

@@ -13,10 +13,10 @@ use crate::{Error, Module, Signature, Source, Target};
 
 /// A module of IR in its target's memory, of which nothing has run.
 pub(crate) struct Placed {
-    instance: Instance,
+    pub instance: Instance,
     id: u64,
-    /// Of each symbol. The interpreter gives none.
-    addresses: Vec<usize>,
+    /// Of each symbol.
+    pub addresses: Vec<usize>,
 }
 
 impl Source {
@@ -26,9 +26,7 @@ impl Source {
     /// pointer or goes through one, and an import of which only the address is known.
     pub fn define(&self) -> Result<Module, Error> {
         let imports = self.resolve()?;
-        if self.engine.guest().is_none() {
-            self.require_safety(&imports)?;
-        }
+        self.require_safety(&imports)?;
         self.instantiate(&imports)
     }
 
@@ -37,11 +35,15 @@ impl Source {
     /// # Safety
     /// The constructors, the destructors and each exported function that takes no pointer must be sound to
     /// call in any order, from any threads, with any arguments. Each import must be what it is declared to be.
+    /// Whatever is written into the module's [data](Module::data) must leave all that true.
     pub unsafe fn define_unchecked(&self) -> Result<Module, Error> {
         self.instantiate(&self.resolve()?)
     }
 
-    fn require_safety(&self, imports: &Imports) -> Result<(), Error> {
+    pub(crate) fn require_safety(&self, imports: &Imports) -> Result<(), Error> {
+        if self.engine.guest().is_some() {
+            return Ok(());
+        }
         for (symbol, declared) in &self.module.symbols {
             if let Some(Import::Unchecked(_)) = imports.get(&symbol) {
                 return Err(self.refuse(declared, "is unsafe: only its address is known"));
@@ -108,9 +110,10 @@ impl Source {
             }
             _ if place.space == space::SHARED && self.engine.target() == Target::Ptx => ExportKind::PerLaunch,
             SymbolKind::Data(Some(ref data)) if let Ok(skipped) = u64::try_from(offset) => {
-                ExportKind::Data { size: data.size(self.engine.target().layout()).saturating_sub(skipped) }
+                let size = data.size(self.engine.target().layout()).saturating_sub(skipped);
+                ExportKind::Data { size, is_constant: !data.mutable }
             }
-            _ => ExportKind::Data { size: 0 },
+            _ => ExportKind::Data { size: 0, is_constant: true },
         };
         let address = placed.addresses.get(symbol.as_u32() as usize).copied();
         Export { kind, address, id: placed.id, text_offset: Some(declared.text_offset) }

@@ -121,6 +121,12 @@ impl<S: FnType> Func<S> {
         Func { callable, is_direct, signature: PhantomData }
     }
 
+    /// The same for any callable that has the types of `S`, however it passes them.
+    pub(crate) fn with_types(callable: Arc<Callable>) -> Func<S> {
+        let func = Func::<S>::typed(callable);
+        Func { is_direct: func.is_direct && func.callable.accepts(&signature_of::<S>().0), ..func }
+    }
+
     /// # Safety
     /// `args` must be values for the parameters of `S`, and the function sound for any `Ptr` among them.
     #[inline(always)]

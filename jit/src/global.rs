@@ -51,6 +51,12 @@ impl<T: Scalar> Global<T> {
         &self.name
     }
 
+    /// The same variable, seen as another type.
+    pub(crate) fn cast<U>(&self) -> Global<U> {
+        let Global { name, word, engine, accessors, .. } = self.clone();
+        Global { name, word, engine, accessors, value: PhantomData }
+    }
+
     /// Reads it.
     pub fn get(&self) -> T {
         T::from_cell(self.word.load(Ordering::SeqCst).into())

@@ -1,6 +1,7 @@
 //! What the interpreter, the emulators and the GPU have in common: their code cannot reach the host.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use sedge_ir::interpreter::libc::{self, Returned};
 use sedge_ir::{Align, Module, Signature, Symbol, Type};
@@ -24,6 +25,9 @@ pub trait Guest: Send + Sync {
 
     /// Sends later calls of a declared function to the definition that is first in what was loaded.
     fn redirect(&self, function: &Callable, definition: &Loaded) -> Result<(), Error>;
+
+    /// What a pointer to a function holds.
+    fn address(&self, function: &Arc<Callable>) -> Result<u64, Error>;
 
     /// Calls with the arguments in `cells`, and leaves the results there.
     fn call(&self, callable: &Callable, cells: &mut [Cell]) -> Result<(), Error>;
@@ -51,8 +55,7 @@ pub struct Unit<'a> {
     pub import: &'a dyn Fn(Symbol) -> Import,
 }
 
-/// The interpreter leaves this empty. It finds a function by its name and id, and frees nothing.
-#[derive(Default)]
+/// The interpreter has no hold, since it frees nothing.
 pub struct Loaded {
     /// Of each symbol that the module defines.
     pub addresses: Vec<u64>,

@@ -7,6 +7,7 @@
 //! One thread at a time runs in it. While an imported closure runs, the interpreter is put back in its
 //! cell, so the closure may call or define other functions.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::io::{self, Stderr, Stdout};
 use std::mem;
@@ -25,6 +26,7 @@ use crate::cells::{self, Cell};
 use crate::diagnostic::{Text, explain};
 use crate::error::Detail;
 use crate::guest::{Guest, Loaded, Unit};
+use crate::handle::Handle;
 use crate::{Engine, Error, Source, Target, Trap, TrapKind, compile};
 
 /// The library numbers its functions from zero, and we number ours from here.
@@ -53,12 +55,22 @@ fn unique_name(name: &str, id: u64) -> Box<str> {
 impl Guest for Interpreted {
     fn load(&self, unit: Unit<'_>) -> Result<Loaded, Error> {
         let id = unit.id;
-        self.load_with_id(unit, Some(id)).map(|()| Loaded::default())
+        self.load_with_id(unit, Some(id)).map(|addresses| Loaded { addresses, hold: None })
     }
 
-    /// To load a definition is to replace the one of its name.
-    fn redirect(&self, _: &Callable, _: &Loaded) -> Result<(), Error> {
+    fn redirect(&self, function: &Callable, definition: &Loaded) -> Result<(), Error> {
+        let name = unique_name(function.name(), function.id);
+        self.0.lock().borrow_mut().interpreter.redirect(&name, definition.addresses[0]);
         Ok(())
+    }
+
+    /// A function gets one when a module first imports it.
+    fn address(&self, function: &Arc<Callable>) -> Result<u64, Error> {
+        let mut module = ir::Module::default();
+        function.declare_in(&mut module);
+        let import = |_| crate::source::Import::Func(Handle::new(Arc::clone(function)));
+        let (engine, module) = (&function.engine, Cow::Owned(module));
+        Ok(self.load(Unit { engine, module, text: None, id: function.id, import: &import })?.addresses[0])
     }
 
     fn call(&self, callable: &Callable, cells: &mut [Cell]) -> Result<(), Error> {
@@ -106,7 +118,8 @@ impl Interpreted {
         Interpreted(ReentrantMutex::new(RefCell::new(state)))
     }
 
-    pub fn load_with_id(&self, unit: Unit<'_>, id: Option<u64>) -> Result<(), Error> {
+    /// Gives the address of each symbol.
+    pub fn load_with_id(&self, unit: Unit<'_>, id: Option<u64>) -> Result<Vec<u64>, Error> {
         let mut module = unit.module.into_owned();
         unit.engine.0.stats.lock().ir_instructions += compile::instruction_count(&module) as u64;
         self.enter(unit.engine, |interpreter, host| {
@@ -117,7 +130,9 @@ impl Interpreted {
                     declared.name = host.state.borrow_mut().register(callable);
                 }
             }
-            interpreter.load(Arc::new(module), host).map_err(|fault| explain(fault, unit.text))
+            let module = Arc::new(module);
+            interpreter.load(Arc::clone(&module), host).map_err(|fault| explain(fault, unit.text))?;
+            Ok(module.symbols.values().map(|it| interpreter.address_of(&it.name).unwrap_or(0)).collect())
         })
     }
 
@@ -210,10 +225,12 @@ impl Hosting<'_> {
 impl Host for Hosting<'_> {
     fn resolve(&mut self, name: &str, memory: &mut Memory) -> Option<Import> {
         let mut state = self.state.borrow_mut();
-        let index = state.indices.get(name).copied();
-        index
-            .map(|index| Import::Function(FIRST_CALLABLE + index))
-            .or_else(|| state.library.resolve(name, memory))
+        let Some(&index) = state.indices.get(name) else { return state.library.resolve(name, memory) };
+        // A module's functions are defined already, so what has a fixed address is data.
+        Some(match state.callables[index as usize].upgrade()?.kind {
+            Kind::Fixed(Some(address)) => Import::Data(address as u64),
+            _ => Import::Function(FIRST_CALLABLE + index),
+        })
     }
 
     fn call(

@@ -30,7 +30,6 @@ pub(crate) const IS_KERNEL: &str = "is a kernel, which is launched and never cal
 /// A symbol that a module defines.
 pub(crate) struct Export {
     pub kind: ExportKind,
-    /// `None` in the interpreter, which goes by the name and the id.
     pub address: Option<usize>,
     pub id: u64,
     pub text_offset: Option<u32>,
@@ -42,6 +41,7 @@ pub(crate) enum ExportKind {
     Untyped,
     Data {
         size: u64,
+        is_constant: bool,
     },
     /// Shared memory, which exists only while a block of threads runs.
     PerLaunch,
@@ -67,6 +67,11 @@ impl Export {
         callable.id = self.id;
         Ok(callable)
     }
+
+    /// It must be a constructor or a destructor.
+    pub fn hook(&self, engine: &Engine, name: &str) -> Func<fn()> {
+        Func::typed(self.callable(engine, name, Some(&signature_of::<fn()>())).expect("it is a function"))
+    }
 }
 
 impl Module {
@@ -77,10 +82,7 @@ impl Module {
         exports: FxHashMap<Box<str>, Export>,
         [constructors, destructors]: [Hooks<'_>; 2],
     ) -> Result<Module, Error> {
-        let hook = |(name, export): (&str, Export)| {
-            let callable = export.callable(&source.engine, name, Some(&signature_of::<fn()>()));
-            Func::<fn()>::typed(callable.expect("it is a function"))
-        };
+        let hook = |(name, export): (&str, Export)| export.hook(&source.engine, name);
         constructors.into_iter().try_for_each(|constructor| hook(constructor).call())?;
         instance.destructors = destructors.into_iter().map(hook).collect();
         let (engine, text) = (source.engine.clone(), source.text.clone());
@@ -129,14 +131,12 @@ impl Module {
         self.function(name, None).map(Func::dynamic)
     }
 
-    /// Exported data, as a buffer of as many elements as it holds. It is an error unless the target is emulated.
+    /// Exported data, as a buffer of as many elements as it holds. Outside an emulated target, it is an error
+    /// to write a constant.
     pub fn data<T: Plain>(&self, name: &str) -> Result<Buffer<T>, Error> {
-        if !self.engine.target().is_emulated() {
-            return Err(self.refuse(name, "can be reached as a buffer only on an emulated target"));
-        }
         let export = self.exported(name)?;
-        let (size, address) = match (&export.kind, export.address) {
-            (&ExportKind::Data { size }, Some(address)) => (size as usize, address as u64),
+        let (size, is_constant, address) = match (&export.kind, export.address) {
+            (&ExportKind::Data { size, is_constant }, Some(at)) => (size as usize, is_constant, at as u64),
             (ExportKind::PerLaunch, _) => return Err(self.refuse(name, "is shared, so only a block has it")),
             _ => return Err(self.refuse(name, "is not data")),
         };
@@ -145,8 +145,11 @@ impl Module {
         let len = len.ok_or_else(|| {
             self.refuse(name, format_args!("has {size} bytes, which are not elements of {element}"))
         })?;
-        Storage::of_module(&self.engine, Shape::of::<T>(len), address, Arc::clone(&self.instance))
-            .map(|it| Buffer::new(it, len))
+        let mut storage =
+            Storage::of_module(&self.engine, Shape::of::<T>(len), address, Arc::clone(&self.instance))?;
+        // A GPU's constants are there for the host to write.
+        storage.is_read_only = is_constant && !self.engine.target().is_emulated();
+        Ok(Buffer::new(storage, len))
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {

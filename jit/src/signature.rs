@@ -6,7 +6,7 @@ use sedge_ir::{self as ir, Align, Convention, Passing};
 
 use crate::Type;
 
-/// What a function takes and gives. It displays as `(i32, ptr) -> i64`.
+/// What a function takes and gives. It displays as `(i32, ptr) -> i64`, and with `{:#}` as IR text states it in full.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Signature(pub(crate) ir::Signature);
 
@@ -67,6 +67,9 @@ impl Signature {
 
 impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if f.alternate() {
+            return write!(f, "{}", ir::text::print_signature(&self.0));
+        }
         let list = |params: &[ir::Param]| params.iter().map(|param| param.ty.to_string()).collect::<Vec<_>>();
         let mut params = list(&self.0.params);
         params.extend(self.0.variadic_after.map(|_| "...".to_owned()));

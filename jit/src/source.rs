@@ -37,6 +37,7 @@ pub struct Source {
 /// What an import stands for.
 #[derive(Clone)]
 pub(crate) enum Import {
+    /// A function of the engine, or what stands for its data.
     Func(Handle),
     /// Something that is safe: a function of the host's libm, or null for what is never used.
     Checked(usize),
@@ -118,10 +119,17 @@ impl Source {
 
     /// Finds what each import stands for.
     pub(crate) fn resolve(&self) -> Result<Imports, Error> {
+        self.resolve_by(|declared| self.find(declared))
+    }
+
+    pub(crate) fn resolve_by(
+        &self,
+        mut find: impl FnMut(&SymbolData) -> Result<Option<Import>, Error>,
+    ) -> Result<Imports, Error> {
         let mut used = None;
         let mut imports = Imports::default();
         for (symbol, declared) in self.module.symbols.iter().filter(|(_, declared)| declared.is_import()) {
-            let import = match self.find(declared)? {
+            let import = match find(declared)? {
                 Some(import) => import,
                 None if declared.space == space::SHARED && self.engine.target() == Target::Ptx => {
                     Import::BuiltIn
@@ -153,7 +161,7 @@ impl Source {
         load(Unit { engine: &self.engine, module, text: self.text.as_deref(), id, import: &import })
     }
 
-    fn find(&self, declared: &SymbolData) -> Result<Option<Import>, Error> {
+    pub(crate) fn find(&self, declared: &SymbolData) -> Result<Option<Import>, Error> {
         let import = self.find_named(&declared.name).map_err(|cause| self.refuse(declared, cause))?;
         let signature = match declared.kind {
             SymbolKind::Function { signature, .. } => Some(self.module.signature(signature)),
@@ -235,7 +243,7 @@ fn math_signature(function: MathFunction) -> Signature {
 }
 
 /// The symbols that something refers to. As with any linker, an import that is not among them may be missing.
-fn used_symbols(module: &ir::Module) -> FxHashSet<Symbol> {
+pub(crate) fn used_symbols(module: &ir::Module) -> FxHashSet<Symbol> {
     let mut used: FxHashSet<_> = module.constructors.iter().chain(&module.destructors).copied().collect();
     for declared in module.symbols.values() {
         match &declared.kind {

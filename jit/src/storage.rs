@@ -19,6 +19,7 @@ const LEAST_ALIGN: usize = 16;
 /// Where there are no faults to go by, this many bytes on each side hold a pattern.
 pub const GUARD_SIZE: usize = 64;
 pub const GUARD_BYTE: u8 = 0xa5;
+pub const IS_READ_ONLY: &str = "the buffer is a constant, so it cannot be written";
 
 /// What must be known of plain data in order to copy it to a target.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,12 +38,16 @@ impl Shape {
         }
     }
 
+    pub fn of_bytes(size: usize, align: usize) -> Shape {
+        Shape { align, ..Shape::of::<u8>(size) }
+    }
+
     /// The length of the runs of bytes that are the other way round on a target.
     fn reversed_run(self, order: ByteOrder) -> Option<usize> {
         if (order == ByteOrder::Big) == cfg!(target_endian = "big") { Some(1) } else { self.number_size }
     }
 
-    fn reversed_run_on(self, target: Target) -> Result<usize, Error> {
+    pub fn reversed_run_on(self, target: Target) -> Result<usize, Error> {
         self.reversed_run(target.layout().byte_order).ok_or_else(|| {
             Error::invalid(format!("{target} has the other byte order, so it takes only numbers and arrays"))
         })
@@ -58,6 +63,7 @@ pub struct Storage {
     host_bytes: Box<[AtomicU8]>,
     /// The module whose data it is, if it has no allocation of its own.
     module: Option<Arc<Instance>>,
+    pub is_read_only: bool,
 }
 
 impl Storage {
@@ -84,10 +90,18 @@ impl Storage {
                 ((bytes.as_ptr().expose_provenance() + GUARD_SIZE).next_multiple_of(align) as u64, bytes)
             }
         };
-        Ok(Storage { engine: engine.clone(), address, size, reversed_run, host_bytes, module: None })
+        Ok(Storage {
+            engine: engine.clone(),
+            address,
+            size,
+            reversed_run,
+            host_bytes,
+            module: None,
+            is_read_only: false,
+        })
     }
 
-    /// Data that a module has in a guest.
+    /// Data that a module has.
     pub fn of_module(
         engine: &Engine,
         shape: Shape,
@@ -102,6 +116,7 @@ impl Storage {
             reversed_run,
             host_bytes: Box::default(),
             module: Some(module),
+            is_read_only: false,
         })
     }
 
@@ -115,8 +130,7 @@ impl Storage {
         match self.engine.guest() {
             Some(guest) => guest.read(self.address + offset as u64, bytes),
             None => {
-                let [_, contents, _] = self.host_parts();
-                iter::zip(&mut *bytes, &contents[offset..])
+                iter::zip(&mut *bytes, &self.host_contents()[offset..])
                     .for_each(|(to, from)| *to = from.load(Ordering::Relaxed));
             }
         }
@@ -124,7 +138,7 @@ impl Storage {
     }
 
     pub fn write(&self, offset: usize, bytes: &[u8]) {
-        assert!(offset + bytes.len() <= self.size);
+        assert!(offset + bytes.len() <= self.size && !self.is_read_only);
         let mut bytes = Cow::from(bytes);
         if self.reversed_run > 1 {
             reverse_runs(bytes.to_mut(), self.reversed_run);
@@ -132,8 +146,7 @@ impl Storage {
         match self.engine.guest() {
             Some(guest) => guest.write(self.address + offset as u64, &bytes),
             None => {
-                let [_, contents, _] = self.host_parts();
-                iter::zip(&contents[offset..], &*bytes)
+                iter::zip(&self.host_contents()[offset..], &*bytes)
                     .for_each(|(to, &from)| to.store(from, Ordering::Relaxed));
             }
         }
@@ -146,6 +159,10 @@ impl Storage {
             Kind::Reference { shape, .. } if shape.size > self.size => {
                 Err(format!("expected a buffer of {} bytes, found one of {}", shape.size, self.size))
             }
+            Kind::Reference { is_mutable: true, .. } if self.is_read_only => Err(IS_READ_ONLY.into()),
+            Kind::Reference { shape, .. } if !self.address.is_multiple_of(shape.align as u64) => {
+                Err(format!("expected a buffer that is aligned to {} bytes", shape.align))
+            }
             _ => Ok(()),
         }
     }
@@ -155,19 +172,23 @@ impl Storage {
         if self.host_bytes.is_empty() {
             return Ok(());
         }
-        let [before, _, after] = self.host_parts();
+        let [before, after] = self.host_guards();
         let mend = |guard: &[AtomicU8]| {
             guard.iter().filter(|byte| byte.swap(GUARD_BYTE, Ordering::Relaxed) != GUARD_BYTE).count()
         };
         overrun([mend(before) > 0, mend(after) > 0], self.size)
     }
 
-    /// The guard before the contents, those, and the guard after them.
-    fn host_parts(&self) -> [&[AtomicU8]; 3] {
+    fn host_contents(&self) -> &[AtomicU8] {
+        // SAFETY: the bytes are our own or our module's, and Rust reaches them in no other way.
+        unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(self.address as usize), self.size) }
+    }
+
+    /// The guard before the contents, and the one after them.
+    fn host_guards(&self) -> [&[AtomicU8]; 2] {
         let (before, rest) =
             self.host_bytes.split_at(self.address as usize - self.host_bytes.as_ptr().addr());
-        let (contents, after) = rest.split_at(self.size);
-        [before, contents, after]
+        [before, &rest[self.size..]]
     }
 }
 
@@ -189,7 +210,7 @@ pub fn overrun(has_changed: [bool; 2], size: usize) -> Result<(), Error> {
     Err(Error::Trap(Trap::fault(format!("a store went {side} of a buffer of {size} bytes"), 0)))
 }
 
-fn reverse_runs(bytes: &mut [u8], run: usize) {
+pub fn reverse_runs(bytes: &mut [u8], run: usize) {
     if run > 1 {
         bytes.chunks_mut(run).for_each(<[u8]>::reverse);
     }

@@ -58,6 +58,11 @@ impl Target {
         !matches!(self, Target::X86_64 | Target::Interpreter)
     }
 
+    /// The bytes that a pointer takes in its memory.
+    pub fn pointer_size(self) -> usize {
+        self.layout().address_type().bytes() as usize
+    }
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Target::X86_64 => "x86_64",

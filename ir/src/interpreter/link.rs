@@ -195,6 +195,13 @@ impl Linker {
         self.addresses.function(index)
     }
 
+    pub(super) fn redirect(&mut self, name: &str, target: u64, memory: &mut Memory) {
+        let callee = self.callee_at(target).expect("a function is there").clone();
+        let id = *self.shared.entry(name.into()).or_insert_with(|| self.bindings.push(Binding::default()));
+        let address = self.set_callee(id, callee);
+        self.define(id, address, Definer::Module, memory);
+    }
+
     fn define(&mut self, id: BindingId, address: u64, definer: Definer, memory: &mut Memory) {
         let binding = &mut self.bindings[id];
         binding.address = Some(address);

@@ -120,6 +120,11 @@ impl Interpreter {
         self.linker.load(module, host, &mut self.memory)
     }
 
+    /// Defines a name as the function that is now at an address, as if a module had.
+    pub fn redirect(&mut self, name: &str, target: u64) {
+        self.linker.redirect(name, target, &mut self.memory);
+    }
+
     /// Fails if a loaded module has an import that is not weak and that nothing defines yet.
     pub fn require_imports(&self, module: &Module) -> Result<(), Error> {
         self.linker.require_imports(module)

@@ -10,7 +10,7 @@ mod print;
 pub use names::symbol_name;
 pub use number::parse_literal;
 pub use parse::parse;
-pub use print::{print, print_function};
+pub use print::{print, print_function, print_signature};
 
 /// The version of the format that the printer writes, and the newest that the parser reads.
 const VERSION: u32 = 1;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use sedge_ir::{self as ir, CallHints, InstData, IntrinsicName, Symbol};
 
 use super::handles::List;
-use super::{Builder, Operand, Operands, State, Value, declare};
+use super::{Builder, Operand, Operands, State, Value};
 use crate::definition::Draft;
 use crate::handle::Handle;
 use crate::{Func, Signature, Target, Type};
@@ -118,7 +118,7 @@ impl State {
             self.ir.fail(format!("@{} belongs to another engine", function.name()));
         }
         *self.symbols_by_address.entry(Arc::as_ptr(function).addr()).or_insert_with(|| {
-            let symbol = declare(&mut self.module, function);
+            let symbol = function.declare_in(&mut self.module);
             self.callees.push((symbol, function.clone()));
             symbol
         })

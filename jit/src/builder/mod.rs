@@ -28,9 +28,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sedge_ir::{self as ir, Constant, Linkage, Symbol, SymbolData, SymbolKind};
+use sedge_ir::{self as ir, Constant, Symbol};
 
-use crate::callable::Callable;
 use crate::handle::Handle;
 use crate::{Type, Val, types};
 use handles::OperandKind;
@@ -64,7 +63,7 @@ impl Builder {
     pub(crate) fn new(function: Handle) -> Builder {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let mut module = ir::Module::default();
-        declare(&mut module, &function);
+        function.declare_in(&mut module);
         let state = State {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             ir: ir::builder::Builder::new(&function.signature.0),
@@ -141,17 +140,6 @@ impl fmt::Debug for Builder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Builder").field(&self.state.borrow().function.name()).finish()
     }
-}
-
-fn declare(module: &mut ir::Module, function: &Callable) -> Symbol {
-    let kind = SymbolKind::Function { signature: module.intern(&function.signature.0), body: None };
-    module.symbols.push(SymbolData {
-        name: function.name().into(),
-        linkage: Linkage::Global,
-        kind,
-        space: ir::space::GENERIC,
-        text_offset: 0,
-    })
 }
 
 /// Turns what the embedder hands us into the IR's values.

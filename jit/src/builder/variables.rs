@@ -1,4 +1,4 @@
-//! Mutable variables and globals.
+//! Mutable variables, globals and data.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use sedge_ir::{self as ir, InstData};
 
 use super::{Builder, Operand, Value};
 use crate::types::{F32, F64, I32, I64, PTR};
-use crate::{Global, Scalar, Type};
+use crate::{Data, Global, Scalar, Type};
 
 /// A mutable variable of one function. It lives in registers where it can.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,6 +53,14 @@ impl Builder {
     /// Gives a variable a new value.
     pub fn set(&self, variable: impl Variable, value: impl Into<Operand>) {
         variable.write(self, value.into());
+    }
+
+    /// A pointer to the first byte of some data, which this definition then keeps alive.
+    pub fn data_address(&self, data: &Data) -> Value {
+        self.value(|s| {
+            s.import(&data.callable);
+            s.ir.bits(PTR.0, data.address())
+        })
     }
 }
 

@@ -4,7 +4,7 @@ mod background;
 mod install;
 mod lazy;
 mod prepare;
-mod turn;
+pub(crate) mod turn;
 
 use std::fmt;
 use std::slice;
@@ -15,6 +15,7 @@ use rustc_hash::FxHashSet;
 use sedge_ir::{self as ir, Symbol};
 
 pub use self::background::{Pending, Queue};
+pub use self::install::switch_to;
 pub use self::lazy::{Lazy, fill};
 pub use self::turn::Dependent;
 use crate::callable::Callable;

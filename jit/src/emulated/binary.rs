@@ -112,6 +112,6 @@ fn kind_of(image: &Image, symbol: &PlacedSymbol) -> ExportKind {
     let is_in_code = image.segments.iter().any(|it| it.permissions.execute && it.contains(symbol.address));
     match is_in_code && symbol.kind != SymbolKind::Data {
         true => ExportKind::Untyped,
-        false => ExportKind::Data { size: symbol.size.into() },
+        false => ExportKind::Data { size: symbol.size.into(), is_constant: false },
     }
 }

@@ -24,6 +24,7 @@ mod variadic;
 use std::cell::{OnceCell, RefCell};
 use std::mem;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use parking_lot::ReentrantMutex;
@@ -118,6 +119,10 @@ impl Guest for Emulated {
             site.body.store(body, Ordering::Relaxed);
             Ok(())
         })
+    }
+
+    fn address(&self, function: &Arc<Callable>) -> Result<u64, Error> {
+        self.with_space(|space| space.entry(function)).map(u64::from)
     }
 
     fn call(&self, callable: &Callable, cells: &mut [Cell]) -> Result<(), Error> {

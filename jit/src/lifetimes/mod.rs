@@ -68,11 +68,10 @@ impl Lifetimes {
 
     /// Takes a function whose last handle has gone.
     pub fn let_go(&self, function: Arc<Callable>) {
-        if let Some(mut last) = self.release(function) {
-            last.take_pointees().into_iter().for_each(|pointee| drop(self.release(pointee)));
-            if let Body::Shared(instance, _) = mem::take(last.body.get_mut()) {
-                self.release_shared(instance);
-            }
+        if let Some(mut last) = self.release(function)
+            && let Body::Shared(instance, _) = mem::take(last.body.get_mut())
+        {
+            self.release_shared(instance);
         }
         self.held.fetch_sub(1, Ordering::SeqCst);
         self.tidy();

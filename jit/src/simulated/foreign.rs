@@ -39,7 +39,9 @@ impl Simulated {
         let export = |(name, symbol): (&str, ptx::Symbol)| {
             let kind = match symbol.space {
                 None => ExportKind::Untyped,
-                Some(Space::Global | Space::Constant) => ExportKind::Data { size: symbol.bytes },
+                Some(Space::Global | Space::Constant) => {
+                    ExportKind::Data { size: symbol.bytes, is_constant: false }
+                }
                 Some(_) => ExportKind::PerLaunch,
             };
             (name.into(), Export { kind, address: Some(symbol.address as usize), id: 0, text_offset: None })

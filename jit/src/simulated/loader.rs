@@ -117,15 +117,19 @@ impl Simulated {
 impl Simulated {
     /// `None` for what is built in, and goes by its name.
     pub(super) fn import_address(&self, import: &Import) -> Result<Option<u64>, Error> {
-        let callable = match import {
-            Import::Func(callable) => callable,
-            Import::Checked(address) | Import::Unchecked(address) => return Ok(Some(*address as u64)),
-            Import::BuiltIn => return Ok(None),
-        };
-        let Kind::Closure(_) = callable.kind else { return Ok(Some(self.code_address(callable))) };
+        match import {
+            Import::Func(callable) => self.entry(callable).map(Some),
+            Import::Checked(address) | Import::Unchecked(address) => Ok(Some(*address as u64)),
+            Import::BuiltIn => Ok(None),
+        }
+    }
+
+    /// Where the device calls a function.
+    pub(super) fn entry(&self, callable: &Arc<Callable>) -> Result<u64, Error> {
+        let Kind::Closure(_) = callable.kind else { return Ok(self.code_address(callable)) };
         let gate = Gate::Closure(Arc::downgrade(callable));
         let open = || self.open_with_thunk(&callable.engine, callable.name(), &callable.signature.0, gate);
-        Ok(Some(get_or_try_init(&callable.site::<Site>().entry, open)?.0))
+        Ok(get_or_try_init(&callable.site::<Site>().entry, open)?.0)
     }
 
     /// Where the device calls a function that is not a closure.

@@ -140,6 +140,10 @@ impl Guest for Simulated {
         Ok(())
     }
 
+    fn address(&self, function: &Arc<Callable>) -> Result<u64, Error> {
+        self.entry(function)
+    }
+
     fn call(&self, callable: &Callable, cells: &mut [Cell]) -> Result<(), Error> {
         let mut budget = callable.engine.0.options.budget.unwrap_or(DEFAULT_BUDGET);
         self.call_within(callable, cells, &mut budget)?.into_result()

@@ -4,6 +4,7 @@ mod buffers;
 mod building;
 mod calls;
 mod control;
+mod data;
 mod definitions;
 mod emulated;
 mod foreign;
@@ -13,6 +14,7 @@ mod lifetimes;
 mod modules;
 #[cfg(target_arch = "x86_64")]
 mod native;
+mod scope;
 mod speculation;
 mod spu;
 mod verify;

@@ -25,6 +25,11 @@ pub fn print_function(module: &Module, definition: Definition<'_>) -> String {
     fmt::from_fn(|f| body::write_function(f, &printer, definition)).to_string()
 }
 
+/// A signature as an import states it.
+pub fn print_signature(whole: &Signature) -> impl Display {
+    signature(whole, false)
+}
+
 struct Printer<'m> {
     module: &'m Module,
     new_names: SecondaryMap<Symbol, Option<String>>,
