@@ -14,21 +14,9 @@ pub struct Dominance {
 impl Dominance {
     /// Every edge must lead to a block of the function.
     pub fn compute(&mut self, function: &Function) {
-        self.successors.clear();
-        for block in function.blocks() {
-            let edges = function.terminator(block).into_iter().flat_map(|inst| function.edges(inst));
-            self.successors.push(edges.map(|edge| edge.block.as_u32()));
-        }
+        list_successors(function, &mut self.successors);
         self.predecessors.reverse_of(&self.successors);
         self.dominators.compute(&self.successors, &self.predecessors);
-    }
-
-    pub fn predecessors(&self) -> &Graph {
-        &self.predecessors
-    }
-
-    pub fn dominators(&self) -> &Dominators {
-        &self.dominators
     }
 
     /// Whether a definition in `home` serves a use in `block`. `use_is_first` orders the two if they
@@ -41,5 +29,14 @@ impl Dominance {
             self.dominators.dominates(home.as_u32(), block.as_u32())
         };
         is_dominated || !self.dominators.search().is_reachable(block.as_u32())
+    }
+}
+
+/// Makes a graph that of a function's blocks.
+pub fn list_successors(function: &Function, successors: &mut Graph) {
+    successors.clear();
+    for block in function.blocks() {
+        let edges = function.terminator(block).into_iter().flat_map(|inst| function.edges(inst));
+        successors.push(edges.map(|edge| edge.block.as_u32()));
     }
 }

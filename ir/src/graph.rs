@@ -17,7 +17,8 @@ impl Graph {
 
     /// Adds the next node.
     pub fn push(&mut self, successors: impl IntoIterator<Item = u32>) {
-        self.targets.extend(successors);
+        // Nested iterators are much faster when they drive the loop.
+        successors.into_iter().for_each(|target| self.targets.push(target));
         self.ends.push(self.targets.len() as u32);
     }
 

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::flow::Flow;
 use crate::builder::Builder;
 use crate::{Block, Constant, Edge, EdgeTableData, Function, Inst, InstData, Signature, Slot, TrapCode};
-use crate::{Type, Value, ValueList};
+use crate::{Value, ValueList};
 
 pub(super) struct Copier<'s> {
     source: &'s Function,
@@ -103,11 +103,15 @@ impl<'s> Copier<'s> {
 
     /// Adds `data` in the place of an instruction with the same result types.
     pub fn append(&mut self, builder: &mut Builder, inst: Inst, data: InstData) -> Inst {
-        let types: SmallVec<[Type; 4]> =
-            self.source.results(inst).map(|value| self.source.ty(value)).collect();
-        let image = builder.append(data, &types);
-        for (result, new) in self.source.results(inst).zip(builder.function().results(image)) {
-            self.define(result, new);
+        let results = self.source.results(inst);
+        let image = match results.len() {
+            0 => return builder.append(data, &[]),
+            1 => builder.append(data, &[self.source.ty(self.source.result(inst))]),
+            _ => builder.append(data, &results.map(|result| self.source.ty(result)).collect::<Vec<_>>()),
+        };
+        let first = builder.function().result(image).index();
+        for (index, result) in self.source.results(inst).enumerate() {
+            self.define(result, Value::new(first + index));
         }
         image
     }

@@ -1,8 +1,11 @@
 //! The reachable blocks of a function, in an order in which definitions come before their uses.
 
+use std::cell::OnceCell;
+
 use cranelift_entity::EntityRef;
 
-use crate::dominance::Dominance;
+use crate::dominance::list_successors;
+use crate::graph::{DepthFirst, Dominators, Graph};
 use crate::{Block, Function, Inst, Value};
 
 const UNREACHABLE: u32 = u32::MAX;
@@ -12,20 +15,27 @@ pub(super) struct Flow {
     pub order: Vec<Block>,
     /// Each block's index in `order`.
     ranks: Vec<u32>,
-    dominance: Dominance,
+    successors: Graph,
+    predecessors: Graph,
+    dominators: OnceCell<Dominators>,
 }
 
 impl Flow {
     pub fn of(function: &Function) -> Flow {
-        let mut dominance = Dominance::default();
-        dominance.compute(function);
-        let order: Vec<_> =
-            dominance.dominators().search().reverse_postorder().map(Block::from_u32).collect();
+        let (mut successors, mut search) = (Graph::default(), DepthFirst::default());
+        list_successors(function, &mut successors);
+        search.compute(&successors);
+        let order: Vec<_> = search.reverse_postorder().map(Block::from_u32).collect();
+        let mut reversed = Vec::new();
+        for source in search.reverse_postorder() {
+            reversed.extend(successors.targets(source).iter().map(|&target| (target, source)));
+        }
+        let predecessors = Graph::from_edges(function.block_count(), &reversed);
         let mut ranks = vec![UNREACHABLE; function.block_count()];
         for (block, rank) in order.iter().zip(0..) {
             ranks[block.index()] = rank;
         }
-        Flow { order, ranks, dominance }
+        Flow { order, ranks, successors, predecessors, dominators: OnceCell::new() }
     }
 
     pub fn is_reachable(&self, block: Block) -> bool {
@@ -33,13 +43,17 @@ impl Flow {
     }
 
     pub fn dominates(&self, a: Block, b: Block) -> bool {
-        self.dominance.dominators().dominates(a.as_u32(), b.as_u32())
+        let dominators = self.dominators.get_or_init(|| {
+            let mut dominators = Dominators::default();
+            dominators.compute(&self.successors, &self.predecessors);
+            dominators
+        });
+        dominators.dominates(a.as_u32(), b.as_u32())
     }
 
     /// The reachable blocks that lead to a block, once for each edge.
-    pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> {
-        let all = self.dominance.predecessors().targets(block.as_u32());
-        all.iter().map(|&source| Block::from_u32(source)).filter(|&source| self.is_reachable(source))
+    pub fn predecessors(&self, block: Block) -> impl ExactSizeIterator<Item = Block> {
+        self.predecessors.targets(block.as_u32()).iter().map(|&source| Block::from_u32(source))
     }
 
     /// Whether an edge between reachable blocks goes against the order.

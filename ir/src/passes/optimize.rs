@@ -4,6 +4,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::constants::direct_callee;
+use super::flow::Flow;
 use super::inline::{Callee, inline_calls};
 use super::promote::promote_slots;
 use super::simplify::simplify;
@@ -13,7 +14,7 @@ use crate::{
     Address, Constant, DataItem, DataLayout, Function, InstData, Module, Symbol, SymbolKind, ValueDef,
 };
 
-/// Promoting one slot can free another, whose address it held. This is how often we look.
+/// Inlining a call, or promoting a slot that held an address, can free other slots. This is how often we look.
 const MAX_ROUNDS: usize = 3;
 
 /// Inlines small and marked functions, promotes slots to values, folds constants, and removes redundant loads
@@ -23,9 +24,9 @@ pub fn optimize(module: &mut Module, layout: DataLayout, is_marked: impl Fn(Symb
     let mut callees = FxHashMap::default();
     for symbol in calls.callees_first {
         let Some(mut function) = module.body_mut(symbol).map(std::mem::take) else { continue };
-        inline_calls(&mut function, layout, |symbol| callees.get(&symbol));
         let keeps_blocks = labelled.contains(&symbol) || uses_block_addresses(&function);
-        clean(&mut function, module, layout, if keeps_blocks { Numbering::Keep } else { Numbering::Compact });
+        let numbering = if keeps_blocks { Numbering::Keep } else { Numbering::Compact };
+        clean(&mut function, module, &callees, layout, numbering);
         *module.body_mut(symbol).expect("the function is defined") = function;
         if calls.is_called[symbol.index()] {
             callees
@@ -34,18 +35,38 @@ pub fn optimize(module: &mut Module, layout: DataLayout, is_marked: impl Fn(Symb
     }
 }
 
-fn clean(function: &mut Function, module: &Module, layout: DataLayout, numbering: Numbering) {
+fn clean(
+    function: &mut Function,
+    module: &Module,
+    callees: &FxHashMap<Symbol, Callee>,
+    layout: DataLayout,
+    numbering: Numbering,
+) {
+    resolve_sizes(function, layout);
+    // Promotion comes first, since it leaves the other passes much less to read.
+    let mut flow = Flow::of(function);
+    promote_slots(function, &flow, layout);
+    if inline_calls(function, layout, |symbol| callees.get(&symbol)) {
+        flow = Flow::of(function);
+    }
+    for rounds_left in (0..MAX_ROUNDS).rev() {
+        simplify(function, &flow, module, layout);
+        sweep(function, numbering);
+        if rounds_left == 0 || function.slots.is_empty() {
+            break;
+        }
+        flow = Flow::of(function);
+        if !promote_slots(function, &flow, layout) {
+            break;
+        }
+    }
+}
+
+fn resolve_sizes(function: &mut Function, layout: DataLayout) {
     for value in function.values.values_mut() {
         if let ValueDef::Constant(Constant::SizeOf(ty)) = value.def {
             value.def = ValueDef::Constant(Constant::Bits(layout.size_of(ty).into()));
         }
-    }
-    for round in 0..MAX_ROUNDS {
-        if !promote_slots(function, layout) && round > 0 {
-            break;
-        }
-        simplify(function, module, layout);
-        sweep(function, numbering);
     }
 }
 

@@ -1,8 +1,8 @@
-//! Long functions and deep call chains, on a small stack.
+//! Long functions and deep call chains, and the limits that keep the work on them in bounds.
 
 use sedge_ir::passes::{charge_fuel, spill_references};
 
-use crate::{LAYOUT, bodies, count, optimized, outline, verified};
+use crate::{LAYOUT, bodies, count, load, optimized, outline, verified};
 
 const LENGTH: usize = 2000;
 const STACK_BYTES: usize = 128 << 10;
@@ -38,4 +38,19 @@ fn a_long_chain_of_derived_pointers_costs_the_same_at_each_call() {
         assert_eq!(f.slots[roots.slot].count, 1);
         assert_eq!(count(&verified(module, LAYOUT), "ptradd"), 2 * LENGTH);
     });
+}
+
+#[test]
+fn too_many_references_across_too_many_calls_are_refused() {
+    // The square of this is just past the limit.
+    const COUNT: usize = 4097;
+    let lines = |line: fn(usize) -> String| (0..COUNT).map(line).collect::<String>();
+    let mut module = load(&format!(
+        "import func @g()\nfunc @f(%p: ptr) {{\n{}{}{}ret\n}}",
+        lines(|n| format!("%r{n} = load ptr64 %p\n")),
+        lines(|_| "call @g()\n".into()),
+        lines(|n| format!("store ptr64 %r{n}, %p\n")),
+    ));
+    let error = spill_references(bodies(&mut module).next().unwrap(), LAYOUT).unwrap_err();
+    assert!(error.cause.contains("more than 16777216 calls and edges"), "{error}");
 }

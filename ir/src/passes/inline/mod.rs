@@ -68,7 +68,7 @@ impl Callee {
             InstData::Call { hints, .. } => hints,
             _ => return sig == self.sig,
         };
-        // Two calls in a row that both free their frames take no stack, and might once they were merged.
+        // Two such calls in a row take no stack, but the one that they would become is no longer last in its block.
         let loses_tail_call = hints.may_tail && self.ends_with_call;
         sig == self.sig && !hints.returns_twice && !loses_tail_call && (self.is_marked || !hints.cold)
     }
@@ -138,21 +138,23 @@ pub(super) fn inline_calls<'c>(
         let (symbol, sig) = direct_callee(source, source.inst(inst))?;
         find(symbol).filter(|callee| callee.suits(source.inst(inst), sig))
     };
-    if !source.all_insts().any(|inst| callee_of(inst).is_some()) {
-        return false;
-    }
     let mut code_room = GROWTH_FACTOR * source.inst_count() + GROWTH_ALLOWANCE;
     let frame_limit = MAX_SLOT_BYTES.saturating_sub(frame_bytes(source.slots.values().copied(), layout));
     let mut frame_room = FRAME_GROWTH_BYTES.min(frame_limit);
-    let mut has_inlined = false;
-    *function = splice::splice(source, |inst| {
-        let callee = callee_of(inst)?;
-        (code_room, frame_room) =
-            (code_room.checked_sub(callee.size)?, frame_room.checked_sub(callee.frame_bytes)?);
-        has_inlined = true;
-        Some(callee)
-    });
-    has_inlined
+    let mut chosen = FxHashMap::default();
+    for inst in source.all_insts() {
+        if let Some(callee) =
+            callee_of(inst).filter(|callee| callee.size <= code_room && callee.frame_bytes <= frame_room)
+        {
+            code_room -= callee.size;
+            frame_room -= callee.frame_bytes;
+            chosen.insert(inst, callee);
+        }
+    }
+    if !chosen.is_empty() {
+        *function = splice::splice(source, &chosen);
+    }
+    !chosen.is_empty()
 }
 
 /// Whether a body means something else inside another function, or twice in one.

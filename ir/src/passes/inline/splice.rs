@@ -1,5 +1,6 @@
 //! Puts a callee's body in the place of a call.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Callee, struct_copy};
@@ -10,14 +11,14 @@ use crate::{
     Access, Align, Block, BulkOp, CallHints, Edge, Function, Inst, InstData, Origin, Param, Type, Value,
 };
 
-/// Copies a function. `choose` is asked about each reachable instruction, and gives the callee to inline there.
-pub(super) fn splice<'c>(source: &Function, mut choose: impl FnMut(Inst) -> Option<&'c Callee>) -> Function {
+/// Copies a function, with each chosen call's callee in its place.
+pub(super) fn splice(source: &Function, chosen: &FxHashMap<Inst, &Callee>) -> Function {
     let flow = Flow::of(source);
     let (mut copier, mut builder) = Copier::mirroring(source, &flow);
     for &block in &flow.order {
         builder.enter(block);
         for &inst in source.insts(block) {
-            let Some(callee) = choose(inst) else {
+            let Some(&callee) = chosen.get(&inst) else {
                 copier.inst(&mut builder, inst);
                 continue;
             };

@@ -18,18 +18,17 @@ use crate::{Access, BulkOp, ConvertOp, DataLayout, Function, Inst, InstData, Slo
 use cells::Cell;
 use survey::{Place, Survey};
 
-/// Tells whether any slot was promoted. It then stays, unused.
-pub(super) fn promote_slots(function: &mut Function, layout: DataLayout) -> bool {
+/// Tells whether any slot was promoted. It then stays, unused. The flow stays as it was.
+pub(super) fn promote_slots(function: &mut Function, flow: &Flow, layout: DataLayout) -> bool {
     let source = &*function;
     if source.slots.is_empty() {
         return false;
     }
-    let flow = Flow::of(source);
-    let survey = Survey::of(source, &flow, layout);
+    let survey = Survey::of(source, flow, layout);
     if survey.slots.values().all(Option::is_none) {
         return false;
     }
-    let (copier, mut builder) = Copier::mirroring(source, &flow);
+    let (copier, mut builder) = Copier::mirroring(source, flow);
     let mut first_variables = PrimaryMap::new();
     let mut variables = Vec::new();
     for cells in survey.slots.values() {

@@ -12,6 +12,8 @@ use crate::{BulkOp, Constant, DataLayout, Function, Inst, InstData, Slot, Type, 
 
 /// The largest copy or fill that is taken apart.
 const MAX_BULK_BYTES: u64 = 128;
+/// At worst each cell needs an argument on each edge to a join. This bounds their product.
+const MAX_ARGUMENTS: usize = 1 << 24;
 
 #[derive(Clone, Copy)]
 pub(super) struct Place {
@@ -53,6 +55,7 @@ impl Survey {
         surveyor.share_cells();
         surveyor.cover_ranges();
         surveyor.keep_mismatched_sources();
+        surveyor.keep_what_is_too_much(flow);
         surveyor.survey
     }
 }
@@ -193,6 +196,16 @@ impl Surveyor<'_> {
             {
                 self.survey.slots[from.slot] = None;
             }
+        }
+    }
+
+    fn keep_what_is_too_much(&mut self, flow: &Flow) {
+        let edge_counts = flow.order.iter().map(|&block| flow.predecessors(block).len());
+        let edges_to_joins: usize = edge_counts.filter(|&count| count > 1).sum();
+        let mut room = MAX_ARGUMENTS / edges_to_joins.max(1);
+        for slot in self.survey.slots.values_mut() {
+            slot.take_if(|cells| cells.all().len() > room);
+            room -= slot.as_ref().map_or(0, |cells| cells.all().len());
         }
     }
 }

@@ -19,8 +19,7 @@ use loads::{Contents, Memory};
 use shortcuts::Shortcuts;
 
 /// `module` says which symbols are distinct. It need not hold the function.
-pub(super) fn simplify(function: &mut Function, module: &Module, layout: DataLayout) {
-    let flow = Flow::of(function);
+pub(super) fn simplify(function: &mut Function, flow: &Flow, module: &Module, layout: DataLayout) {
     let mut simplifier = Simplifier {
         layout,
         equals: SecondaryMap::with_capacity(function.values.len()),
@@ -28,11 +27,11 @@ pub(super) fn simplify(function: &mut Function, module: &Module, layout: DataLay
         arguments: vec![Arguments::None; function.values.len()],
         arrivals: vec![None; function.block_count()],
         memory: Memory::new(module, layout),
-        shortcuts: Shortcuts::find(function, &flow, layout),
+        shortcuts: Shortcuts::find(function, flow, layout),
         function,
     };
     simplifier.share_literals();
-    simplifier.distrust_loops(&flow);
+    simplifier.distrust_loops(flow);
     simplifier.arrivals[Function::ENTRY.index()] = Some(Contents::default());
     for &block in &flow.order {
         let contents = simplifier.arrivals[block.index()].take();
