@@ -225,6 +225,10 @@ impl InstData {
             || matches!(self, Return { .. } | TailCall { .. } | EhReturn { .. } | Trap { .. })
     }
 
+    pub fn returns_twice(&self) -> bool {
+        matches!(self, InstData::Call { hints, .. } if hints.returns_twice)
+    }
+
     /// Visits the operands that are stored in the instruction itself, and not in a list.
     pub(crate) fn visit_inline_operands(&mut self, mut visit: impl FnMut(&mut Value)) {
         use InstData::*;

@@ -226,7 +226,11 @@ fn what_cannot_be_updated_is_refused_at_its_call() {
     ];
     for (statements, cause) in cases {
         let mut module = load(&format!(
-            "{IMPORTS}\nfunc @f(%a: ptr64, %b: ptr64, %c: i1) -> ptr64 {{\n{statements}\ncall @collect(null, 0) !9\nret %q\n}}"
+            "{IMPORTS}\nfunc @f(%a: ptr64, %b: ptr64, %c: i1) -> ptr64 {{
+                {statements}
+                call @collect(null, 0) !9
+                ret %q
+            }}"
         ));
         let error = spill_references(bodies(&mut module).next().unwrap(), LAYOUT).unwrap_err();
         assert!(error.cause.contains(cause) && error.position == 9, "{error:?}");

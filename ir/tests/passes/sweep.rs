@@ -112,7 +112,12 @@ fn a_constant_condition_skips_its_test() {
 
 #[test]
 fn empty_blocks_are_bypassed_but_an_empty_loop_stays() {
-    let statements = "%c = trunc i32 %x to i1\nbranch %c, a, spin\na:\njump b\nspin:\njump spin\nb:\nswitch i32 %x, c, [1: d]\nc:\njump d\nd:";
+    let statements = "%c = trunc i32 %x to i1\nbranch %c, a, spin
+        a:\njump b
+        spin:\njump spin
+        b:\nswitch i32 %x, c, [1: d]
+        c:\njump d
+        d:";
     assert_eq!(outline_of(statements), "trunc branch | switch | ret | jump");
 }
 

@@ -140,8 +140,7 @@ impl Surveyor<'_> {
     /// stores at the start of the entry block surely come before any such call.
     fn keep_what_a_second_return_reads(&mut self, flow: &Flow) {
         let function = self.function;
-        let returns_twice =
-            |inst| matches!(function.inst(inst), InstData::Call { hints, .. } if hints.returns_twice);
+        let returns_twice = |inst| function.inst(inst).returns_twice();
         let Some(first) = flow.insts(function).position(returns_twice) else { return };
         for inst in flow.insts(function).skip(first.min(function.insts(Function::ENTRY).len())) {
             if let InstData::Store { address, .. } | InstData::Bulk { destination: address, .. } =

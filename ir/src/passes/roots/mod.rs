@@ -18,7 +18,7 @@ use cranelift_entity::EntityRef;
 
 use super::flow::Flow;
 use crate::graph::Graph;
-use crate::{DataLayout, Error, Function, Inst, InstData, Slot, Type, Value};
+use crate::{DataLayout, Error, Function, Inst, Slot, Type, Value};
 use bases::{Kind, classify};
 use liveness::{Life, Liveness};
 
@@ -65,7 +65,7 @@ pub fn spill_references(function: &mut Function, layout: DataLayout) -> Result<O
     if lives.is_empty() {
         return Ok(None);
     }
-    let returns_twice = |&call: &u32| matches!(source.inst(liveness.call(call)), InstData::Call { hints, .. } if hints.returns_twice);
+    let returns_twice = |&call: &u32| source.inst(liveness.call(call)).returns_twice();
     for life in lives.extract_if(.., |life| life.calls.iter().any(returns_twice)) {
         plan.homes[life.value.index()] = Home::Word(plan.add_word());
     }
