@@ -263,3 +263,30 @@ fn an_optimizing_engine_cleans_up_naive_code_and_inlines_small_functions() {
         assert_eq!(work, [10, 2], "{target}");
     }
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_clean_up_covers_the_loop_of_an_inlined_callee() {
+    let engine = Engine::new(Target::HOST).unwrap();
+    let spin = define::<fn(u32)>(&engine, |b| {
+        let (again, turns) = (b.block(), b.var(b.param(0)));
+        b.mark_inline();
+        b.jump(again);
+        b.enter(again);
+        b.set(turns, b.add(b.get(turns), 1));
+        b.jump(again);
+    });
+    let owner = define::<fn(u32) -> u32>(&engine, |b| {
+        let cleanup = b.block();
+        b.call_with_cleanup(&spin, b.param(0), cleanup);
+        b.ret(0);
+        b.enter(cleanup);
+        b.ret(b.param(0));
+    });
+    // A deadline that passes before the loop is reached ends the call there.
+    let attempt = |milliseconds| {
+        let _deadline = sedge::Deadline::after(std::time::Duration::from_millis(milliseconds)).unwrap();
+        owner.call(7).ok()
+    };
+    assert_eq!([5, 100, 5000].into_iter().find_map(attempt), Some(7));
+}
