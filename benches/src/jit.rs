@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sedge::{Target, Val, types};
+use sedge::{Options, Target, Val, types};
 use sedge_ir::Module;
 
 use crate::cranelift::Linked;
@@ -22,14 +22,8 @@ impl Engine {
     /// The module must have passed the verifier, and its imports must be what it declares.
     pub unsafe fn load(self, module: &Arc<Module>) -> Loaded {
         match self {
-            Engine::Sedge => {
-                let engine = sedge::Engine::new(Target::HOST).expect("the host has a back end");
-                // SAFETY: the caller promises it, and vouches for each call when it is made.
-                let defined = unsafe {
-                    sedge::internals::source(&engine, Arc::clone(module)).import_process().define_unchecked()
-                };
-                Loaded::Sedge(defined.expect("Sedge compiles the module"))
-            }
+            // SAFETY: the caller promises it. Cranelift's code does not check for interrupts either.
+            Engine::Sedge => unsafe { Loaded::in_sedge(Options::default().interruptible(false), module) },
             Engine::Cranelift => Loaded::Cranelift(Box::new(Linked::new(module))),
         }
     }
@@ -41,10 +35,21 @@ pub enum Loaded {
 }
 
 impl Loaded {
+    /// # Safety
+    /// As for [`Engine::load`].
+    pub unsafe fn in_sedge(options: Options, module: &Arc<Module>) -> Loaded {
+        let engine = sedge::Engine::with_options(Target::HOST, options).expect("the host has a back end");
+        // SAFETY: the caller promises it, and vouches for each call when it is made.
+        let defined = unsafe {
+            sedge::internals::source(&engine, Arc::clone(module)).import_process().define_unchecked()
+        };
+        Loaded::Sedge(defined.expect("Sedge compiles the module"))
+    }
+
     /// Calls an exported function. The high half of an `i32` result is unspecified.
     ///
     /// # Safety
-    /// The function must take up to seven `i32`, `i64` or `ptr`, give an `i32` or an `i64`, and be sound
+    /// The function must take up to seven `i32`, `i64` or `ptr`, give at most one of them, and be sound
     /// to call with these arguments.
     pub unsafe fn call(&self, name: &str, args: &[u64]) -> u64 {
         // SAFETY: the caller promises it.
@@ -70,7 +75,9 @@ unsafe fn call_sedge(module: &sedge::Module, name: &str, args: &[u64]) -> u64 {
     match results.expect("the function does not trap")[..] {
         [Val::I32(result)] => result as u64,
         [Val::I64(result)] => result as u64,
-        _ => panic!("@{name} does not give one integer"),
+        [Val::Ptr(result)] => result,
+        [] => 0,
+        _ => panic!("@{name} gives more than one word"),
     }
 }
 

@@ -1,5 +1,6 @@
 //! What the back end is asked for, and what it gives back.
 
+use gimli::write::CallFrameInstruction;
 use sedge_ir::{Align, Block, Inst, Origin, Symbol};
 
 use crate::Routine;
@@ -33,6 +34,10 @@ pub struct JitOptions {
     pub polls: bool,
     /// Whether one callee-saved register is left to the intrinsics `context.get` and `context.set`.
     pub pins_context: bool,
+    /// Whether to fill in [`Code::unwind_steps`].
+    pub describes_frames: bool,
+    /// Whether to fill in [`Code::positions`].
+    pub describes_positions: bool,
 }
 
 /// A function's machine code, followed by its constants and jump tables. It refers to itself only by distances.
@@ -55,6 +60,11 @@ pub struct Code {
     pub sites: Vec<Site>,
     /// Where each of the IR's stack slots is during those calls, by its number. Empty if there are none.
     pub slots: Vec<SlotPlace>,
+    /// How the way to the caller changes at each offset, starting from [`Machine::unwind_entry`](crate::Machine::unwind_entry).
+    /// Code for an object file has them too.
+    pub unwind_steps: Vec<(u32, CallFrameInstruction)>,
+    /// Rising offsets, each with the position of the code from there on. No position is zero.
+    pub positions: Vec<(u32, u32)>,
 }
 
 impl Code {

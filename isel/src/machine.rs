@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use gimli::write::CommonInformationEntry;
 use sedge_ir::DataLayout;
 
 use crate::compiler::{Passes, Pipeline};
@@ -35,6 +36,11 @@ impl Machine {
             Machine::Spu(_) => spu::SHAPE.layout,
             Machine::Ptx => ptx::SHAPE.layout,
         }
+    }
+
+    /// How to find a function's caller from its first instruction, if the back end makes unwind steps.
+    pub fn unwind_entry(self) -> Option<CommonInformationEntry> {
+        matches!(self, Machine::X86_64(_)).then(x86_64::emit::unwind_entry)
     }
 
     pub(crate) fn pipeline(self, environment: Environment) -> Box<dyn Pipeline> {

@@ -183,7 +183,7 @@ impl Callable {
         self.engine.compilers()?;
         match &self.kind {
             Kind::Declared => {
-                let make = || Stub::new(&self.slot).map_err(Error::from_link);
+                let make = || crate::native::stub(&self.engine, &self.slot, self.name());
                 Ok(get_or_try_init(&self.rare().stub, make)?.address())
             }
             Kind::Fixed(address) => Ok(address.expect("the code is the host's")),

@@ -97,3 +97,7 @@ struct Guide;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/runtime.md")]
 struct RuntimeGuide;
+
+#[cfg(all(doctest, target_arch = "x86_64"))]
+#[doc = include_str!("../../docs/tools.md")]
+struct ToolsGuide;

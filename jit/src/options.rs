@@ -2,6 +2,8 @@
 
 use std::num::NonZero;
 
+use sedge_runtime::records::Tools;
+
 use crate::{Cpu, Floats};
 
 /// The settings of an [`Engine`](crate::Engine).
@@ -15,6 +17,7 @@ pub struct Options {
     pub(crate) check: bool,
     pub(crate) ignores_interrupts: bool,
     pub(crate) pins_context: bool,
+    pub(crate) tools: Tools,
     pub(crate) fuel: Option<u64>,
     pub(crate) optimizes: bool,
 }
@@ -97,5 +100,26 @@ impl Options {
     #[must_use]
     pub fn pin_context(self, pins_context: bool) -> Options {
         Options { pins_context, ..self }
+    }
+
+    /// Tells the system's unwinder about code for the host, so that a [`Backtrace`](std::backtrace::Backtrace) or
+    /// a profiler in this process passes through it. `docs/tools.md` describes this and the next two.
+    #[must_use]
+    pub fn unwind_tables(self, unwinder: bool) -> Options {
+        Options { tools: Tools { unwinder, ..self.tools }, ..self }
+    }
+
+    /// Tells gdb the names, frames and lines of code for the host. A [position](crate::Builder::position) is
+    /// taken for a line of the [source file](crate::Builder::source_file). Each definition then takes at least a page.
+    #[must_use]
+    pub fn gdb(self, gdb: bool) -> Options {
+        Options { tools: Tools { gdb, ..self.tools }, ..self }
+    }
+
+    /// Writes the names of code for the host to `/tmp/perf-PID.map`, where perf looks for them. Each definition then
+    /// takes at least a page.
+    #[must_use]
+    pub fn perf(self, perf: bool) -> Options {
+        Options { tools: Tools { perf, ..self.tools }, ..self }
     }
 }

@@ -8,10 +8,10 @@ use std::io;
 use std::sync::{MutexGuard, OnceLock};
 
 use crate::heap::{self, Heap};
-use crate::system;
 use crate::thread::{self, Threads};
+use crate::{records, system};
 
-type Locks = (MutexGuard<'static, Threads>, MutexGuard<'static, Heap>);
+type Locks = (MutexGuard<'static, Threads>, MutexGuard<'static, Heap>, MutexGuard<'static, ()>);
 
 thread_local!(static HELD: Cell<Option<Locks>> = const { Cell::new(None) });
 
@@ -24,8 +24,9 @@ pub fn guard() -> io::Result<()> {
 extern "C" fn before() {
     let (threads, mut heap) = (thread::all(), heap::lock());
     heap.close_chunks();
+    let records = records::lock();
     // A thread that is ending has no storage left. It forks without the locks.
-    let _ = HELD.try_with(|held| held.set(Some((threads, heap))));
+    let _ = HELD.try_with(|held| held.set(Some((threads, heap, records))));
 }
 
 extern "C" fn in_parent() {
@@ -33,7 +34,7 @@ extern "C" fn in_parent() {
 }
 
 extern "C" fn in_child() {
-    if let Ok(Some((mut threads, _))) = HELD.try_with(Cell::take) {
+    if let Ok(Some((mut threads, ..))) = HELD.try_with(Cell::take) {
         threads.forget_others();
     }
 }

@@ -15,6 +15,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::frames::Frames;
 use crate::free_list::FreeList;
+use crate::records::Records;
 use crate::system::{self, Mapping, Protection};
 use crate::{fork, host};
 
@@ -23,8 +24,12 @@ const LARGEST_PACKED: usize = CHUNK_SIZE / 4;
 /// The alignment of every packed piece.
 const GRANULE: usize = 16;
 
-static HEAP: Mutex<Heap> =
-    Mutex::new(Heap { regions: BTreeMap::new(), free: FreeList::new(), frames: Frames::new() });
+static HEAP: Mutex<Heap> = Mutex::new(Heap {
+    regions: BTreeMap::new(),
+    free: FreeList::new(),
+    frames: Frames::new(),
+    records: BTreeMap::new(),
+});
 
 pub struct Heap {
     /// By the address of their code.
@@ -32,6 +37,8 @@ pub struct Heap {
     /// Executable addresses in the chunks that have a writable view.
     free: FreeList,
     pub frames: Frames,
+    /// By the address of their allocation.
+    records: BTreeMap<usize, Records>,
 }
 
 /// A chunk, or the private pages of one allocation.
@@ -49,6 +56,8 @@ pub struct Shape {
     pub constants: Range<usize>,
     pub size: usize,
     pub align: usize,
+    /// Whether it needs private pages however small it is.
+    pub is_private: bool,
 }
 
 /// Memory that is freed on drop.
@@ -60,7 +69,9 @@ impl Allocation {
     /// Finds memory, and has `fill` write it. That gets the final address, and bytes that are all zero.
     pub fn new(shape: &Shape, fill: impl FnOnce(usize, &mut [u8])) -> io::Result<Allocation> {
         fork::guard()?;
-        if shape.size == shape.code.end && shape.size <= LARGEST_PACKED && shape.align <= GRANULE {
+        let fits_chunk =
+            shape.size == shape.code.end && shape.size <= LARGEST_PACKED && shape.align <= GRANULE;
+        if fits_chunk && !shape.is_private {
             let size = shape.size.max(1).next_multiple_of(GRANULE);
             let mut heap = lock();
             if let Some(start) = heap.take(size) {
@@ -89,6 +100,11 @@ impl Allocation {
         }
         lock().regions.insert(start, Region { _executable: pages, writable: None, code, allocations: 1 });
         Ok(Allocation { addresses: start..start + size })
+    }
+
+    /// Keeps the records until just before the memory is freed.
+    pub fn keep(&self, records: Records) {
+        lock().records.insert(self.addresses.start, records);
     }
 
     pub fn addresses(&self) -> Range<usize> {
@@ -125,6 +141,7 @@ impl Heap {
 
     fn release(&mut self, addresses: Range<usize>) {
         self.frames.remove(addresses.clone());
+        self.records.remove(&addresses.start);
         let (start, region) = region_at(&mut self.regions, addresses.start);
         region.allocations -= 1;
         let (is_empty, code) = (region.allocations == 0, region.code.clone());

@@ -20,6 +20,7 @@ mod thread;
 
 pub mod eras;
 pub mod isolate;
+pub mod records;
 pub mod symbols;
 
 pub use cleanup::Cleanup;

@@ -10,6 +10,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::heap::{Allocation, Shape};
+use crate::records::{Records, Tools};
 use crate::{Description, heap, host, system};
 
 const LARGEST_IMAGE: u64 = i32::MAX as u64;
@@ -31,6 +32,11 @@ pub struct Place {
 }
 
 impl Place {
+    /// From the start of its section. The code's is the start of the image.
+    pub fn offset(self) -> usize {
+        self.offset as usize
+    }
+
     pub fn plus(self, bytes: i64) -> Place {
         Place { offset: self.offset.wrapping_add_signed(bytes), ..self }
     }
@@ -69,6 +75,7 @@ pub enum LinkError {
 pub struct Linker {
     sizes: [u64; 3],
     largest_align: u64,
+    tools: Tools,
     /// The offsets of each function that makes calls.
     functions: Vec<(Range<usize>, Description)>,
     references: Vec<Reference>,
@@ -83,6 +90,11 @@ struct Reference {
 }
 
 impl Linker {
+    /// For an image that will be described to these tools.
+    pub fn for_tools(tools: Tools) -> Linker {
+        Linker { tools, ..Linker::default() }
+    }
+
     /// Makes room. `align` is a power of two.
     pub fn reserve(&mut self, section: Section, size: u64, align: u32) -> Place {
         let end = &mut self.sizes[section as usize];
@@ -145,6 +157,7 @@ impl Linker {
             constants: constants_start..variables_start,
             size: size as usize,
             align: align as usize,
+            is_private: self.tools.need_private_pages(),
         };
         Ok((shape, SectionStarts([0, constants_start, variables_start])))
     }
@@ -208,6 +221,11 @@ impl Contents<'_> {
 pub struct Image(Allocation);
 
 impl Image {
+    /// Keeps the records until just before the image is freed.
+    pub fn keep(&self, records: Records) {
+        self.0.keep(records);
+    }
+
     pub fn addresses(&self) -> Range<usize> {
         self.0.addresses()
     }

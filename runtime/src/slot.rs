@@ -1,10 +1,12 @@
 //! The word through which a function is called, so that it can be defined later and defined again.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use crate::eras::{self, Elsewhere, Life};
 use crate::heap::{Allocation, Shape};
+use crate::records::{Records, Tools};
 use crate::stop::{self, Stop, Stopped};
 use crate::thread::{self, Thread};
 use crate::{LinkError, host};
@@ -123,14 +125,29 @@ impl Slot {
 pub struct Stub(Allocation);
 
 impl Stub {
-    pub fn new(slot: &Slot) -> Result<Stub, LinkError> {
+    pub fn new(slot: &Slot, tools: Tools) -> Result<Stub, LinkError> {
         let code = host::slot_stub(std::ptr::from_ref(slot).expose_provenance());
         let size = code.len();
-        let shape = Shape { code: 0..size, constants: size..size, size, align: 1 };
+        let shape = Shape {
+            code: 0..size,
+            constants: size..size,
+            size,
+            align: 1,
+            is_private: tools.need_private_pages(),
+        };
         Ok(Stub(Allocation::new(&shape, |_, bytes| bytes[..size].copy_from_slice(&code))?))
     }
 
     pub fn address(&self) -> usize {
         self.0.addresses().start
+    }
+
+    pub fn addresses(&self) -> Range<usize> {
+        self.0.addresses()
+    }
+
+    /// Keeps the records until just before the stub is freed.
+    pub fn keep(&self, records: Records) {
+        self.0.keep(records);
     }
 }

@@ -5,6 +5,7 @@ mod compile;
 mod emulators;
 mod gpu;
 mod harness;
+mod interrupts;
 mod memory;
 mod parse;
 mod programs;
@@ -21,6 +22,7 @@ fn main() {
     let programs = Programs::from_environment();
     compile::benchmark(&mut harness, &programs);
     run::benchmark(&mut harness, &programs);
+    interrupts::benchmark(&mut harness, &programs);
     tiny::benchmark(&mut harness);
     calls::benchmark(&mut harness);
     memory::benchmark(&mut harness);

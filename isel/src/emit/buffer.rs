@@ -221,6 +221,8 @@ impl<E: Encoding> Buffer<E> {
             jump_tables: jump_tables.collect(),
             sites: Vec::new(),
             slots: Vec::new(),
+            unwind_steps: Vec::new(),
+            positions: Vec::new(),
         }
     }
 

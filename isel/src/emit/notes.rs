@@ -1,5 +1,6 @@
 //! What a run time is told about places in the code, kept until their offsets are known.
 
+use gimli::write::CallFrameInstruction;
 use sedge_ir::Inst;
 
 use super::buffer::Place;
@@ -9,20 +10,40 @@ use crate::{Code, Site};
 #[derive(Default)]
 pub struct Notes {
     calls: Vec<(Place, Option<Inst>, u32)>,
+    unwind_steps: Vec<(Place, CallFrameInstruction)>,
+    positions: Vec<(Place, u32)>,
 }
 
 impl Notes {
     pub fn clear(&mut self) {
         self.calls.clear();
+        self.unwind_steps.clear();
+        self.positions.clear();
     }
 
     pub fn call(&mut self, returns_to: Place, inst: Option<Inst>, position: u32) {
         self.calls.push((returns_to, inst, position));
     }
 
+    pub fn unwind_step(&mut self, from: Place, step: CallFrameInstruction) {
+        self.unwind_steps.push((from, step));
+    }
+
+    /// Code with no position goes with the code before it.
+    pub fn position(&mut self, from: Place, position: u32) {
+        self.positions.pop_if(|&mut (last, _)| position != 0 && last == from);
+        if position != 0 && self.positions.last().is_none_or(|&(_, last)| last != position) {
+            self.positions.push((from, position));
+        }
+    }
+
     /// Adds the notes to the code that `buffer` has finished.
     pub fn attach<E: Encoding>(&self, buffer: &Buffer<E>, code: &mut Code) {
         let site = |&(place, inst, position)| Site { return_offset: buffer.offset(place), inst, position };
         code.sites = self.calls.iter().map(site).collect();
+        code.unwind_steps =
+            self.unwind_steps.iter().map(|(place, step)| (buffer.offset(*place), step.clone())).collect();
+        code.positions =
+            self.positions.iter().map(|&(place, position)| (buffer.offset(place), position)).collect();
     }
 }

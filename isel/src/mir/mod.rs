@@ -32,6 +32,8 @@ entity_impl!(JumpTable, "table");
 
 pub struct MachineFunction<I> {
     pub insts: Vec<I>,
+    /// The position of each instruction, or zero. Empty unless the environment asks for them.
+    pub positions: Vec<u32>,
     pub body: Body,
     pub frame: FrameNeeds,
     /// Each literal's value as an integer, and its size, which is also its alignment.
@@ -227,6 +229,7 @@ impl<I> Default for MachineFunction<I> {
     fn default() -> Self {
         MachineFunction {
             insts: Vec::new(),
+            positions: Vec::new(),
             body: Body::default(),
             frame: FrameNeeds::default(),
             literals: PrimaryMap::new(),

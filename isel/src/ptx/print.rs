@@ -57,6 +57,8 @@ pub fn print(function: &MachineFunction<Inst>, signature: &Signature, environmen
         jump_tables: Vec::new(),
         sites: Vec::new(),
         slots: Vec::new(),
+        unwind_steps: Vec::new(),
+        positions: Vec::new(),
     }
 }
 

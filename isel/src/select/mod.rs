@@ -17,6 +17,7 @@ use sedge_ir::graph::refill;
 use sedge_ir::{Function, Module, Type};
 use smallvec::SmallVec;
 
+use crate::JitOptions;
 use crate::build::Outline;
 use crate::dag::{Dag, Effect, KnownBits, Node, NodeId};
 use crate::mir::{
@@ -57,9 +58,9 @@ pub trait Select: Sized {
 
     fn jump(target: BlockId) -> Self::Inst;
 
-    /// Whether every cycle and every tail call must pass a [`Select::poll`].
-    fn polls(&self) -> bool {
-        false
+    /// What a run time has asked for. A target that has none need not say.
+    fn options(&self) -> JitOptions {
+        JitOptions::default()
     }
 
     /// A check for an interrupt, which keeps every register but the flags.
@@ -121,6 +122,7 @@ impl SelectContext {
 
 fn start<I>(out: &mut MachineFunction<I>, outline: &Outline) {
     out.insts.clear();
+    out.positions.clear();
     out.literals.clear();
     out.jump_tables.clear();
     out.block_addresses.clone_from(&outline.block_addresses);
@@ -139,6 +141,7 @@ fn start<I>(out: &mut MachineFunction<I>, outline: &Outline) {
 fn finish<I: MachineInst>(out: &mut MachineFunction<I>) {
     let (body, count) = (&mut out.body, out.insts.len() as u32);
     out.insts.reverse();
+    out.positions.reverse();
     body.blocks.reverse();
     for block in &mut body.blocks {
         block.insts = count - block.insts.end..count - block.insts.start;
@@ -164,7 +167,7 @@ impl<T: Select> Selector<'_, T> {
             Some(exit) => self.select_node(exit),
             None => self.in_order(Self::jump),
         }
-        if self.target.polls() {
+        if self.target.options().polls {
             self.poll_before_tail_call(exit);
         }
         let args = first_arg..self.out.body.edge_regs.len() as u32;
@@ -182,13 +185,14 @@ impl<T: Select> Selector<'_, T> {
             self.out.body.edge_regs.push(vreg);
         }
 
-        if self.target.polls() {
+        if self.target.options().polls {
             self.poll_if_in_cycle();
         }
         if T::HAS_SPARE_REGISTERS {
             self.drop_repeated_constants(first_inst as usize);
         }
 
+        self.give_position(|_| 0);
         let info = self.source.outline.cfg.info(block);
         self.out.body.blocks.push(MachineBlock {
             insts: first_inst..self.out.insts.len() as u32,
@@ -207,7 +211,18 @@ impl<T: Select> Selector<'_, T> {
         if T::HAS_SPARE_REGISTERS && matches!(self.dag[id], Node::Call { .. }) {
             self.context.constants.stop_sharing();
         }
+        self.give_position(|_| 0);
         self.in_order(|selector| T::select(selector, id));
+        self.give_position(|selector| selector.position(id));
+    }
+
+    /// Gives a position to the instructions that have none yet.
+    #[inline]
+    fn give_position(&mut self, position: impl FnOnce(&Self) -> u32) {
+        if self.target.options().describes_positions {
+            let position = position(self);
+            self.out.positions.resize(self.out.insts.len(), position);
+        }
     }
 
     /// Lets a rule emit its instructions first to last, though the function grows last to first.

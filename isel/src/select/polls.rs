@@ -36,5 +36,6 @@ impl<T: Select> Selector<'_, T> {
     fn poll(&mut self, position: u32) {
         self.out.frame.polls = true;
         self.emit(T::poll(position));
+        self.give_position(|_| position);
     }
 }

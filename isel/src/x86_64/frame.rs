@@ -115,6 +115,11 @@ impl Frame {
         self.saved_bytes() + if self.has_frame_pointer { WORD } else { 0 }
     }
 
+    /// How far `rsp` is below the caller's once the frame is made, unless there is a frame pointer.
+    pub fn depth(&self) -> i32 {
+        self.extent + self.pushed_bytes() + WORD
+    }
+
     pub fn return_address(&self) -> Memory {
         if self.has_frame_pointer {
             Memory::at(Reg::RBP, WORD)

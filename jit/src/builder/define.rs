@@ -56,8 +56,17 @@ impl Builder {
 
 impl State {
     fn finish(self, is_trusted: bool) -> Result<Definition, Error> {
-        let State { ir: builder, function, mut module, callees, globals, trusted, is_marked_inline, .. } =
-            self;
+        let State {
+            ir: builder,
+            function,
+            mut module,
+            callees,
+            globals,
+            trusted,
+            is_marked_inline,
+            source_file,
+            ..
+        } = self;
         function.require_declared()?;
         let in_function = |fault: ir::Error| {
             let cause = format!("in {}, {}", symbol_name(function.name()), fault.cause);
@@ -71,7 +80,8 @@ impl State {
             require_safety(&module, &trusted).map_err(in_function)?;
         }
         function.engine.optimize(&mut module);
-        Ok(Definition { function, draft: Arc::new(Draft { module, globals, is_marked_inline }), callees })
+        let draft = Arc::new(Draft { module, globals, is_marked_inline, source_file });
+        Ok(Definition { function, draft, callees })
     }
 }
 

@@ -57,6 +57,7 @@ struct State {
     trusted: FxHashSet<ir::Inst>,
     cleanup_record: Option<ir::Value>,
     is_marked_inline: bool,
+    source_file: Option<Box<str>>,
 }
 
 impl Builder {
@@ -75,6 +76,7 @@ impl Builder {
             trusted: FxHashSet::default(),
             cleanup_record: None,
             is_marked_inline: false,
+            source_file: None,
         };
         Builder { state: RefCell::new(state) }
     }
@@ -96,6 +98,11 @@ impl Builder {
     /// Traps and mistakes report it.
     pub fn position(&self, position: u32) {
         self.with(|s| s.ir.set_position(position));
+    }
+
+    /// Names the file of which this function's positions are lines, for [gdb](crate::Options::gdb).
+    pub fn source_file(&self, path: &str) {
+        self.with(|s| s.source_file = Some(path.into()));
     }
 
     /// Gives a literal a type. A vector has it in every lane, and a pointer has it as its address.

@@ -68,7 +68,9 @@ fn on_host(definitions: &[Definition], prepared: &[Prepared<'_>], ticket: Option
         if definitions.len() > 1 { ids.zip(0..).collect() } else { FxHashMap::default() };
     let callee =
         |part: usize, symbol| prepared[part].definition.callee(symbol).expect("each import is a callee");
-    let parts: SmallVec<[_; 1]> = prepared.iter().map(|it| Part::new(&it.definition.draft.module)).collect();
+    let drafts = prepared.iter().map(|it| &it.definition.draft);
+    let parts: SmallVec<[_; 1]> =
+        drafts.map(|it| Part { source_file: it.source_file.as_deref(), ..Part::new(&it.module) }).collect();
     let linked = Linked::together(
         definitions[0].engine(),
         &parts,

@@ -39,6 +39,7 @@ pub(crate) struct Draft {
     pub module: ir::Module,
     pub globals: Vec<Arc<AtomicU64>>,
     pub is_marked_inline: bool,
+    pub source_file: Option<Box<str>>,
 }
 
 /// A definition inside an instance, which holds its callees.

@@ -8,8 +8,10 @@ use smallvec::SmallVec;
 
 use super::Resident;
 use super::describe::Mapped;
+use super::tools::{self, Placed};
 use crate::compile::{BlockOffsets, Compiled};
 use crate::diagnostic::{Text, explain};
+use crate::output::link_name;
 use crate::{Engine, Error};
 
 /// One for each part, of which there is seldom a second.
@@ -19,13 +21,15 @@ type Each<T> = SmallVec<[T; 1]>;
 pub struct Part<'a> {
     pub module: &'a Module,
     pub text: Option<&'a Text>,
+    /// What its positions are lines of, unless that goes by the name of the text.
+    pub source_file: Option<&'a str>,
     /// Whether it is Sedge's own, and so is left out of backtraces.
     pub is_bridge: bool,
 }
 
 impl Part<'_> {
     pub fn new(module: &Module) -> Part<'_> {
-        Part { module, text: None, is_bridge: false }
+        Part { module, text: None, source_file: None, is_bridge: false }
     }
 }
 
@@ -62,7 +66,7 @@ impl Linked {
         let compiled = parts.iter().map(|part| compile(part).map_err(|fault| explain(fault, part.text)));
         let compiled: Each<_> = compiled.collect::<Result<_, _>>()?;
 
-        let (mut linker, mut plans) = (Linker::default(), Each::new());
+        let (mut linker, mut plans) = (Linker::for_tools(engine.0.options.tools), Each::new());
         for (index, (mapped, compiled)) in compiled.iter().enumerate() {
             let mut plan = Plan::new(&mapped.module, layout);
             // A member needs a stub only if its address is taken, which the relocations tell.
@@ -82,7 +86,13 @@ impl Linked {
 
         let mut addresses = Each::new();
         let image = linker.finish(|contents| addresses.extend(plans.iter().map(|plan| plan.write(contents))));
-        Ok(Linked { resident: Resident::new(engine, image.map_err(Error::from_link)?)?, addresses })
+        let image = image.map_err(Error::from_link)?;
+        tools::describe_image(
+            engine,
+            &image,
+            parts.iter().zip(&plans).flat_map(|(part, plan)| plan.placed(part)),
+        )?;
+        Ok(Linked { resident: Resident::new(engine, image)?, addresses })
     }
 
     pub fn address(&self, symbol: Symbol) -> usize {
@@ -104,7 +114,7 @@ struct Plan<'a> {
     layout: DataLayout,
     symbols: Vec<Referent>,
     data: Vec<(Place, &'a Data)>,
-    code: Each<(Place, &'a Code)>,
+    code: Each<(Callee, Place, &'a Code)>,
     routines: FxHashMap<Callee, Place>,
     blocks: BlockOffsets,
 }
@@ -141,7 +151,7 @@ impl<'a> Plan<'a> {
         for (callee, code) in &compiled.functions {
             let place =
                 linker.reserve_function(code.bytes.len(), code.align.bytes(), mapped.describe(*callee, code));
-            self.code.push((place, code));
+            self.code.push((*callee, place, code));
             match *callee {
                 Callee::Symbol(symbol) => self.define(symbol, Referent::Inside(place)),
                 routine => _ = self.routines.insert(routine, place),
@@ -160,7 +170,7 @@ impl<'a> Plan<'a> {
         linker: &mut Linker,
         redirect: impl Fn(Symbol, Reach) -> Result<Option<Referent>, Error>,
     ) -> Result<(), Error> {
-        for (start, code) in &self.code {
+        for (_, start, code) in &self.code {
             for relocation in &code.relocations {
                 let reach = match relocation.kind {
                     RelocationKind::Relative32 => Reach::Itself,
@@ -187,7 +197,7 @@ impl<'a> Plan<'a> {
 
     /// Gives the address of each symbol.
     fn write(&self, contents: &mut Contents) -> Vec<usize> {
-        for &(place, code) in &self.code {
+        for &(_, place, code) in &self.code {
             contents.bytes(place, code.bytes.len()).copy_from_slice(&code.bytes);
         }
         for &(start, data) in &self.data {
@@ -204,6 +214,16 @@ impl<'a> Plan<'a> {
             }
         }
         self.symbols.iter().map(|&referent| contents.address(referent)).collect()
+    }
+
+    fn placed(&self, part: &Part<'a>) -> impl Iterator<Item = Placed<'a>> {
+        let file = part.source_file.or(part.text.map(|text| &*text.name)).unwrap_or_default();
+        self.code.iter().map(move |&(callee, place, code)| Placed {
+            name: link_name(self.module, callee),
+            file,
+            offset: place.offset(),
+            code,
+        })
     }
 
     fn define(&mut self, symbol: Symbol, referent: Referent) {

@@ -4,10 +4,12 @@ mod calls;
 mod describe;
 mod link;
 mod resident;
+mod tools;
 
 pub use calls::{Adapter, Thunk};
 pub use link::{Linked, Part};
 pub use resident::Resident;
+pub use tools::stub;
 
 use sedge_isel::{Environment, JitOptions, Machine};
 use sedge_runtime::Hooks;
@@ -23,6 +25,8 @@ pub fn compilers(machine: Machine, options: &Options) -> Compilers {
         stack_limit_offset: sedge_runtime::stack_limit_offset(),
         polls: !options.ignores_interrupts,
         pins_context: options.pins_context,
+        describes_frames: options.tools.unwinder || options.tools.gdb,
+        describes_positions: options.tools.gdb,
     };
     Compilers::new(machine, Environment::Jit(options))
 }

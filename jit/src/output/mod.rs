@@ -5,6 +5,7 @@ pub(crate) mod elf;
 pub(crate) mod object;
 pub(crate) mod ptx;
 mod sections;
+mod unwind;
 
 use sedge_ir::Module;
 use sedge_isa::object::Object;
@@ -86,7 +87,7 @@ impl Source {
 }
 
 /// The name that a linker knows something by.
-fn link_name(module: &Module, callee: Callee) -> String {
+pub(crate) fn link_name(module: &Module, callee: Callee) -> String {
     match callee {
         Callee::Symbol(symbol) => module.symbols[symbol].name.to_string(),
         Callee::Library(routine) => routine.c_name().expect("C has it").to_owned(),

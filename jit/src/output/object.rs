@@ -9,8 +9,8 @@ use sedge_isa::object::{SectionId, SectionKind, SymbolId};
 use sedge_isa::{hexagon, spu, xcore};
 use sedge_isel::{Callee, Code, Machine, RelocationKind};
 
-use super::link_name;
 use super::sections::Placement;
+use super::{link_name, unwind};
 use crate::Engine;
 use crate::compile::{BlockOffsets, Compilers};
 
@@ -73,6 +73,7 @@ pub fn compile(engine: &Engine, compilers: &Compilers, module: &Module) -> Resul
     builder.add_array(".init_array", SectionKind::Constructors, module.constructors.iter());
     builder.add_array(".fini_array", SectionKind::Destructors, module.destructors.iter().rev());
     builder.pad_sections();
+    builder.add_unwind_table(&compiled.functions);
     Ok(Built { object: builder.object, ids: builder.ids })
 }
 
@@ -199,6 +200,20 @@ impl Builder<'_> {
         if let Machine::Spu(_) = self.machine {
             self.object.sections.iter_mut().for_each(|section| spu::pad_section(section, section.align));
         }
+    }
+
+    fn add_unwind_table(&mut self, functions: &[(Callee, Code)]) {
+        let (Some(entry), Some(&(first, _))) = (self.machine.unwind_entry(), functions.first()) else {
+            return;
+        };
+        let placed: Vec<_> = functions.iter().map(|(callee, code)| (self.start(*callee).1, code)).collect();
+        let (text, _) = self.start(first);
+        unwind::add_section(
+            &mut self.object,
+            entry,
+            (text, self.relocations.distance_32),
+            placed.into_iter(),
+        );
     }
 
     fn section(&mut self, name: &str, kind: SectionKind) -> SectionId {

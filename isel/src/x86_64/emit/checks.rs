@@ -8,6 +8,7 @@ use sedge_isa::x86_64::{Base, Cond, Memory, Op, Reg};
 
 use super::writer::Writer;
 use crate::emit::Label;
+use crate::x86_64::frame::WORD;
 use crate::{Callee, Environment};
 
 #[derive(Clone, Copy)]
@@ -33,9 +34,16 @@ impl Writer<'_> {
         for index in 0..self.checks.len() {
             let CheckStub { start, resume, tested, position } = self.checks[index];
             self.buffer.bind(start);
+            self.note_position(position);
+            // A large frame is tested before it is made.
+            let depth = self.frame.depth() - if tested == Reg::RSP { 0 } else { self.frame.extent };
+            self.note_depth(depth);
             self.put(Op::Push.plain().reg(tested));
+            self.note_depth(depth + WORD);
             self.put(Op::PushImm.plain().imm(position.cast_signed()));
+            self.note_depth(depth + 2 * WORD);
             self.transfer(Op::Call, Callee::PollHandler);
+            self.note_depth(depth);
             self.buffer.jump(None, resume);
         }
     }

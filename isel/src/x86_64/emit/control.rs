@@ -11,7 +11,7 @@ use sedge_isa::x86_64::{Cond, Memory, Op, Reg, Scale};
 use super::writer::{RipTarget, Writer};
 use crate::emit::{Label, Stub};
 use crate::mir::{JumpTable, VReg};
-use crate::x86_64::frame::stack_rounded;
+use crate::x86_64::frame::{WORD, stack_rounded};
 use crate::x86_64::inst::{Call, CallTarget, Test};
 use crate::x86_64::registers::STACK_ALIGN;
 use crate::{Callee, Environment, RelocationKind};
@@ -91,9 +91,11 @@ impl Writer<'_> {
         }
         let calls_handler = self.environment != Environment::Object;
         let shared = self.buffer.new_label();
+        self.note_depth(self.frame.depth());
         for index in 0..count {
             let Stub { code, position, label } = self.traps.stubs()[index];
             self.buffer.bind(label);
+            self.note_position(position);
             if calls_handler {
                 self.load_argument(Reg::RDI, code.to_bits());
                 self.load_argument(Reg::RSI, position);
@@ -105,10 +107,19 @@ impl Writer<'_> {
         self.buffer.bind(shared);
         if calls_handler {
             self.copy_general(Qword, Reg::RDX, Reg::RSP);
-            self.align_down(Reg::RSP, STACK_ALIGN);
+            self.align_for_call();
             self.transfer(Op::Call, Callee::TrapHandler);
         }
         self.put(Op::Ud2.plain());
+    }
+
+    fn align_for_call(&mut self) {
+        if self.frame.has_frame_pointer {
+            self.align_down(Reg::RSP, STACK_ALIGN);
+        } else if self.frame.depth() != stack_rounded(self.frame.depth() as u32) {
+            self.put(Op::Push.plain().reg(Reg::RAX));
+            self.note_depth(self.frame.depth() + WORD);
+        }
     }
 
     fn load_argument(&mut self, reg: Reg, value: u32) {

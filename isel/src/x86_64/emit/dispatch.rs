@@ -66,6 +66,9 @@ impl BlockWriter for Writer<'_> {
     fn inst(&mut self, inst: u32) {
         self.cursor.operand = self.function.body.insts[inst as usize].operands.start as usize;
         self.cursor.following = inst + 1;
+        if let Some(&position) = self.function.positions.get(inst as usize) {
+            self.note_position(position);
+        }
         self.write(&self.function.insts[inst as usize]);
     }
 
@@ -185,8 +188,8 @@ impl Writer<'_> {
             Inst::Call(ref call) => self.call(call),
             Inst::Poll { position } => self.check_stack(Reg::RSP, position),
             Inst::TrapIf { test, code, position } => self.trap_if(test, code, position),
-            Inst::TailCall(ref call) => self.tail_call(call),
-            Inst::Return { .. } => self.ret(),
+            Inst::TailCall(ref call) => self.leaving(|writer| writer.tail_call(call)),
+            Inst::Return { .. } => self.leaving(Self::ret),
             Inst::JumpTable { table, temps, index } => self.jump_table(table, temps, index),
             Inst::JumpIndirect { ref target } => {
                 let target = self.reg_mem(target);

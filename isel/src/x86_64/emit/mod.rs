@@ -9,11 +9,13 @@ mod integer;
 mod stack;
 #[cfg(test)]
 mod tests;
+mod unwind;
 mod writer;
 mod xmm;
 
 use self::checks::CheckStub;
 use self::encoding::X86Encoding;
+pub use self::unwind::unwind_entry;
 use self::writer::Writer;
 use super::features::Features;
 use super::frame::Frame;
@@ -61,6 +63,7 @@ impl Emitter {
             notes: &mut self.notes,
             cursor: Default::default(),
         };
+        writer.note_position(function.positions.iter().copied().find(|&it| it != 0).unwrap_or(0));
         writer.prologue();
         write_blocks(&function.body, allocation, &self.layout, &mut writer);
         writer.check_stubs();

@@ -32,13 +32,7 @@ impl Writer<'_> {
     pub fn prologue(&mut self) {
         let slack = self.frame.realign.map_or(0, |align| align.bytes() as i32);
         let is_small = self.frame.extent + slack <= SMALL_FRAME;
-        if self.frame.has_frame_pointer {
-            self.put(Op::Push.plain().reg(Reg::RBP));
-            self.copy_general(Qword, Reg::RBP, Reg::RSP);
-        }
-        for reg in self.frame.saved.iter() {
-            self.put(Op::Push.plain().reg(encoding(reg)));
-        }
+        self.push_saved_registers();
         let bottom = if is_small { Reg::RSP } else { SCRATCH };
         self.copy_general(Qword, bottom, Reg::RSP);
         self.add_to(bottom, -self.frame.extent);
@@ -47,11 +41,32 @@ impl Writer<'_> {
         }
         if !is_small {
             self.extend_stack_to(bottom, 0);
-        } else if self.function.frame.makes_calls {
-            self.check_stack(Reg::RSP, 0);
+        } else {
+            self.note_depth(self.frame.depth());
+            if self.function.frame.makes_calls {
+                self.check_stack(Reg::RSP, 0);
+            }
         }
         if self.frame.has_base_pointer {
             self.copy_general(Qword, Reg::RBX, Reg::RSP);
+        }
+    }
+
+    fn push_saved_registers(&mut self) {
+        let mut depth = WORD;
+        if self.frame.has_frame_pointer {
+            self.put(Op::Push.plain().reg(Reg::RBP));
+            depth += WORD;
+            self.note_frame_above(Reg::RSP, depth);
+            self.note_saved(Reg::RBP, depth);
+            self.copy_general(Qword, Reg::RBP, Reg::RSP);
+            self.note_frame_above(Reg::RBP, depth);
+        }
+        for reg in self.frame.saved.iter().map(encoding) {
+            self.put(Op::Push.plain().reg(reg));
+            depth += WORD;
+            self.note_depth(depth);
+            self.note_saved(reg, depth);
         }
     }
 
@@ -98,8 +113,11 @@ impl Writer<'_> {
             self.put(Op::RetImm.plain().imm(popped));
         } else {
             self.put(Op::Pop.plain().reg(SCRATCH));
+            self.note_frame_above(Reg::RSP, 0);
+            self.note_return_address_in(SCRATCH);
             self.move_stack_pointer(popped);
             self.put(Op::Push.plain().reg(SCRATCH));
+            self.note_return_address_at(Reg::RSP);
             self.put(Op::Ret.plain());
         }
     }
@@ -133,8 +151,13 @@ impl Writer<'_> {
         } else {
             self.move_stack_pointer(self.frame.extent);
         }
+        let mut depth = self.frame.pushed_bytes() + WORD;
+        self.note_frame_above(Reg::RSP, depth);
         for reg in self.pop_order() {
             self.put(Op::Pop.plain().reg(reg));
+            depth -= WORD;
+            self.note_frame_above(Reg::RSP, depth);
+            self.note_restored(reg);
         }
     }
 
@@ -157,15 +180,22 @@ impl Writer<'_> {
         }
         let (top, [return_address, ..]) = (SECOND_SCRATCH, XMM_SCRATCH);
         self.put(Op::Lea.sized(Qword).reg(top).rm(self.frame.return_address().plus(shift)));
+        self.note_frame_above(top, WORD - shift);
         self.put(self.sse(Sse::MovsdLoad).reg(return_address).rm(self.frame.return_address()));
+        // Unwinders cannot read an xmm register.
+        self.put(self.sse(Sse::MovsdStore).rm(Memory::at(Reg::RSP, -WORD)).reg(return_address));
+        self.note_return_address_in_red_zone();
         let mut place = self.frame.lowest_saved();
         for reg in self.pop_order() {
             self.zero_extend(Qword, reg, place.into());
+            self.note_restored(reg);
             place = place.plus(WORD);
         }
         self.raise_arguments(Memory::at(top, WORD), call.stack_bytes.next_multiple_of(WORD as u32) as i32);
         self.put(self.sse(Sse::MovsdStore).rm(Memory::at(top, 0)).reg(return_address));
+        self.note_return_address_at(top);
         self.copy_general(Qword, Reg::RSP, top);
+        self.note_frame_above(Reg::RSP, WORD);
     }
 
     /// Copies the outgoing arguments to a higher address. The two may overlap, so the last word goes first.
@@ -198,6 +228,7 @@ impl Writer<'_> {
     /// Checks the limit, then lowers `rsp` to `bottom`, touching each page on the way.
     fn extend_stack_to(&mut self, bottom: Reg, position: u32) {
         self.check_stack(bottom, position);
+        self.note_frame_from(bottom);
         let touch = Op::Test.sized(Dword).rm(Memory::at(Reg::RSP, 0)).reg(Reg::RAX);
         let next_page = self.buffer.new_label();
         self.buffer.bind(next_page);
@@ -206,6 +237,7 @@ impl Writer<'_> {
         self.put(Op::Cmp.sized(Qword).reg(Reg::RSP).rm(bottom));
         self.buffer.jump(Some(Cond::Above), next_page);
         self.copy_general(Qword, Reg::RSP, bottom);
+        self.note_frame_from(Reg::RSP);
         self.put(touch);
     }
 

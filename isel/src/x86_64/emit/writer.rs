@@ -78,6 +78,12 @@ impl Writer<'_> {
         }
     }
 
+    pub fn note_position(&mut self, position: u32) {
+        if self.environment.jit_options().describes_positions {
+            self.notes.position(self.buffer.here(), position);
+        }
+    }
+
     /// Whether anything may read the flags as they are after this instruction.
     pub fn flags_are_live(&self) -> bool {
         let following = self.function.insts[self.cursor.following as usize..].iter().take(FLAGS_LOOKAHEAD);

@@ -14,6 +14,7 @@ use sedge_ir::{Align, ConvertOp, Type};
 use super::inst::{Address, Base, Inst, RegMem, Size, Sse};
 use super::registers::{FLOAT, GENERAL, VECTOR};
 use super::{X86, X86Node};
+use crate::JitOptions;
 use crate::dag::{self, Dag, Node, NodeId};
 use crate::machine::TargetNode;
 use crate::mir::{BlockId, RegClass, VReg};
@@ -103,8 +104,8 @@ impl Select for X86 {
         Inst::Jump { target }
     }
 
-    fn polls(&self) -> bool {
-        self.options.polls
+    fn options(&self) -> JitOptions {
+        self.options
     }
 
     fn poll(position: u32) -> Inst {

@@ -1,0 +1,195 @@
+//! Unwinds from every instruction that runs, as a profiler's signal might.
+//!
+//! The processor's trap flag raises a signal after each one. At the first that is compiled code, the handler
+//! notes the return address and the callee-saved registers. At each, the unwinder must find them all again.
+
+use std::arch::asm;
+use std::cell::Cell;
+use std::ffi::{c_int, c_void};
+use std::mem::{MaybeUninit, zeroed};
+
+use sedge::Options;
+
+use crate::{define, engine};
+
+const TRAP_FLAG: i32 = 0x100;
+/// rbx, rbp and r12 to r15, as DWARF numbers them and as a signal's context does.
+const KEPT: [(c_int, c_int); 6] = [
+    (3, libc::REG_RBX),
+    (6, libc::REG_RBP),
+    (12, libc::REG_R12),
+    (13, libc::REG_R13),
+    (14, libc::REG_R14),
+    (15, libc::REG_R15),
+];
+
+unsafe extern "C" {
+    fn _Unwind_Backtrace(
+        visit: unsafe extern "C" fn(*mut c_void, &mut Search) -> c_int,
+        search: &mut Search,
+    ) -> c_int;
+    fn _Unwind_GetIP(frame: *mut c_void) -> usize;
+    fn _Unwind_GetGR(frame: *mut c_void, register: c_int) -> usize;
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+#[repr(C)]
+struct Caller {
+    resume_at: usize,
+    kept: [usize; KEPT.len()],
+}
+
+#[repr(C)]
+struct Search {
+    resume_at: usize,
+    found: Caller,
+}
+
+thread_local! {
+    static CALLER: Cell<Option<Caller>> = const { Cell::new(None) };
+    static STEPS: Cell<u32> = const { Cell::new(0) };
+    static FIRST_WRONG_STEP: Cell<Option<u32>> = const { Cell::new(None) };
+}
+
+unsafe extern "C" fn visit(frame: *mut c_void, search: &mut Search) -> c_int {
+    // SAFETY: the unwinder has given us this frame, and it tracks the callee-saved registers.
+    unsafe {
+        if _Unwind_GetIP(frame) == search.resume_at {
+            let kept = KEPT.map(|(number, _)| _Unwind_GetGR(frame, number));
+            search.found = Caller { resume_at: search.resume_at, kept };
+        }
+    }
+    (search.found.resume_at == search.resume_at).into()
+}
+
+fn is_compiled(address: usize) -> bool {
+    // SAFETY: this only looks the address up.
+    unsafe { libc::dladdr(address as *const c_void, MaybeUninit::uninit().as_mut_ptr()) == 0 }
+}
+
+extern "C" fn after_step(_: c_int, _: *mut libc::siginfo_t, context: &libc::ucontext_t) {
+    let register = |index: c_int| context.uc_mcontext.gregs[index as usize] as usize;
+    if !is_compiled(register(libc::REG_RIP)) {
+        return;
+    }
+    let caller = CALLER.get().unwrap_or_else(|| Caller {
+        // SAFETY: at a function's first instruction, the stack pointer points to the return address.
+        resume_at: unsafe { *(register(libc::REG_RSP) as *const usize) },
+        kept: KEPT.map(|(_, index)| register(index)),
+    });
+    CALLER.set(Some(caller));
+    let mut search = Search { resume_at: caller.resume_at, found: Caller::default() };
+    // SAFETY: compiled code was interrupted, so this thread is not inside the unwinder.
+    unsafe { _Unwind_Backtrace(visit, &mut search) };
+    if search.found != caller {
+        FIRST_WRONG_STEP.set(FIRST_WRONG_STEP.get().or(Some(STEPS.get())));
+    }
+    STEPS.set(STEPS.get() + 1);
+}
+
+/// Steps through `@f(n)`, which must give `expected` or else trap.
+#[track_caller]
+fn check(text: &str, n: u64, expected: Option<u64>) {
+    let module = define(&engine(Options::default().unwind_tables(true)), text);
+    let f = module.func::<fn(u64) -> u64>("f").unwrap();
+    assert_eq!(f.call(n).ok(), expected);
+    CALLER.set(None);
+    STEPS.set(0);
+    // SAFETY: the handler is in place before the flag is set, and nothing else here uses its signal.
+    let result = unsafe {
+        let handler = after_step as *const () as usize;
+        let action = libc::sigaction { sa_sigaction: handler, sa_flags: libc::SA_SIGINFO, ..zeroed() };
+        libc::sigaction(libc::SIGTRAP, &action, std::ptr::null_mut());
+        asm!("pushfq", "or qword ptr [rsp], {}", "popfq", const TRAP_FLAG);
+        let result = f.call(n);
+        asm!("pushfq", "and qword ptr [rsp], {}", "popfq", const !TRAP_FLAG);
+        result
+    };
+    assert_eq!(result.ok(), expected);
+    assert!(STEPS.get() > 0);
+    assert_eq!(FIRST_WRONG_STEP.take(), None, "of {} steps in\n{text}", STEPS.get());
+}
+
+const FRAMES: [&str; 6] = [
+    "$s = slot i64",
+    "$s = slot 2 x i64",
+    "$s = slot i64, align 256",
+    "$s = slot 2000 x i64",
+    "%s = alloca i64 9000",
+    "$s = slot i64, align 64\n %more = alloca i64 16",
+];
+
+/// Lines that make a frame and use every callee-saved register, with `middle` among them.
+fn busy(frame: &str, middle: &str) -> String {
+    let memory = &frame[..2];
+    let loads: String = (0..16).map(|n| format!("%v{n} = load i64 {memory}, volatile\n")).collect();
+    let stores: String = (0..16).map(|n| format!("store i64 %v{n}, {memory}, volatile\n")).collect();
+    format!("{frame}\n store i64 12345, {memory}, volatile\n{loads}{middle}\n{stores}")
+}
+
+#[test]
+fn frames_of_every_shape_unwind_as_they_return_or_trap() {
+    for frame in FRAMES {
+        let (leaf, caller) = (busy(frame, "%q = udiv i64 100, %n"), busy(frame, "%q = call @leaf(%n)"));
+        let text = format!(
+            "func @leaf(%n: i64) -> i64 {{\n{leaf} ret %q\n}}
+            func @f(%n: i64) -> i64 {{\n{caller} ret %q\n}}"
+        );
+        check(&text, 7, Some(14));
+        check(&text, 0, None);
+    }
+}
+
+/// Parameters `%n` and so many more, and arguments for them.
+fn padded(count: usize) -> (String, String) {
+    let params: String = (0..count).map(|index| format!(", %p{index}: i64")).collect();
+    (format!("%n: i64{params}"), format!("%n{}", ", 1".repeat(count)))
+}
+
+#[test]
+fn tail_calls_unwind_while_their_arguments_replace_the_frame() {
+    let shapes = [(0, 0), (0, 12), (12, 0), (12, 40)];
+    for (frame, (before, after)) in
+        [FRAMES[0], FRAMES[2]].into_iter().flat_map(|it| shapes.map(|shape| (it, shape)))
+    {
+        let (body, (first, to_first), (second, to_second)) = (busy(frame, ""), padded(before), padded(after));
+        let text = format!(
+            "func @second({second}) -> i64 tail {{\n ret %n\n}}
+            func @first({first}) -> i64 tail {{\n{body} tailcall @second({to_second})\n}}
+            func @f(%n: i64) -> i64 {{\n %r = call @first({to_first})\n ret %r\n}}"
+        );
+        check(&text, 5, Some(5));
+    }
+}
+
+#[test]
+fn a_return_that_pops_more_than_its_instruction_can_unwinds() {
+    let text = "
+        func @take(%big: ptr byval(70000, align 8)) -> i64 tail {
+            ret 3
+        }
+        func @f(%n: i64) -> i64 {
+            $big = slot 70000 x i8
+            %r = call @take($big)
+            ret %r
+        }";
+    check(text, 0, Some(3));
+}
+
+/// `@f` raises the limit as another thread would, so the next check fails.
+#[test]
+fn the_stubs_of_failed_checks_unwind() {
+    extern "C" fn interrupt() {
+        sedge::Interrupter::for_this_thread().interrupt();
+    }
+    let interrupt =
+        format!("%host = inttoptr i64 {} to ptr\n call () %host()", interrupt as *const () as usize);
+    for frame in FRAMES {
+        let looping = format!("entry:\n{} jump again\nagain:\n jump again", busy(frame, ""));
+        let text = format!(
+            "func @endless() {{\n{looping}\n}}
+            func @f(%n: i64) -> i64 {{\n{interrupt}\n call @endless()\n ret 0\n}}"
+        );
+        check(&text, 0, None);
+    }
+}
