@@ -110,6 +110,48 @@ func @sort_then_trap() {
     assert_eq!([f.call(), f.call()].map(trap_of), [Some(TrapKind::User(5)); 2]);
 }
 
+/// Between the two returns, the code reuses every register and spills values of its own.
+#[test]
+fn a_second_return_finds_each_value_as_it_was() {
+    let lines = |line: &dyn Fn(u64) -> String| (1..=20).map(line).collect::<String>();
+    let make = |name: &str| {
+        lines(&|n| format!(" %{name}{n} = load i64 $cell, volatile\n store i64 {n}, $cell, volatile\n"))
+    };
+    let add =
+        |name: &str| lines(&|n| format!(" %{name}_sum{n} = add i64 %{name}_sum{}, %{name}{n}\n", n - 1));
+    let (kept, others, add_kept, add_others) = (make("kept"), make("other"), add("kept"), add("other"));
+    let text = format!(
+        "import func @_setjmp(ptr) -> i32
+        import func @longjmp(ptr, i32)
+        import func @abs(i32) -> i32
+        func @f(%n: i64) -> i64 {{
+        entry:
+            $landing = slot 64 x i64
+            $cell = slot i64
+            store i64 1000, $cell, volatile
+            {kept}
+            %again = call returns_twice @_setjmp($landing)
+            %is_first = icmp eq i32 %again, 0
+            branch %is_first, leap, landed
+        leap:
+            {others}
+            call @abs(0)
+            %other_sum0 = add i64 %n, 0
+            {add_others}
+            store i64 %other_sum20, $cell, volatile
+            call @longjmp($landing, 1)
+            trap unreachable
+        landed:
+            %kept_sum0 = add i64 %n, 0
+            {add_kept}
+            ret %kept_sum20
+        }}"
+    );
+    // SAFETY: its accesses are in bounds, and it jumps only within its own frame.
+    let module = unsafe { parse(&host(), &text).import_process().define_unchecked().unwrap() };
+    assert_eq!(module.func::<fn(u64) -> u64>("f").unwrap().call(5).unwrap(), 5 + 1000 + (1..20).sum::<u64>());
+}
+
 #[test]
 fn a_trap_passes_frames_of_every_shape() {
     let frames = ["$s = slot i8", "$s = slot i8, align 256", "$s = slot 20000 x i8", "%s = alloca %n"];

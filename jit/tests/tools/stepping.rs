@@ -13,6 +13,8 @@ use sedge::Options;
 use crate::{define, engine};
 
 const TRAP_FLAG: i32 = 0x100;
+/// Steps are slow, so they stop once the host has had so many in a row.
+const MOST_HOST_STEPS: u32 = 20;
 /// rbx, rbp and r12 to r15, as DWARF numbers them and as a signal's context does.
 const KEPT: [(c_int, c_int); 6] = [
     (3, libc::REG_RBX),
@@ -48,6 +50,7 @@ struct Search {
 thread_local! {
     static CALLER: Cell<Option<Caller>> = const { Cell::new(None) };
     static STEPS: Cell<u32> = const { Cell::new(0) };
+    static HOST_STEPS: Cell<u32> = const { Cell::new(0) };
     static FIRST_WRONG_STEP: Cell<Option<u32>> = const { Cell::new(None) };
 }
 
@@ -67,11 +70,16 @@ fn is_compiled(address: usize) -> bool {
     unsafe { libc::dladdr(address as *const c_void, MaybeUninit::uninit().as_mut_ptr()) == 0 }
 }
 
-extern "C" fn after_step(_: c_int, _: *mut libc::siginfo_t, context: &libc::ucontext_t) {
+extern "C" fn after_step(_: c_int, _: *mut libc::siginfo_t, context: &mut libc::ucontext_t) {
     let register = |index: c_int| context.uc_mcontext.gregs[index as usize] as usize;
     if !is_compiled(register(libc::REG_RIP)) {
+        HOST_STEPS.set(HOST_STEPS.get() + u32::from(CALLER.get().is_some()));
+        if HOST_STEPS.get() > MOST_HOST_STEPS {
+            context.uc_mcontext.gregs[libc::REG_EFL as usize] &= !i64::from(TRAP_FLAG);
+        }
         return;
     }
+    HOST_STEPS.set(0);
     let caller = CALLER.get().unwrap_or_else(|| Caller {
         // SAFETY: at a function's first instruction, the stack pointer points to the return address.
         resume_at: unsafe { *(register(libc::REG_RSP) as *const usize) },
@@ -87,12 +95,23 @@ extern "C" fn after_step(_: c_int, _: *mut libc::siginfo_t, context: &libc::ucon
     STEPS.set(STEPS.get() + 1);
 }
 
+/// Only [`check`] and the code that it runs may call this.
+extern "C" fn start_stepping() {
+    HOST_STEPS.set(0);
+    // SAFETY: the handler is in place.
+    unsafe { asm!("pushfq", "or qword ptr [rsp], {}", "popfq", const TRAP_FLAG) };
+}
+
+/// Lines that call a function of the host's.
+fn call_of(function: extern "C" fn()) -> String {
+    format!("%host = inttoptr i64 {} to ptr\n call () %host()", function as usize)
+}
+
 /// Steps through `@f(n)`, which must give `expected` or else trap.
 #[track_caller]
 fn check(text: &str, n: u64, expected: Option<u64>) {
     let module = define(&engine(Options::default().unwind_tables(true)), text);
     let f = module.func::<fn(u64) -> u64>("f").unwrap();
-    assert_eq!(f.call(n).ok(), expected);
     CALLER.set(None);
     STEPS.set(0);
     // SAFETY: the handler is in place before the flag is set, and nothing else here uses its signal.
@@ -100,7 +119,7 @@ fn check(text: &str, n: u64, expected: Option<u64>) {
         let handler = after_step as *const () as usize;
         let action = libc::sigaction { sa_sigaction: handler, sa_flags: libc::SA_SIGINFO, ..zeroed() };
         libc::sigaction(libc::SIGTRAP, &action, std::ptr::null_mut());
-        asm!("pushfq", "or qword ptr [rsp], {}", "popfq", const TRAP_FLAG);
+        start_stepping();
         let result = f.call(n);
         asm!("pushfq", "and qword ptr [rsp], {}", "popfq", const !TRAP_FLAG);
         result
@@ -164,16 +183,12 @@ fn tail_calls_unwind_while_their_arguments_replace_the_frame() {
 
 #[test]
 fn a_return_that_pops_more_than_its_instruction_can_unwinds() {
-    let text = "
-        func @take(%big: ptr byval(70000, align 8)) -> i64 tail {
-            ret 3
-        }
-        func @f(%n: i64) -> i64 {
-            $big = slot 70000 x i8
-            %r = call @take($big)
-            ret %r
-        }";
-    check(text, 0, Some(3));
+    let step_again = call_of(start_stepping);
+    let text = format!(
+        "func @take(%big: ptr byval(70000, align 8)) -> i64 tail {{\n{step_again}\n ret 3\n}}
+        func @f(%n: i64) -> i64 {{\n $big = slot 70000 x i8\n %r = call @take($big)\n ret %r\n}}"
+    );
+    check(&text, 0, Some(3));
 }
 
 /// `@f` raises the limit as another thread would, so the next check fails.
@@ -181,9 +196,9 @@ fn a_return_that_pops_more_than_its_instruction_can_unwinds() {
 fn the_stubs_of_failed_checks_unwind() {
     extern "C" fn interrupt() {
         sedge::Interrupter::for_this_thread().interrupt();
+        start_stepping();
     }
-    let interrupt =
-        format!("%host = inttoptr i64 {} to ptr\n call () %host()", interrupt as *const () as usize);
+    let interrupt = call_of(interrupt);
     for frame in FRAMES {
         let looping = format!("entry:\n{} jump again\nagain:\n jump again", busy(frame, ""));
         let text = format!(
