@@ -47,6 +47,7 @@ pub struct Halves {
 /// What one lane of a register can hold.
 pub trait Value: Copy + Default {
     const IS_WIDE: bool = size_of::<Self>() == 8;
+    const IS_CANONICAL: bool = false;
 
     fn from_halves(halves: Halves) -> Self;
 
@@ -63,6 +64,24 @@ impl Value for Halves {
     #[inline(always)]
     fn to_halves(self) -> Halves {
         self
+    }
+}
+
+/// A result in which any NaN is to become the one that GPUs give. A warp can test for that all at once.
+#[derive(Clone, Copy, Default)]
+pub struct Canonical(pub f32);
+
+impl Value for Canonical {
+    const IS_CANONICAL: bool = true;
+
+    #[inline(always)]
+    fn from_halves(halves: Halves) -> Canonical {
+        Canonical(f32::from_halves(halves))
+    }
+
+    #[inline(always)]
+    fn to_halves(self) -> Halves {
+        self.0.to_halves()
     }
 }
 
@@ -143,8 +162,8 @@ pub fn read<const W: usize>(frame: &[Row<W>], source: Source) -> Row<W> {
 /// The mask is not empty.
 #[inline(always)]
 pub fn blend<const W: usize>(row: &mut Row<W>, mask: Mask, words: &Row<W>) {
-    // Whole arrays would be copied by way of the host's stack.
     if W == 1 || mask == first_lanes(W) {
+        #[expect(clippy::manual_memcpy, reason = "a whole array would be copied by way of the host's stack")]
         for lane in 0..W {
             row[lane] = words[lane];
         }

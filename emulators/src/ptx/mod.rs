@@ -2,7 +2,8 @@
 //!
 //! A [`Device`] parses a module and [decodes](decode) each function once, into typed [instructions](instruction).
 //! When a function first runs, each instruction becomes a [step](steps): a closure that applies its
-//! [meaning](meanings) to all the [lanes] of a warp. The [scheduler](run) takes blocks on all cores, and
+//! [meaning](meanings) to all the [lanes] of a warp, with the host's [vectors].
+//! The [scheduler](run) takes blocks on all cores, and
 //! gives turns to their warps and to the threads within a warp that have diverged.
 
 mod check;

@@ -67,9 +67,12 @@ pub enum Fault {
     Assertion { condition: String, file: String, line: u32, function: String },
     /// The witness waits for something else.
     #[error("deadlock: every thread waits, and this one for {awaited}{}", also(other))]
-    Deadlock { awaited: String, other: Option<Witness> },
-    #[error("race in shared memory: this {} and a {} by {other} both touch address {:#x}, with no barrier between", name(*access), name(*other_access), *address as u32)]
-    Race { address: u64, access: Access, other_access: Access, other: Witness },
+    Deadlock { awaited: String, other: Option<Box<Witness>> },
+    #[error(
+        "race in shared memory: this {} and a {} by {other} both touch address {:#x}, with no barrier between",
+        name(*access), name(*other_access), *address as u32
+    )]
+    Race { address: u64, access: Access, other_access: Access, other: Box<Witness> },
     #[error("read of uninitialised {} memory at {address:#x}", space_at(*address))]
     Uninitialised { address: u64 },
     #[error("call of {address:#x}, where there is no device function")]
@@ -85,7 +88,7 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-fn also(other: &Option<Witness>) -> String {
+fn also(other: &Option<Box<Witness>>) -> String {
     other.as_ref().map(|other| format!("; another that waits is {other}")).unwrap_or_default()
 }
 

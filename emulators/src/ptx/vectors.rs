@@ -1,7 +1,7 @@
 //! The host's vector instructions. On x86-64 those are AVX2's, which are only known to exist at run time.
 
 #[cfg(target_arch = "x86_64")]
-use fearless_simd::{Avx2, Level, prelude::*, u32x8};
+use fearless_simd::{Avx2, Level, f32x8, prelude::*, u32x8};
 
 use super::lanes::{Mask, Row, mask_of};
 use super::memory::Spaces;
@@ -57,6 +57,19 @@ impl Vectors {
             return !zero;
         }
         mask_of::<W>(|lane| row[lane] != 0)
+    }
+
+    #[inline(always)]
+    pub fn has_nan<const W: usize>(self, row: &Row<W>) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        if let (Some(avx2), ([a, b, c, d], [])) = (self.avx2, row.as_chunks::<8>()) {
+            let are_numbers = |eight| {
+                let floats: f32x8<_> = u32x8::load_array_ref(avx2, eight).bitcast();
+                floats.simd_eq(floats)
+            };
+            return !(are_numbers(a) & are_numbers(b) & (are_numbers(c) & are_numbers(d))).all_true();
+        }
+        row.iter().fold(false, |any, &word| any | f32::from_bits(word).is_nan())
     }
 }
 

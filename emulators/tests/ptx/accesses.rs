@@ -76,8 +76,10 @@ fn by_way_of_shared_and_local_memory() {
             copy(pattern, PATTERNS[0], |ty, values, bytes| {
                 format!(".{space} .align 16 .b8 x[{BYTES}]; mov.u32 a, x; mad.lo.u32 a, index, {bytes}, a;")
                     + &twice(format!(
-                        "ld.global.{ty} {values}, [from]; st.{space}.{ty} [a], {values}; ld.global.{ty} {values}, [to];
-                         cvt.u64.u32 e, a; cvta.{space}.u64 e, e; ld.{ty} {values}, [e]; st.global.{ty} [to], {values};"
+                        "ld.global.{ty} {values}, [from]; st.{space}.{ty} [a], {values}; ld.global.{ty} \
+                         {values}, [to];
+                         cvt.u64.u32 e, a; cvta.{space}.u64 e, e; ld.{ty} {values}, [e]; st.global.{ty} \
+                         [to], {values};"
                     ))
             });
         }
@@ -97,7 +99,8 @@ fn lanes_may_reach_different_spaces() {
 #[test]
 fn a_load_may_replace_its_own_address() {
     let declarations = ".global .u64 leaf = 9; .global .align 16 .u64 node[2] = {generic(leaf), 3};";
-    let body = "mov.u64 d, node; ld.global.u64 e, [d]; ld.global.v2.u64 {d, e}, [d]; ld.u64 d, [d]; add.u64 d, d, e; cvt.u32.u64 r, d;";
+    let body = "mov.u64 d, node; ld.global.u64 e, [d]; ld.global.v2.u64 {d, e}, [d]; ld.u64 d, [d]; \
+        add.u64 d, d, e; cvt.u32.u64 r, d;";
     assert_results(declarations, body, WARP, |_| 12);
 }
 
@@ -123,7 +126,8 @@ fn atomics_return_the_old_value() {
         ("add.noftz.f16x2", 0x3c00_0001, "b", 0x4000_0002),
     ] {
         let body = format!(
-            "ld.global.u32 b, [%data]; atom.global.gpu.acq_rel.{operation} r, [%data], {operands}; st.global.u32 [%data+4], r;"
+            "ld.global.u32 b, [%data]; atom.global.gpu.acq_rel.{operation} r, [%data], {operands}; \
+             st.global.u32 [%data+4], r;"
         );
         for launch in [shape(1, 1), checked(1, 1)] {
             assert_eq!(Gpu::new("", &body).run(launch, &[old, 0]), [new, old], "{operation}");
@@ -156,7 +160,8 @@ fn an_atomic_sum_flushes_only_in_global_memory() {
 
 #[test]
 fn a_swap_may_reach_the_word_in_which_a_variable_ends() {
-    let body = "ld.relaxed.gpu.u32 a, [bytes+4]; add.u32 b, a, 1; atom.cas.b32 a, [bytes+4], a, b; ld.u8 r, [bytes+4];";
+    let body = "ld.relaxed.gpu.u32 a, [bytes+4]; add.u32 b, a, 1; atom.cas.b32 a, [bytes+4], a, b; \
+        ld.u8 r, [bytes+4];";
     assert_results(".global .align 4 .u8 bytes[5] = {1, 2, 3, 4, 5};", body, 1, |_| 6);
 }
 
@@ -164,9 +169,11 @@ fn a_swap_may_reach_the_word_in_which_a_variable_ends() {
 fn an_asynchronous_copy_fills_with_zeros() {
     let declarations = ".global .align 16 .u32 ones[4] = {-1, -1, -1, -1}; .shared .align 16 .b8 tile[512];";
     // Where nothing is read, the source is invalid.
-    let body = "mov.u32 a, tile; mad.lo.u32 a, %t, 16, a; st.shared.v4.u32 [a], {1, 1, 1, 1}; min.u32 b, %t, 16;
+    let body =
+        "mov.u32 a, tile; mad.lo.u32 a, %t, 16, a; st.shared.v4.u32 [a], {1, 1, 1, 1}; min.u32 b, %t, 16;
                 setp.eq.u32 p, b, 0; mov.u64 d, ones; @p mov.u64 d, 0;
-                cp.async.cg.shared.global.L2::128B [a], [d], 16, b; cp.async.commit_group; cp.async.wait_group 0;
+                cp.async.cg.shared.global.L2::128B [a], [d], 16, b; cp.async.commit_group; \
+                cp.async.wait_group 0;
                 ld.shared.v2.u64 {d, e}, [a]; popc.b64 r, d; popc.b64 s, e; add.u32 r, r, s;";
     assert_results(declarations, body, WARP, |t| 8 * t.min(16));
     let body = "mov.u32 a, tile; mad.lo.u32 a, %t, 4, a; setp.lt.u32 p, %t, 9;

@@ -27,7 +27,8 @@ fn threads_that_have_exited_are_not_waited_for() {
 #[test]
 fn threads_may_arrive_at_different_instructions() {
     let body = format!(
-        "{WRITE_OWN} and.b32 b, %t, 1; setp.eq.u32 p, b, 0; @p bra even; barrier.sync 0; bra on; even: barrier.sync 0; on: {}",
+        "{WRITE_OWN} and.b32 b, %t, 1; setp.eq.u32 p, b, 0; @p bra even; barrier.sync 0; bra on; \
+         even: barrier.sync 0; on: {}",
         read_mirror(63)
     );
     assert_results(TILE, &body, 64, |t| 63 - t);

@@ -13,9 +13,11 @@ fn recursion_keeps_each_activations_registers_and_frame() {
     let fibonacci = ".func (.param .b32 result) fibonacci(.param .b32 n) {
         .reg .pred p; .reg .b32 n1, sum, term; .local .u32 saved;
         ld.param.b32 sum, [n]; setp.lt.u32 p, sum, 2; @p bra done; sub.u32 n1, sum, 1;
-        { .param .b32 in, out; st.param.b32 [in], n1; call.uni (out), fibonacci, (in); ld.param.b32 term, [out]; }
+        { .param .b32 in, out; st.param.b32 [in], n1; call.uni (out), fibonacci, (in); \
+        ld.param.b32 term, [out]; }
         st.local.u32 [saved], term; sub.u32 n1, n1, 1;
-        { .param .b32 in, out; st.param.b32 [in], n1; call.uni (out), fibonacci, (in); ld.param.b32 term, [out]; }
+        { .param .b32 in, out; st.param.b32 [in], n1; call.uni (out), fibonacci, (in); \
+        ld.param.b32 term, [out]; }
         ld.local.u32 sum, [saved]; add.u32 sum, sum, term;
         done: st.param.b32 [result], sum; ret; }";
     let body = "rem.u32 a, %t, 10; call (r), fibonacci, (a);";
@@ -39,14 +41,16 @@ fn a_parameter_has_a_local_address() {
     let index = ".func (.param .b32 out) index(.param .align 4 .b8 array[8], .reg .b32 nth) {
         .reg .b64 at; .reg .b32 x; mov.b64 at, array; mad.wide.u32 at, nth, 4, at; ld.local.u32 x, [at];
         st.param.b32 [out], x; }";
-    let body = ".param .align 4 .b8 x[8]; st.param.b32 [x], %t; st.param.b32 [x+4], 77; and.b32 a, %t, 1; call (r), index, (x, a);";
+    let body = ".param .align 4 .b8 x[8]; st.param.b32 [x], %t; st.param.b32 [x+4], 77; and.b32 a, %t, 1; \
+        call (r), index, (x, a);";
     assert_results(index, body, THREADS, |t| if t % 2 == 0 { t } else { 77 });
 }
 
 #[test]
 fn a_callee_reaches_its_callers_frame_and_aligns_its_own() {
     let fill = ".func fill(.reg .b64 at) { .local .align 256 .b8 depot[8]; .reg .b64 own; .reg .b32 x;
-        cvta.local.u64 own, depot; cvt.u32.u64 x, own; and.b32 x, x, 255; add.u32 x, x, 5; st.u32 [own], 0; st.u32 [at], x; }";
+        cvta.local.u64 own, depot; cvt.u32.u64 x, own; and.b32 x, x, 255; add.u32 x, x, 5; st.u32 [own], 0; \
+        st.u32 [at], x; }";
     assert_results(
         fill,
         ".local .u32 x; cvta.local.u64 d, x; call fill, (d); ld.local.u32 r, [x];",
@@ -69,7 +73,8 @@ fn each_lane_may_call_another_function() {
 #[test]
 fn lanes_return_to_their_own_callers() {
     let total = ".func (.reg .b32 y) total(.reg .b32 x) { redux.sync.add.u32 y, x, -1; }";
-    let body = "setp.lt.u32 p, %t, 8; @p bra few; call (r), total, (1); bra done; few: call (r), total, (2); neg.s32 r, r; done:";
+    let body = "setp.lt.u32 p, %t, 8; @p bra few; call (r), total, (1); bra done; \
+        few: call (r), total, (2); neg.s32 r, r; done:";
     assert_results(total, body, WARP, |t| if t < 8 { -40_i32 as u32 } else { 40 });
 }
 
@@ -101,7 +106,8 @@ fn a_call_of_no_function_stops() {
 #[test]
 fn the_host_calls_a_device_function() {
     let gpu = Gpu::new(
-        ".visible .func (.param .b64 y) twice(.param .b32 x) { .reg .b32 a; .reg .b64 d; ld.param.b32 a, [x]; mul.wide.s32 d, a, 2; st.param.b64 [y], d; }",
+        ".visible .func (.param .b64 y) twice(.param .b32 x) { .reg .b32 a; .reg .b64 d; \
+         ld.param.b32 a, [x]; mul.wide.s32 d, a, 2; st.param.b64 [y], d; }",
         "",
     );
     let launch = Launch { arguments: &[&(-3_i32).to_le_bytes()], ..Launch::default() };
@@ -114,7 +120,8 @@ fn each_thread_calls_the_host() {
     let device = Device::default();
     let text = program(
         ".extern .func (.param .b32 y) triple(.param .b64 at);",
-        ".local .u32 x; st.local.u32 [x], %t; cvta.local.u64 d, x; call (r), triple, (d); st.global.u32 [%own], r;",
+        ".local .u32 x; st.local.u32 [x], %t; cvta.local.u64 d, x; call (r), triple, (d); \
+         st.global.u32 [%own], r;",
     );
     let module = device.load(&text, &mut |name| Some(device.add_host_function(name))).unwrap();
     let mut host = |call: &mut HostCall<'_>| {

@@ -5,7 +5,8 @@ use sedge_emulators::ptx::{Fault, Launch, Stop};
 
 use crate::{Gpu, WARP, checked, shape};
 
-const DECLARATIONS: &str = ".shared .align 4 .u32 tile[64], flag; .extern .func (.param .b64 block) malloc(.param .b64 size); \
+const DECLARATIONS: &str = ".shared .align 4 .u32 tile[64], flag; \
+    .extern .func (.param .b64 block) malloc(.param .b64 size); \
     .func ignore(.param .b64 x) {}";
 /// `a` is the thread's word of the tile, `b` its neighbour's, and `c` that of a thread in the other warp.
 const ADDRESSES: &str =

@@ -66,7 +66,8 @@ fn each_thread_prints() {
 
 #[test]
 fn each_thread_gets_a_block_of_its_own() {
-    let body = "call (d), malloc, (8); st.u32 [d+4], %t; bar.sync 0; ld.u32 r, [d+4]; call free, (d); call free, (0);";
+    let body = "call (d), malloc, (8); st.u32 [d+4], %t; bar.sync 0; ld.u32 r, [d+4]; call free, (d); \
+        call free, (0);";
     assert_results(PROTOTYPES, body, WARP + 1, |t| t);
 }
 

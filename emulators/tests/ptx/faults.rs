@@ -4,7 +4,8 @@ use sedge_emulators::ptx::{Fault, Launch, MemoryError, Report, Stop};
 
 use crate::{Gpu, WARP, checked, shape};
 
-const VARIABLES: &str = ".shared .align 16 .u32 tile[32], next[32]; .const .u32 table[32]; .extern .shared .align 4 .u8 dynamic[];";
+const VARIABLES: &str = ".shared .align 16 .u32 tile[32], next[32]; .const .u32 table[32]; \
+    .extern .shared .align 4 .u8 dynamic[];";
 
 /// The report is the same whether or not the launch is checked, and whether or not the allocation has been used.
 fn report(body: &str) -> (u32, MemoryError) {

@@ -32,7 +32,8 @@ fn threads_and_blocks_are_numbered_along_x_first() {
 #[test]
 fn the_hosts_threads_lose_no_update() {
     // The bytes of each word are stored by different blocks.
-    let body = "red.add.u64 [%data], 0x100000001; red.add.u32 [%data+8], 2; mov.u32 a, %ctaid.x; mad.lo.u32 a, %t, 64, a;
+    let body = "red.add.u64 [%data], 0x100000001; red.add.u32 [%data+8], 2; mov.u32 a, %ctaid.x; \
+        mad.lo.u32 a, %t, 64, a;
                 mad.wide.u32 d, a, 1, %data; st.global.u8 [d+12], 1;";
     let data = Gpu::new("", body).run(Launch { threads: 4, ..shape(64, WARP) }, &[0; 3 + 512]);
     assert_eq!(data[..3], [2048, 2048, 4096]);
@@ -41,7 +42,8 @@ fn the_hosts_threads_lose_no_update() {
 
 #[test]
 fn dynamic_arrays_start_together() {
-    let body = "st.shared.u32 [first+4], 5; ld.shared.u32 r, [second+4]; mov.u32 s, %dynamic_smem_size; st.v2.u32 [%data], {r, s};";
+    let body = "st.shared.u32 [first+4], 5; ld.shared.u32 r, [second+4]; mov.u32 s, %dynamic_smem_size; \
+        st.v2.u32 [%data], {r, s};";
     let gpu = Gpu::new(".extern .shared .align 4 .b8 first[]; .extern .shared .u32 second[];", body);
     assert_eq!(gpu.run(Launch { shared_bytes: 8, ..shape(1, 1) }, &[0; 2]), [5, 8]);
 }

@@ -34,10 +34,12 @@ fn the_host_reaches_variables_by_name_until_they_are_unloaded() {
 #[test]
 fn one_module_imports_from_another() {
     let Gpu { device, module: library } = Gpu::load(
-        ".version 7.8 .visible .global .u32 x = 4; .visible .func (.reg .b32 y) next(.reg .b32 a) { add.u32 y, a, 1; }",
+        ".version 7.8 .visible .global .u32 x = 4; \
+         .visible .func (.reg .b32 y) next(.reg .b32 a) { add.u32 y, a, 1; }",
     );
     let text = program(
-        ".extern .global .u32 x; .extern .func (.reg .b32 y) next(.reg .b32 a); .func own() {} .func same(); .alias same, own;",
+        ".extern .global .u32 x; .extern .func (.reg .b32 y) next(.reg .b32 a); .func own() {} \
+         .func same(); .alias same, own;",
         "call same; ld.global.u32 a, [x]; call (r), next, (a); st.global.u32 [%own], r;",
     );
     assert_eq!(imports(&text).unwrap(), ["x", "next"]);
@@ -71,7 +73,8 @@ fn a_problem_stops_only_the_kernels_that_can_reach_it() {
 
 #[test]
 fn each_problem_has_a_line_and_a_cause() {
-    let declarations = ".extern .func missing(); .func pair(.reg .b32 a, .reg .b32 b) {} .shared .u32 tile; .entry other() {}";
+    let declarations = ".extern .func missing(); .func pair(.reg .b32 a, .reg .b32 b) {} .shared .u32 tile; \
+        .entry other() {}";
     for (body, cause) in [
         ("tex.1d.v4.f32.s32 {a, b, c, r}, [d, {s}];", "unsupported instruction `tex.1d.v4.f32.s32`"),
         ("mbarrier.init.shared.b64 [a], 1;", "unsupported instruction `mbarrier.init.shared.b64`"),

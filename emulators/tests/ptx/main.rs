@@ -25,7 +25,8 @@ const BUDGET: u64 = 2_000_000;
 const WARP: u32 = 32;
 
 /// A module with a kernel `k`, whose body starts on line 3 if the declarations take one line.
-/// `%t` is the thread's number in its block, `%i` its number in the grid, and `%own` the address of that word of `%data`.
+/// `%t` is the thread's number in its block, `%i` its number in the grid, and `%own` the address of that word
+/// of `%data`.
 fn program(declarations: &str, body: &str) -> String {
     let start = ".visible .entry k(.param .u64 data) { \
         .reg .pred p, q; .reg .b16 h, g; .reg .b32 r, s, a, b, c, %t, %i; .reg .b64 d, e, f, %data, %own; \

@@ -106,8 +106,10 @@ fn products() {
 /// Lane `n` names the row `31 - n` of a tile whose elements are their own indices.
 fn load(instruction: &str, element: impl Fn(u32, u32) -> u32) {
     let body = format!(
-        "mov.u32 c, tile; mad.lo.u32 a, %t, 16, c; mul.lo.u32 b, %t, 0x80008; add.u32 b, b, 0x10000; mov.u32 s, 0;
-         fill: st.shared.u32 [a], b; add.u32 a, a, 4; add.u32 b, b, 0x20002; add.u32 s, s, 1; setp.lt.u32 p, s, 4; @p bra fill;
+        "mov.u32 c, tile; mad.lo.u32 a, %t, 16, c; mul.lo.u32 b, %t, 0x80008; add.u32 b, b, 0x10000; \
+         mov.u32 s, 0;
+         fill: st.shared.u32 [a], b; add.u32 a, a, 4; add.u32 b, b, 0x20002; add.u32 s, s, 1; \
+         setp.lt.u32 p, s, 4; @p bra fill;
          bar.warp.sync -1; sub.u32 a, 31, %t; mad.lo.u32 a, a, 16, c; {instruction}"
     );
     let pair = |t: u32| element(t / 4, t % 4 * 2) | element(t / 4, t % 4 * 2 + 1) << 16;

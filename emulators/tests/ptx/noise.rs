@@ -5,8 +5,10 @@ use sedge_emulators::ptx::{Device, Launch};
 use crate::random::Random;
 use crate::{WARP, program};
 
-const DECLARATIONS: &str = ".global .align 16 .u64 table[4] = {generic(table) + 8, helper}; .shared .align 16 .b8 tile[512];
-    .extern .func (.param .b32 n) vprintf(.param .b64 a, .param .b64 b); .extern .func (.param .b64 p) malloc(.param .b64 n);
+const DECLARATIONS: &str = ".global .align 16 .u64 table[4] = {generic(table) + 8, helper}; \
+    .shared .align 16 .b8 tile[512];
+    .extern .func (.param .b32 n) vprintf(.param .b64 a, .param .b64 b); \
+    .extern .func (.param .b64 p) malloc(.param .b64 n);
     .func (.param .align 8 .b8 out[8]) helper(.param .align 8 .b8 in[8]) .noreturn {
         .reg .b64 x; mov.u64 x, in; ld.local.u64 x, [x]; st.param.b64 [out], x; ret; }";
 
@@ -20,7 +22,8 @@ const STATEMENTS: [&str; 12] = [
     "bar.red.popc.u32 r, 1, 64, p; bar.arrive 2, 32; bar.warp.sync -1; membar.gl;",
     "shfl.sync.up.b32 r|p, %t, 1, 0, -1; vote.sync.ballot.b32 r, !p, -1; match.all.sync.b64 r|p, d, -1;",
     "redux.sync.min.s32 r, %t, -1; activemask.b32 r; mov.u64 d, %clock64;",
-    "cp.async.ca.shared.global [tile], [table], 16, %t; ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {a, b}, [tile];",
+    "cp.async.ca.shared.global [tile], [table], 16, %t; \
+     ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {a, b}, [tile];",
     "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {a, b, c, r}, {a, b}, {c}, {a, b, c, r};",
     "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {d, e}, {f}, {f}, {d, e};",
     "stacksave.u64 f; alloca.u64 d, 8, 8; st.local.u64 [d], d; stackrestore.u64 f; exit;",

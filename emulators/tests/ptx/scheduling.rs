@@ -10,7 +10,8 @@ fn lanes_meet_after_branches_and_loops() {
         "setp.lt.u32 p, %t, 7; @p bra on; add.u32 a, a, 1; on:",
         "mov.u32 a, %t; again: sub.s32 a, a, 3; setp.gt.s32 p, a, 0; @p bra again;",
         // The rare block comes last in the text.
-        "bra start; on: bra end; start: setp.eq.u32 p, %t, 9; @p bra rare; bra on; rare: add.u32 a, a, 1; bra on; end:",
+        "bra start; on: bra end; start: setp.eq.u32 p, %t, 9; @p bra rare; bra on; rare: add.u32 a, a, 1; \
+         bra on; end:",
         "setp.lt.u32 p, %t, 7; @p call nothing;",
     ] {
         assert_results(".func nothing() { ret; }", &format!("{body} activemask.b32 r;"), WARP, |_| u32::MAX);
@@ -66,7 +67,8 @@ fn threads_take_turns_from_the_last_to_the_first() {
 #[test]
 fn even_a_wait_with_plain_loads_ends() {
     let body = "setp.eq.u32 p, %t, 1; @p bra set;
-                wait: ld.global.u32 r, [%data]; setp.eq.u32 q, r, 0; @q bra wait; set: st.global.u32 [%data], 1;";
+                wait: ld.global.u32 r, [%data]; setp.eq.u32 q, r, 0; @q bra wait; \
+                set: st.global.u32 [%data], 1;";
     assert_eq!(Gpu::new("", body).run(shape(1, 2), &[0]), [1]);
 }
 

@@ -10,6 +10,7 @@ use sedge_isa::ptx::Type;
 use super::Lanewise;
 use super::format::{Format, clamp, redirect, round_to_whole, sum_to_odd};
 use super::half::{self, HALF_BITS, on_each_half};
+use crate::ptx::lanes::Canonical;
 use crate::ptx::operation::{Category, Clamp, Float, Function, Relations, Rounding, Style};
 
 const CANONICAL_NAN: f32 = f32::from_bits(0x7fff_ffff);
@@ -41,10 +42,10 @@ pub fn describe<L: Lanewise>(operation: Float, ty: Type, style: Style, lanes: L)
         }
         Type::F64 => double(operation, style, lanes),
         Type::F32 if is_plain && style.flushes => {
-            on_host!(operation, lanes, f32, flush, |x| canonical(flush(x)), single(operation, style, lanes))
+            on_host!(operation, lanes, f32, flush, |x| Canonical(flush(x)), single(operation, style, lanes))
         }
         Type::F32 if is_plain => {
-            on_host!(operation, lanes, f32, identity, canonical, single(operation, style, lanes))
+            on_host!(operation, lanes, f32, identity, Canonical, single(operation, style, lanes))
         }
         Type::F32 if operation == Float::Integral => single(operation, style, lanes),
         _ if style == Style::default() => {

@@ -11,13 +11,15 @@ use super::number;
 use super::warp::Words;
 use crate::ptx::lanes::from_fn;
 use crate::ptx::operation::{Product, Style};
+use crate::ptx::vectors::Vectors;
 
 const TILE: usize = 8;
 const GROUP: usize = 4;
 const MAX_TILES: usize = 2;
 const MAX_STEPS: usize = 8;
 
-type Tile = [[f64; TILE]; TILE];
+/// One element of each lane.
+type Elements = [f64; WARP_SIZE];
 
 /// Of a tile of 16-bit elements.
 #[inline(always)]
@@ -56,25 +58,22 @@ impl Product {
         let mut b = [[[0.0; TILE]; GROUP]; MAX_STEPS];
         for (index, step) in b.iter_mut().enumerate().take(in_b) {
             let values = unpack(b_words, self.b, index);
-            *step = from_fn(|place| from_fn(|column| values[column * GROUP + place]));
+            // A lane has two neighbouring columns of a sum, so the even ones go first and then the odd ones.
+            *step = from_fn(|place| from_fn(|nth| values[(nth % GROUP * 2 + nth / GROUP) * GROUP + place]));
         }
 
-        // A lane has two neighbouring elements of each tile of a sum.
         results.resize(in_sum * self.d.bits() as usize / 32, Words::default());
         for (tile, a) in a.iter().enumerate().take(tiles) {
-            let halves = [unpack(c_words, self.c, 2 * tile), unpack(c_words, self.c, 2 * tile + 1)];
-            let mut sums: Tile =
-                from_fn(|row| from_fn(|column| halves[column % 2][row * GROUP + column / 2]));
+            let mut sums = [unpack(c_words, self.c, 2 * tile), unpack(c_words, self.c, 2 * tile + 1)];
             accumulate(&mut sums, &a[..in_b], &b);
-            for half in 0..2 {
-                let values = from_fn(|lane| sums[lane / GROUP][lane % GROUP * 2 + half]);
-                self.pack(results, 2 * tile + half, &values);
+            for (half, values) in sums.iter().enumerate() {
+                self.pack(results, 2 * tile + half, values);
             }
         }
     }
 
     #[inline(always)]
-    fn pack(self, words: &mut [Words], index: usize, values: &[f64; WARP_SIZE]) {
+    fn pack(self, words: &mut [Words], index: usize, values: &Elements) {
         let (word, shift) = position(self.d, index);
         let format = Format::of(self.d);
         let bits: [u64; WARP_SIZE] = match self.d {
@@ -91,15 +90,27 @@ impl Product {
     }
 }
 
-#[inline(always)]
-fn accumulate(sums: &mut Tile, a: &[[f64; WARP_SIZE]], b: &[[[f64; TILE]; GROUP]]) {
-    for (a, b) in a.iter().zip(b) {
-        for (sums, factors) in sums.iter_mut().zip(a.as_chunks::<GROUP>().0) {
-            for (factor, others) in factors.iter().zip(b) {
-                *sums = from_fn(|column| factor.mul_add(others[column], sums[column]));
+/// Inlined, its vectors would be shuffled to suit the loops around it.
+#[inline(never)]
+fn accumulate([even, odd]: &mut [Elements; 2], a: &[Elements], b: &[[[f64; TILE]; GROUP]]) {
+    Vectors::of_host().run(
+        #[inline(always)]
+        || {
+            let rows = even.as_chunks_mut::<GROUP>().0.iter_mut().zip(odd.as_chunks_mut::<GROUP>().0);
+            for (row, (even, odd)) in rows.enumerate() {
+                let mut sums = [*even, *odd];
+                for (a, b) in a.iter().zip(b) {
+                    for place in 0..GROUP {
+                        let (factor, others) = (a[row * GROUP + place], &b[place]);
+                        sums = from_fn(|half| {
+                            from_fn(|nth| factor.mul_add(others[half * GROUP + nth], sums[half][nth]))
+                        });
+                    }
+                }
+                [*even, *odd] = sums;
             }
-        }
-    }
+        },
+    );
 }
 
 /// The word that holds an element, and the bit at which it starts.
@@ -110,7 +121,7 @@ fn position(ty: Type, index: usize) -> (usize, u32) {
 }
 
 #[inline(always)]
-fn unpack(words: &[Words], ty: Type, index: usize) -> [f64; WARP_SIZE] {
+fn unpack(words: &[Words], ty: Type, index: usize) -> Elements {
     let ((word, shift), format) = (position(ty, index), Format::of(ty));
     let low = &words[word];
     match ty {

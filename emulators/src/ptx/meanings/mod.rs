@@ -17,6 +17,7 @@ pub mod warp;
 
 use sedge_isa::ptx::Type;
 
+pub use self::float::canonical;
 use super::lanes::{Halves, Value, choose};
 use super::memory::address;
 use super::operation::Operation;

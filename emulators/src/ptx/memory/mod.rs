@@ -30,7 +30,10 @@ const SCATTER_MARGIN: u64 = 1 << 24;
 pub enum MemoryError {
     #[error("nothing is allocated at {} address {address:#x}", address::space_at(*address))]
     Unmapped { address: u64 },
-    #[error("an access of {} is out of bounds, at offset {offset} in {object} of {}", counted(*bytes, "byte"), counted(*size, "byte"))]
+    #[error(
+        "an access of {} is out of bounds, at offset {offset} in {object} of {}",
+        counted(*bytes, "byte"), counted(*size, "byte")
+    )]
     OutOfBounds { address: u64, bytes: u64, offset: i64, size: u64, object: String },
     #[error("an access of {bytes} bytes is misaligned, at {} address {address:#x}", address::space_at(*address))]
     Misaligned { address: u64, bytes: u64 },

@@ -134,9 +134,9 @@ where
         self.report(warp, Halt { stop: Fault::Deadlock { awaited, other }.into(), path })
     }
 
-    pub(super) fn witness(&self, thread: usize, function: u32, index: u32) -> Witness {
+    pub(super) fn witness(&self, thread: usize, function: u32, index: u32) -> Box<Witness> {
         let location = self.functions[function as usize].location(index);
-        Witness { thread: coordinates(thread as u64, self.grid.block_size), location }
+        Box::new(Witness { thread: coordinates(thread as u64, self.grid.block_size), location })
     }
 
     pub(super) fn report(&self, warp: &Warp<W>, Halt { stop, mut path }: Halt) -> Box<Report> {

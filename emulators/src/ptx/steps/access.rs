@@ -19,7 +19,8 @@ use crate::ptx::vectors::Vectors;
 /// One item for each word of an access.
 type PerWord<T> = SmallVec<[T; 4]>;
 
-/// Makes the step for an access, given its two ways. One of a single word, which most are, is compiled by itself.
+/// Makes the step for an access, given how to do it at once and how lane by lane.
+/// Most accesses are of one word, so those get code of their own.
 macro_rules! access {
     ($place:ident, $words:ident, $at_once:path, $in_turn:ident) => {{
         let (vectors, word, all) = (Vectors::of_host(), [$words[0]], PerWord::from_slice($words));

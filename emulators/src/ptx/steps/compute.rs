@@ -2,8 +2,8 @@
 
 use super::Run;
 use crate::ptx::instruction::Computation;
-use crate::ptx::lanes::{Value, blend, each, read_lane, rows_of, value_in, write_lane};
-use crate::ptx::meanings::{Lanewise, Scalar, describe};
+use crate::ptx::lanes::{Mask, Row, Value, blend, each, read_lane, rows_of, value_in, write_lane};
+use crate::ptx::meanings::{Lanewise, Scalar, canonical, describe};
 use crate::ptx::vectors::Vectors;
 
 pub fn run<const W: usize>(computation: &Computation) -> Run<W> {
@@ -16,8 +16,8 @@ struct Loop<const W: usize>(Computation);
 macro_rules! over_lanes {
     ($computation:expr, $meaning:ident, $($source:ident: $T:ident),*) => {{
         let Computation { result, sources: [$($source,)* ..], .. } = $computation;
-        let row = result.row as usize;
-        let all_at_once = Vectors::of_host().step(
+        let (row, vectors) = (result.row as usize, Vectors::of_host());
+        let all_at_once = vectors.step(
             #[inline(always)]
             move |frame, mask, _| {
                 $(let $source = (rows_of(frame, $source, $T::IS_WIDE), $source);)*
@@ -30,6 +30,9 @@ macro_rules! over_lanes {
                 if R::IS_WIDE {
                     blend(&mut frame[row + 1], mask, &high);
                 }
+                if R::IS_CANONICAL && vectors.has_nan(&low) {
+                    make_canonical(&mut frame[row], mask);
+                }
                 Ok(())
             },
         );
@@ -41,11 +44,20 @@ macro_rules! over_lanes {
                     if R::IS_WIDE {
                         frame[row + 1][lane] = value.to_halves().high;
                     }
+                    if R::IS_CANONICAL && f32::from_bits(frame[row][lane]).is_nan() {
+                        make_canonical(&mut frame[row], 1 << lane);
+                    }
                 }
                 Ok(())
             })
         })
     }};
+}
+
+#[cold]
+#[inline(never)]
+fn make_canonical<const W: usize>(row: &mut Row<W>, mask: Mask) {
+    blend(row, mask, &row.map(|word| canonical(f32::from_bits(word)).to_bits()));
 }
 
 impl<const W: usize> Lanewise for Loop<W> {

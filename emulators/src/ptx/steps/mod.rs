@@ -51,7 +51,7 @@ impl Guard {
         Guard { row: predicate.row, is_negated: predicate.constant & 1 != 0, vectors: Vectors::of_host() }
     }
 
-    /// The lanes in which it holds, among others that do not exist.
+    /// The lanes in which it holds. The bits beyond the last lane are junk.
     #[inline(always)]
     pub fn passing<const W: usize>(&self, frame: &[Row<W>]) -> Mask {
         let (row, vectors) = (&frame[self.row as usize], self.vectors);

@@ -5,6 +5,10 @@
 //! compilers move cold blocks to the end. Reverse postorder has the first property. Keeping the members of each
 //! loop together, behind its header, adds the second.
 
+use std::slice;
+
+use rustc_hash::FxHashMap;
+
 use crate::ptx::instruction::{Action, Instruction};
 
 pub fn ranks(instructions: &[Instruction]) -> Vec<u32> {
@@ -23,16 +27,38 @@ pub fn ranks(instructions: &[Instruction]) -> Vec<u32> {
     ranks
 }
 
-/// The `nth` place to which control can go.
-fn successor(instructions: &[Instruction], index: usize, nth: usize) -> Option<usize> {
-    let Instruction { guard, action, .. } = &instructions[index];
-    let (targets, goes_on) = match action {
-        Action::Jump(target) => (std::slice::from_ref(target), guard.is_some()),
-        Action::JumpTable { targets, .. } => (&targets[..], guard.is_some()),
-        Action::Return | Action::Exit | Action::Trap => (&[][..], guard.is_some()),
-        _ => (&[][..], true),
-    };
-    targets.get(nth).map(|&target| target as usize).or((goes_on && nth == targets.len()).then_some(index + 1))
+/// Where control can go.
+struct Graph<'a> {
+    instructions: &'a [Instruction],
+    /// The first jump through each table. The others count as jumps to that one, so that the edges stay few.
+    first_users: FxHashMap<*const u32, u32>,
+}
+
+impl Graph<'_> {
+    fn of(instructions: &[Instruction]) -> Graph<'_> {
+        let mut first_users = FxHashMap::default();
+        for (index, instruction) in (0..).zip(instructions) {
+            if let Action::JumpTable { targets, .. } = &instruction.action {
+                first_users.entry(targets.as_ptr()).or_insert(index);
+            }
+        }
+        Graph { instructions, first_users }
+    }
+
+    fn successor(&self, index: usize, nth: usize) -> Option<usize> {
+        let Instruction { guard, action, .. } = &self.instructions[index];
+        let (targets, goes_on) = match action {
+            Action::Jump(target) => (slice::from_ref(target), guard.is_some()),
+            Action::JumpTable { targets, .. } => match &self.first_users[&targets.as_ptr()] {
+                &first if first as usize == index => (&targets[..], guard.is_some()),
+                first => (slice::from_ref(first), guard.is_some()),
+            },
+            Action::Return | Action::Exit | Action::Trap => (&[][..], guard.is_some()),
+            _ => (&[][..], true),
+        };
+        let next = (goes_on && nth == targets.len()).then_some(index + 1);
+        targets.get(nth).map(|&target| target as usize).or(next)
+    }
 }
 
 /// What a depth-first search from the entry finds.
@@ -49,9 +75,10 @@ impl Search {
         let (mut descendants, mut predecessors) =
             (vec![0..0; instructions.len()], vec![Vec::new(); instructions.len()]);
         let (mut preorder, mut postorder, mut path) = (vec![0], Vec::new(), vec![(0, 0)]);
+        let graph = Graph::of(instructions);
         descendants[0] = 0..1;
         while let Some((index, nth)) = path.pop() {
-            let Some(next) = successor(instructions, index, nth) else {
+            let Some(next) = graph.successor(index, nth) else {
                 descendants[index].end = preorder.len();
                 postorder.push(index);
                 continue;
