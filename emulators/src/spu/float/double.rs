@@ -10,7 +10,7 @@ use fearless_simd::{f32x4, f64x2, mask64x2, u32x4, u64x2};
 use rustc_apfloat::ieee::{Double, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert, Round, Status};
 
-use super::{Flagged, number, power_of_two, vector};
+use super::{Bits, Flagged, number, power_of_two, vector};
 use crate::rounding::{self, two_sum, wide_sum};
 
 const OVERFLOW: u32 = 0x2000;
@@ -104,9 +104,9 @@ pub fn negate<S: Simd>((results, flags): Flagged<S>) -> Flagged<S> {
 #[inline(always)]
 pub fn widen<S: Simd>(lanes: u64x2<S>) -> Flagged<S> {
     let high_words = lanes >> u32::BITS;
-    let (values, _) = f32x4::from_bits(high_words.narrow(high_words)).widen();
+    let (values, _) = f32x4::with_bits(high_words.narrow(high_words)).widen();
     let dropped = below(values, SINGLE.least_normal);
-    let (bits, flags) = (values.to_bits() ^ dropped, flag(dropped.simd_ne(0), SUBNORMAL_OPERAND));
+    let (bits, flags) = (values.bits() ^ dropped, flag(dropped.simd_ne(0), SUBNORMAL_OPERAND));
     let is_nan = values.is_nan();
     if is_nan.all_false() {
         return (bits.bitcast(), flags);
@@ -120,7 +120,7 @@ pub fn narrow<S: Simd>(status: u32x4<S>, a: f64x2<S>) -> Flagged<S> {
     let ([a], flags) = flush([a]);
     let operands = [a, f64x2::splat(a.simd, 1.0), f64x2::splat(a.simd, 0.0)];
     let singles = a.narrow(a);
-    let ((value, _), (words, _)) = (singles.widen(), singles.to_bits().widen());
+    let ((value, _), (words, _)) = (singles.widen(), singles.bits().widen());
     let is_inexact = value.simd_ne(a);
     let is_sure = !is_inexact | value.abs().simd_gt(SINGLE.least_normal);
     let nearest = Nearest { operands, format: SINGLE, bits: words << u32::BITS, value, is_inexact, is_sure };
@@ -130,7 +130,7 @@ pub fn narrow<S: Simd>(status: u32x4<S>, a: f64x2<S>) -> Flagged<S> {
 impl<S: Simd> Nearest<S> {
     #[inline(always)]
     fn new(operands: [f64x2<S>; 3], value: f64x2<S>, is_inexact: mask64x2<S>, is_sure: mask64x2<S>) -> Self {
-        Nearest { operands, format: DOUBLE, bits: value.to_bits(), value, is_inexact, is_sure }
+        Nearest { operands, format: DOUBLE, bits: value.bits(), value, is_inexact, is_sure }
     }
 
     #[inline(always)]
@@ -204,7 +204,7 @@ fn flush<S: Simd, const COUNT: usize>(mut operands: [f64x2<S>; COUNT]) -> ([f64x
     let mut all_dropped = u64x2::splat(operands[0].simd, 0);
     for operand in &mut operands {
         let dropped = below(*operand, DOUBLE.least_normal);
-        *operand = f64x2::from_bits(operand.to_bits() ^ dropped);
+        *operand = f64x2::with_bits(operand.bits() ^ dropped);
         all_dropped |= dropped;
     }
     (operands, flag(all_dropped.simd_ne(0), SUBNORMAL_OPERAND))
@@ -213,7 +213,7 @@ fn flush<S: Simd, const COUNT: usize>(mut operands: [f64x2<S>; COUNT]) -> ([f64x
 /// The bits of each magnitude that is below a bound, and otherwise zero.
 #[inline(always)]
 fn below<S: Simd>(values: f64x2<S>, bound: f64) -> u64x2<S> {
-    values.abs().to_bits() & values.abs().simd_lt(bound).to_vector().cast_unsigned()
+    values.abs().bits() & values.abs().simd_lt(bound).to_vector().cast_unsigned()
 }
 
 #[inline(always)]
@@ -228,7 +228,7 @@ fn is_far_from_underflow<S: Simd>(a: f64x2<S>, b: f64x2<S>) -> mask64x2<S> {
 
 #[inline(always)]
 fn signals<S: Simd>(values: f64x2<S>) -> mask64x2<S> {
-    values.is_nan() & lacks_quiet_bit(values.to_bits(), DOUBLE)
+    values.is_nan() & lacks_quiet_bit(values.bits(), DOUBLE)
 }
 
 #[inline(always)]

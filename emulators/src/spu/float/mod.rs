@@ -46,6 +46,21 @@ pub struct Status([u8; QUADWORD_BYTES]);
 /// A result, and the bits that it sets in FPSCR.
 type Flagged<S> = (u32x4<S>, u32x4<S>);
 
+/// The library's `to_bits` and `from_bits` are not always inlined, and a call would spill every vector.
+trait Bits<S: Simd>: SimdFloat<S> {
+    #[inline(always)]
+    fn bits(self) -> Self::Bits {
+        self.bitcast()
+    }
+
+    #[inline(always)]
+    fn with_bits(bits: Self::Bits) -> Self {
+        bits.bitcast()
+    }
+}
+
+impl<S: Simd, Floats: SimdFloat<S>> Bits<S> for Floats {}
+
 impl Status {
     const WRITABLE: u128 = 0x00000f07_00003f07_00003f07_00000f07;
     const FIRST_DIVISION_BY_ZERO: u32 = 0x800;
@@ -84,7 +99,7 @@ fn compute<S: Simd>(routine: Routine, [a, b, c]: [u8x16<S>; 3], status: u32x4<S>
         Routine::DoubleProduct => double::product(status, x, y),
         Routine::Double => double::multiply_add(status, doubles),
         Routine::NegatedDouble => double::negate(double::multiply_add(status, doubles)),
-        Routine::Widen => double::widen(x.to_bits()),
+        Routine::Widen => double::widen(x.bits()),
         Routine::Narrow => double::narrow(status, x),
     }
 }

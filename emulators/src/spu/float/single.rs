@@ -8,7 +8,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f64x4, i32x4, mask32x4, mask64x4, u32x4, u64x4};
 
-use super::{Flagged, power_of_two};
+use super::{Bits, Flagged, power_of_two};
 
 const OVERFLOW: u32 = 4;
 const UNDERFLOW: u32 = 2;
@@ -65,8 +65,8 @@ pub fn multiply_add<S: Simd>(a: u32x4<S>, b: u32x4<S>, c: u32x4<S>) -> Flagged<S
     if magnitudes.are_within(MODERATE).all_true() {
         // Adding zero takes the sign from a zero.
         let sum = sum_to_truncate(widen_normal(a).mul_add(widen_normal(b), 0.0), widen_normal(c));
-        let (low, high) = f64x4::from_bits(sum.to_bits() & (!0 << DROPPED_BITS)).split();
-        return (low.narrow(high).to_bits(), u32x4::splat(a.simd, 0));
+        let (low, high) = f64x4::with_bits(sum.bits() & (!0 << DROPPED_BITS)).split();
+        return (low.narrow(high).bits(), u32x4::splat(a.simd, 0));
     }
     let (result, flags) = truncate(sum_to_truncate(widen(a) * widen(b), widen(c)));
     (result, flags | flag(!magnitudes.are_within(NORMAL), DIFFERENT))
@@ -77,16 +77,16 @@ pub fn multiply_add<S: Simd>(a: u32x4<S>, b: u32x4<S>, c: u32x4<S>) -> Flagged<S
 #[inline(always)]
 fn sum_to_truncate<S: Simd>(a: f64x4<S>, b: f64x4<S>) -> f64x4<S> {
     let sum = a + b;
-    let (magnitude, sign) = (sum.abs(), sum.to_bits() & (-0_f64).to_bits());
-    let (a, b) = (f64x4::from_bits(a.to_bits() ^ sign), f64x4::from_bits(b.to_bits() ^ sign));
+    let (magnitude, sign) = (sum.abs(), sum.bits() & (-0_f64).to_bits());
+    let (a, b) = (f64x4::with_bits(a.bits() ^ sign), f64x4::with_bits(b.bits() ^ sign));
     let overshoots = (magnitude - a).simd_gt(b) | (magnitude - b).simd_gt(a);
     // A mask is minus one.
-    f64x4::from_bits(sum.to_bits() + overshoots.to_vector().cast_unsigned())
+    f64x4::with_bits(sum.bits() + overshoots.to_vector().cast_unsigned())
 }
 
 #[inline(always)]
 fn widen_normal<S: Simd>(singles: u32x4<S>) -> f64x4<S> {
-    let (low, high) = f32x4::from_bits(singles).widen();
+    let (low, high) = f32x4::with_bits(singles).widen();
     low.combine(high)
 }
 
@@ -107,7 +107,7 @@ pub fn widen<S: Simd>(singles: u32x4<S>) -> f64x4<S> {
     let flushed = singles & flag((singles & EXPONENT_MASK).simd_ne(0), !0);
     let (low, high) = flushed.cast_signed().widen();
     let fields = low.combine(high).cast_unsigned() << DROPPED_BITS & KEPT;
-    f64x4::from_bits(fields) * power_of_two(EXTRA_BIAS)
+    f64x4::with_bits(fields) * power_of_two(EXTRA_BIAS)
 }
 
 #[inline(always)]
@@ -115,9 +115,9 @@ pub fn truncate<S: Simd>(values: f64x4<S>) -> Flagged<S> {
     const LEAST: f64 = f32::MIN_POSITIVE as f64;
     const BEYOND_IEEE: f64 = power_of_two(f32::MAX_EXP);
     const BEYOND: f64 = 2.0 * BEYOND_IEEE;
-    let (magnitudes, sign) = (values.abs(), values.to_bits() >> u32::BITS & u64::from(SIGN));
+    let (magnitudes, sign) = (values.abs(), values.bits() >> u32::BITS & u64::from(SIGN));
     let is_tiny = magnitudes.simd_lt(LEAST);
-    let saturated = magnitudes.min(BEYOND.next_down()).to_bits() >> DROPPED_BITS;
+    let saturated = magnitudes.min(BEYOND.next_down()).bits() >> DROPPED_BITS;
     let results = (sign | (saturated - ((EXTRA_BIAS as u64) << FRACTION_BITS))) & wide_flag(!is_tiny, !0);
     let flags = wide_flag(is_tiny & values.simd_ne(0.0), UNDERFLOW | DIFFERENT)
         | wide_flag(magnitudes.simd_ge(BEYOND_IEEE), DIFFERENT)
