@@ -11,8 +11,8 @@ pub enum Environment {
     /// In this process. A trap calls [`Callee::TrapHandler`], and a failed check of the stack pointer calls
     /// [`Callee::PollHandler`].
     Jit(JitOptions),
-    /// In an emulator. A trap calls [`Callee::TrapHandler`] with its first two arguments. The stack is not
-    /// checked, so at least 1 MiB below it must be unmapped.
+    /// In an emulator. A trap calls [`Callee::TrapHandler`] with its first two arguments, and then with what the
+    /// register for the return address held. The stack is not checked, so at least 1 MiB below it must be unmapped.
     Emulated,
     /// In an object file. A trap is the target's trap instruction, and the stack is not checked.
     Object,
@@ -56,7 +56,7 @@ pub struct Code {
     /// Where the jump tables are in `bytes`. One in the text is made of jumps. In one after it, each
     /// entry is a 32-bit distance from the table's start.
     pub jump_tables: Vec<std::ops::Range<u32>>,
-    /// In [`Environment::Jit`], each call of a function or a routine, in rising order.
+    /// In [`Environment::Jit`] and [`Environment::Emulated`], each call of a function or a routine, in rising order.
     pub sites: Vec<Site>,
     /// Where each of the IR's stack slots is during those calls, by its number. Empty if there are none.
     pub slots: Vec<SlotPlace>,
@@ -81,6 +81,8 @@ pub struct Site {
     pub return_offset: u32,
     pub inst: Option<Inst>,
     pub position: u32,
+    /// If the frame is found from the stack pointer, how much higher that is when the callee has returned.
+    pub popped_bytes: u32,
 }
 
 /// An address in a frame, in terms of the registers that a walk by [`FrameShape`] recovers.
@@ -105,6 +107,24 @@ pub enum FrameShape {
     Unknown,
     /// The return address is so far above the stack pointer, and so is the caller's frame pointer if it was saved.
     Fixed { return_address: u32, frame_pointer: Option<u32> },
+    /// The return address comes in a register, as on every emulated processor.
+    Anchored(Anchor),
+}
+
+/// An address in a whole frame, from which the rest is at fixed distances. The default is for no frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Anchor {
+    /// Or else it is on the stack pointer.
+    pub is_on_frame_pointer: bool,
+    /// If it is not that register's value, it is the word at this offset from there.
+    pub link: Option<u32>,
+    /// Where these two are saved, if they leave their registers.
+    pub return_address: Option<u32>,
+    pub frame_pointer: Option<u32>,
+    /// How far the stack pointer was above it on entry, and how much more a return adds to that.
+    /// Both are zero if no frame is found from the stack pointer, and the second if each leads to the next.
+    pub size: u32,
+    pub popped_bytes: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

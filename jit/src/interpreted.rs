@@ -10,24 +10,24 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::io::{self, Stderr, Stdout};
-use std::mem;
 use std::sync::{Arc, Weak};
+use std::{fmt, mem};
 
-use parking_lot::ReentrantMutex;
+use parking_lot::{Mutex, ReentrantMutex};
 use rustc_hash::FxHashMap;
 use sedge_ir::interpreter::{self as interp, Config, Datum, Host, Import, Int, Interpreter, Lane, LibcHost};
-use sedge_ir::interpreter::{Memory, Reason};
+use sedge_ir::interpreter::{Interrupts, Memory, Reason};
 use sedge_ir::text::symbol_name;
 use sedge_ir::{self as ir, Align, DataLayout, Param};
-use sedge_runtime::Stop;
+use sedge_runtime::{has_interrupt, take_interrupt};
 
 use crate::callable::{Callable, Kind};
 use crate::cells::{self, Cell};
 use crate::diagnostic::{Text, explain};
 use crate::error::Detail;
-use crate::guest::{Guest, Loaded, Unit};
+use crate::guest::{Failure, Guest, Loaded, Unit, cleanup_step};
 use crate::handle::Handle;
-use crate::{Engine, Error, Source, Target, Trap, TrapKind, compile};
+use crate::{Engine, Error, Frame, Source, Target, Trap, TrapKind, compile};
 
 /// The library numbers its functions from zero, and we number ours from here.
 const FIRST_CALLABLE: u32 = 1 << 31;
@@ -45,11 +45,16 @@ struct State {
 }
 
 fn new_interpreter() -> Interpreter {
-    Interpreter::new(Config::new(LAYOUT, Target::Interpreter.va_list()))
+    let interrupts = Some(Interrupts { is_waiting: has_interrupt, take: take_interrupt });
+    Interpreter::new(Config { interrupts, ..Config::new(LAYOUT, Target::Interpreter.va_list()) })
 }
 
 fn unique_name(name: &str, id: u64) -> Box<str> {
     format!("{name}#{id}").into()
+}
+
+fn without_id(name: &str) -> &str {
+    name.rsplit_once('#').map_or(name, |(name, _)| name)
 }
 
 impl Guest for Interpreted {
@@ -70,20 +75,31 @@ impl Guest for Interpreted {
         function.declare_in(&mut module);
         let import = |_| crate::source::Import::Func(Handle::new(Arc::clone(function)));
         let (engine, module) = (&function.engine, Cow::Owned(module));
-        Ok(self.load(Unit { engine, module, text: None, id: function.id, import: &import })?.addresses[0])
+        Ok(self
+            .load(Unit { engine, module, text: None, id: function.id, is_hidden: false, import: &import })?
+            .addresses[0])
     }
 
     fn call(&self, callable: &Callable, cells: &mut [Cell]) -> Result<(), Error> {
-        self.enter(&callable.engine, |interpreter, host| {
+        let outcome = self.enter(&callable.engine, |interpreter, host| {
             let name = unique_name(callable.name(), callable.id);
             let address = interpreter.address_of(&name).filter(|&at| interpreter.signature_at(at).is_some());
             let address = address.ok_or_else(|| Error::Undefined(callable.name().to_owned()))?;
             let outcome =
                 interpreter.call(address, &to_data(&callable.signature.0.params, cells, LAYOUT), host);
-            let results = outcome.map_err(|stop| host.explain(stop, None))?;
+            let results = outcome.map_err(|stop| explain_stop(stop, without_id, None))?;
             from_data(&results, &callable.signature.0.results, cells);
             Ok(())
-        })
+        });
+        // A panic resumes only now that the interpreter is back in its cell.
+        outcome.map_err(Failure::into_error)
+    }
+
+    /// If another thread has the lock, this one is in no closure.
+    fn backtrace(&self) -> Vec<Frame> {
+        let Some(state) = self.0.try_lock() else { return Vec::new() };
+        let frame = |place: interp::Place| Frame::new(without_id(&place.function), place.origin.position);
+        state.borrow().interpreter.backtrace().map(frame).collect()
     }
 
     fn exclusively(&self, work: &mut dyn FnMut()) {
@@ -131,17 +147,17 @@ impl Interpreted {
                 }
             }
             let module = Arc::new(module);
-            interpreter.load(Arc::clone(&module), host).map_err(|fault| explain(fault, unit.text))?;
+            let load = if unit.is_hidden { Interpreter::load_hidden } else { Interpreter::load };
+            load(interpreter, Arc::clone(&module), host).map_err(|fault| explain(fault, unit.text))?;
             Ok(module.symbols.values().map(|it| interpreter.address_of(&it.name).unwrap_or(0)).collect())
         })
     }
 
     /// Runs the module that was loaded last, with no id, as a C program, and gives its exit status.
     pub fn run_main(&self, source: &Source, argv: &[&[u8]]) -> Result<i32, Error> {
-        self.enter(&source.engine, |interpreter, host| {
-            let ran = interpreter.run_main(&source.module, argv, host);
-            ran.map_err(|stop| host.explain(stop, source.text.as_deref()))
-        })
+        let ran =
+            self.enter(&source.engine, |interpreter, host| interpreter.run_main(&source.module, argv, host));
+        ran.map_err(|stop| explain_stop(stop, |name| name, source.text.as_deref()).into_error())
     }
 
     fn with_memory<T>(&self, work: impl FnOnce(&mut Memory) -> T) -> T {
@@ -152,15 +168,12 @@ impl Interpreted {
         let state = self.0.lock();
         let mut interpreter = new_interpreter();
         mem::swap(&mut interpreter, &mut state.borrow_mut().interpreter);
-        let mut host = Hosting { state: &state, panic: None, error: None };
+        let mut host = Hosting { state: &state };
         let outer_budget = interpreter.set_budget(engine.0.options.budget);
         let outcome = work(&mut interpreter, &mut host);
         interpreter.set_budget(outer_budget);
         engine.0.stats.lock().executed_instructions = interpreter.executed_instructions();
         state.borrow_mut().interpreter = interpreter;
-        if let Some(panic) = host.panic {
-            std::panic::resume_unwind(panic);
-        }
         outcome
     }
 }
@@ -179,44 +192,55 @@ impl State {
 /// The host's side of one entry into the interpreter.
 struct Hosting<'s> {
     state: &'s RefCell<State>,
-    /// Why one of our functions stopped the guest. A panic resumes once the interpreter is back in its cell.
-    error: Option<Error>,
-    panic: Option<Box<dyn std::any::Any + Send>>,
+}
+
+/// A failure of one of our functions, as the interpreter carries it.
+#[derive(thiserror::Error)]
+#[error("a host function failed")]
+struct Carried(Mutex<Failure>);
+
+impl fmt::Debug for Carried {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Carried").finish_non_exhaustive()
+    }
+}
+
+/// `name` gives the embedder's name for a function, and `text` is where a program came from.
+fn explain_stop(stop: interp::Stop, name: fn(&str) -> &str, text: Option<&Text>) -> Failure {
+    let position = stop.place.as_ref().map_or(0, |place| place.origin.position);
+    let place = stop.place.map_or_else(String::new, |place| {
+        let line = text.map(|text| format!(" at {}", text.locate(place.origin.text_offset)));
+        format!(" in {}{}", symbol_name(name(&place.function)), line.unwrap_or_default())
+    });
+    let frames = stop.backtrace.iter().map(|place| Frame::new(name(&place.function), place.origin.position));
+    let trap = match stop.reason {
+        Reason::Host(error) if error.is::<Carried>() => {
+            let carried: Box<Carried> = error.downcast().expect("it is one");
+            return carried.0.into_inner().through(frames);
+        }
+        Reason::Trap(code) => Trap::new(TrapKind::from_code(code), position),
+        Reason::Interrupted => Trap::new(TrapKind::Interrupted, position),
+        Reason::OutOfBudget => {
+            let detail = Detail { text: format!("stopped{place}"), ..Detail::default() };
+            Trap::new(TrapKind::OutOfBudget, position).with(detail)
+        }
+        reason => Trap::fault(format!("{reason}{place}"), position),
+    };
+    Error::Trap(trap).through(frames).into()
 }
 
 impl Hosting<'_> {
-    fn explain(&mut self, stop: interp::Stop, text: Option<&Text>) -> Error {
-        if let Some(error) = self.error.take() {
-            return error;
-        }
-        let position = stop.place.as_ref().map_or(0, |place| place.origin.position);
-        let place = stop.place.map(|place| match text {
-            Some(text) => {
-                format!(" in {} at {}", symbol_name(&place.function), text.locate(place.origin.text_offset))
-            }
-            None => format!(" in {}", symbol_name(place.function.rsplit_once('#').unwrap_or_default().0)),
-        });
-        Error::Trap(match stop.reason {
-            Reason::Trap(code) => Trap::new(TrapKind::from_code(code), position),
-            Reason::OutOfBudget => {
-                let text = format!("stopped{}", place.unwrap_or_default());
-                Trap::new(TrapKind::OutOfBudget, position).with(Detail { text, ..Detail::default() })
-            }
-            reason => Trap::fault(format!("{reason}{}", place.unwrap_or_default()), position),
-        })
-    }
-
     fn run(
         &self,
         callable: &Callable,
         cells: &mut [Cell],
         interpreter: &mut Interpreter,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), Failure> {
         let Kind::Closure(closure) = &callable.kind else {
-            return Err(Error::Undefined(callable.name().to_owned()).into_stop());
+            return Err(Error::Undefined(callable.name().to_owned()).into());
         };
         mem::swap(interpreter, &mut self.state.borrow_mut().interpreter);
-        let outcome = closure.run_caught(cells);
+        let outcome = Failure::catch(|| (closure.run)(cells));
         mem::swap(interpreter, &mut self.state.borrow_mut().interpreter);
         outcome
     }
@@ -225,7 +249,9 @@ impl Hosting<'_> {
 impl Host for Hosting<'_> {
     fn resolve(&mut self, name: &str, memory: &mut Memory) -> Option<Import> {
         let mut state = self.state.borrow_mut();
-        let Some(&index) = state.indices.get(name) else { return state.library.resolve(name, memory) };
+        let Some(&index) = state.indices.get(name) else {
+            return cleanup_step(name).map(Import::Cleanup).or_else(|| state.library.resolve(name, memory));
+        };
         // A module's functions are defined already, so what has a fixed address is data.
         Some(match state.callables[index as usize].upgrade()?.kind {
             Kind::Fixed(Some(address)) => Import::Data(address as u64),
@@ -249,12 +275,9 @@ impl Host for Hosting<'_> {
         };
         let mut cells = cells::for_call(signature);
         from_data(args, &signature.params, &mut cells);
-        match self.run(&callable, &mut cells, interpreter).map_err(Error::try_from_stop) {
-            Ok(()) => return Ok(to_data(&signature.results, &cells, LAYOUT)),
-            Err(Ok(error)) => self.error = Some(error),
-            Err(Err(panic)) => self.panic = Some(panic),
-        }
-        Err(Reason::Abort.into())
+        let outcome = self.run(&callable, &mut cells, interpreter);
+        outcome.map_err(|failure| Reason::Host(Box::new(Carried(Mutex::new(failure)))))?;
+        Ok(to_data(&signature.results, &cells, LAYOUT))
     }
 }
 

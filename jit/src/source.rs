@@ -158,7 +158,14 @@ impl Source {
     /// Gives `load` the module as a guest takes it.
     pub(crate) fn as_unit<T>(&self, id: u64, imports: &Imports, load: impl FnOnce(Unit<'_>) -> T) -> T {
         let (module, import) = (Cow::Borrowed(&*self.module), |symbol| imports[&symbol].clone());
-        load(Unit { engine: &self.engine, module, text: self.text.as_deref(), id, import: &import })
+        load(Unit {
+            engine: &self.engine,
+            module,
+            text: self.text.as_deref(),
+            id,
+            is_hidden: false,
+            import: &import,
+        })
     }
 
     pub(crate) fn find(&self, declared: &SymbolData) -> Result<Option<Import>, Error> {

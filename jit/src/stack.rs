@@ -36,8 +36,12 @@ impl fmt::Display for Frame {
 
 impl Engine {
     /// In an imported closure, the compiled functions that wait for it, innermost first and at most 256.
+    /// There are none on PTX, nor for a [`Program`](crate::Program) that is not the host's.
     pub fn backtrace(&self) -> Vec<Frame> {
-        sedge_runtime::backtrace().into_iter().map(Frame).collect()
+        match self.guest() {
+            Some(guest) => guest.backtrace(),
+            None => sedge_runtime::backtrace().into_iter().map(Frame).collect(),
+        }
     }
 
     /// In an imported closure on the host, shows a collector each [`REF`](crate::types::REF) that this thread's

@@ -75,6 +75,12 @@ pub fn take_interrupt() -> bool {
     is_waiting(thread) && thread.shared.limit.compare_exchange(INTERRUPTED, usual, Relaxed, Relaxed).is_ok()
 }
 
+/// The same, but it goes on waiting.
+#[inline]
+pub fn has_interrupt() -> bool {
+    is_waiting(Thread::current())
+}
+
 fn is_waiting(thread: &Thread) -> bool {
     thread.shared.limit.load(Relaxed) == INTERRUPTED
 }

@@ -26,7 +26,7 @@ pub mod symbols;
 pub use cleanup::Cleanup;
 pub use frames::{Base, CallSite, Description, Frame, FrameRule, Root};
 pub use host::{Handlers, stack_limit_offset};
-pub use interrupt::{Interrupter, take_interrupt};
+pub use interrupt::{Interrupter, has_interrupt, take_interrupt};
 pub use link::{Contents, Image, LinkError, Linker, Place, Reach, Referent, Section};
 pub use outside::{HostFunction, backtrace, roots};
 pub use slot::{Arguments, Results, Slot, Stub};

@@ -1,6 +1,8 @@
 //! Calls of the guest's functions from outside: their arguments, their stack, and the gates that they return by.
 
-use super::Emulator;
+use std::ops::Range;
+
+use super::{Emulator, stack_size};
 use crate::memory::{Access, Permissions};
 use crate::processor::State;
 
@@ -61,6 +63,15 @@ impl Emulator {
             self.set_counted_stack_pointer(address);
         } else {
             self.processor.set_word(self.description().stack_pointer, address);
+        }
+    }
+
+    /// The addresses that the stack of a call from outside may have.
+    pub fn stack_area(&self) -> Range<u32> {
+        let top = self.platform.areas.stack.end;
+        match self.platform.has_local_store() {
+            true => self.store.stack_limit()..top,
+            false => top - stack_size(self.memory_size)..top,
         }
     }
 

@@ -25,10 +25,20 @@ impl Emulator {
     /// Runs whole packets until the budget of instructions is spent, and leaves what is left of it.
     /// A system call or a DMA that does much work spends more than its one instruction.
     pub fn run(&mut self, budget: &mut u64) -> Stop {
+        self.run_slice(budget, u64::MAX)
+    }
+
+    /// The same, but it also ends once so much has been spent.
+    pub fn run_slice(&mut self, budget: &mut u64, slice: u64) -> Stop {
+        let kept = budget.saturating_sub(slice);
         self.guard_data();
         let mut stop = self.ending;
-        while stop.is_none() && *budget > 0 {
-            stop = if self.probes.is_empty() { self.run_freely(budget) } else { self.step_observed(budget) };
+        while stop.is_none() && *budget > kept {
+            stop = if self.probes.is_empty() {
+                self.run_freely(*budget - kept, budget)
+            } else {
+                self.step_observed(budget)
+            };
         }
         self.probes.flush_trace();
         stop.unwrap_or(Stop::Budget)
@@ -44,9 +54,9 @@ impl Emulator {
         *self.ending.insert(ending)
     }
 
-    fn run_freely(&mut self, budget: &mut u64) -> Option<Stop> {
+    fn run_freely(&mut self, instructions: u64, budget: &mut u64) -> Option<Stop> {
         self.probes.forget_position();
-        let exit = self.execute(*budget, budget);
+        let exit = self.execute(instructions, budget);
         self.attend(exit, budget)
     }
 

@@ -9,9 +9,11 @@ use super::calls::{Call, Frame, Position, Values};
 use super::intrinsics::{self, Intrinsics};
 use super::link::{Instance, Linker};
 use super::stop::fault;
-use super::{Datum, Int, Lane, Log, Memory, Reason, UnspecifiedUse, Usage, VaList, float, integer};
+use super::{
+    Datum, Int, Interrupts, Lane, Log, Memory, Reason, UnspecifiedUse, Usage, VaList, float, integer,
+};
 use crate::{
-    Access, Align, BinaryOp, BulkOp, Constant, ConvertOp, DataLayout, Edge, EdgeTable, Function, Inst,
+    Access, Align, BinaryOp, Block, BulkOp, Constant, ConvertOp, DataLayout, Edge, EdgeTable, Function, Inst,
     InstData, IntCond, Intrinsic, Sig, TernaryOp, Type, Value, ValueList,
 };
 
@@ -28,6 +30,7 @@ pub(super) struct Activation<'i, 'f> {
     pub(super) va_list: VaList,
     pub(super) intrinsics: Option<Intrinsics>,
     pub(super) contracts: bool,
+    pub(super) interrupts: Option<Interrupts>,
     pub(super) frame: &'i mut Frame,
     pub(super) values: &'i mut [Datum],
     pub(super) memory: &'i mut Memory,
@@ -38,6 +41,9 @@ pub(super) struct Activation<'i, 'f> {
 /// Control flow.
 impl<'f> Activation<'_, 'f> {
     pub(super) fn run(&mut self) -> Result<Transfer<'f>, Reason> {
+        if self.frame.position == (Position { block: Function::ENTRY, index: 0 }) {
+            self.take_interrupt()?;
+        }
         loop {
             if self.log.executed >= self.log.limit {
                 return Err(Reason::OutOfBudget);
@@ -70,7 +76,30 @@ impl<'f> Activation<'_, 'f> {
                     continue;
                 }
             };
+            if edge.block <= block {
+                self.jump_back(edge.block)?;
+            }
             self.follow(edge)?;
+        }
+    }
+
+    /// Every loop has such a jump, and one that is made twice is in a loop.
+    fn jump_back(&mut self, target: Block) -> Result<(), Reason> {
+        if !self.interrupts.is_some_and(|interrupts| (interrupts.is_waiting)()) {
+            self.frame.revisited.clear();
+        } else if self.frame.revisited.contains(&target) {
+            self.take_interrupt()?;
+        } else {
+            self.frame.revisited.push(target);
+        }
+        Ok(())
+    }
+
+    fn take_interrupt(&self) -> Result<(), Reason> {
+        if self.interrupts.is_some_and(|interrupts| (interrupts.take)()) {
+            Err(Reason::Interrupted)
+        } else {
+            Ok(())
         }
     }
 

@@ -4,6 +4,7 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 use smallvec::SmallVec;
 
 use super::activation::{Activation, Transfer};
+use super::cleanup::Cleanup;
 use super::link::{Callee, GuestFunction};
 use super::memory::Contents;
 use super::stop::fault;
@@ -31,6 +32,9 @@ pub(super) struct Frame {
     /// The stack pointer before any `alloca`.
     pub(super) fixed_stack_end: u64,
     landings: Vec<Landing>,
+    pub(super) cleanup: Cleanup,
+    /// The blocks that it has jumped back to while an interrupt has waited.
+    pub(super) revisited: Vec<Block>,
 }
 
 /// The running instruction.
@@ -62,6 +66,10 @@ impl Frame {
     pub(super) fn place(&self) -> Place {
         let definition = self.function.definition();
         Place { function: definition.name.into(), origin: definition.body.origin(self.inst()) }
+    }
+
+    pub(super) fn is_hidden(&self) -> bool {
+        self.function.instance.is_hidden
     }
 
     fn values_end(&self) -> usize {
@@ -105,6 +113,16 @@ impl Interpreter {
         let arguments = self.gather(signature, args.iter().cloned())?;
         self.enter(function.clone(), signature, arguments)?;
         loop {
+            match self.run_frames(depth, host) {
+                Ok(results) => return Ok(results),
+                Err(stop) => self.unwind(stop, depth)?,
+            }
+        }
+    }
+
+    /// Runs until only `depth` frames are left.
+    fn run_frames(&mut self, depth: usize, host: &mut dyn Host) -> Result<Values, Stop> {
+        loop {
             let current = self.top().function.clone();
             let results = match self.run_top_frame(&current)? {
                 Transfer::Return(values) => {
@@ -123,7 +141,7 @@ impl Interpreter {
         }
     }
 
-    fn top(&mut self) -> &mut Frame {
+    pub(super) fn top(&mut self) -> &mut Frame {
         self.frames.last_mut().expect("a function is running")
     }
 
@@ -136,6 +154,7 @@ impl Interpreter {
             va_list: self.va_list,
             intrinsics: self.intrinsics,
             contracts: self.contracts,
+            interrupts: self.interrupts,
             values: &mut self.values[frame.first_value..],
             frame,
             memory: &mut self.memory,
@@ -178,6 +197,7 @@ impl Interpreter {
             Callee::Host(number) => host.call(number, signature, &args, self)?.into(),
             Callee::SetJump if !is_tail => self.set_jump(&args)?,
             Callee::LongJump => return Ok(Some(self.long_jump(&args, depth)?)),
+            Callee::Cleanup(step) => self.step_cleanup(step)?,
             Callee::SetJump => fault!("setjmp is called as a tail call"),
             Callee::Undefined(name) => fault!("@{name} is called but not defined"),
         };
@@ -239,6 +259,8 @@ impl Interpreter {
             stack_start,
             fixed_stack_end: self.memory.stack_pointer(),
             landings: Vec::new(),
+            cleanup: Cleanup::default(),
+            revisited: Vec::new(),
         });
         Ok(())
     }
@@ -261,7 +283,7 @@ impl Interpreter {
     }
 
     /// Ends the call at which the top frame waits.
-    fn resume(&mut self, results: Values) {
+    pub(super) fn resume(&mut self, results: Values) {
         let frame = self.frames.last_mut().expect("a function is running");
         for (value, result) in frame.function.definition().body.results(frame.inst()).zip(results) {
             self.values[frame.first_value + value.index()] = result;
@@ -312,7 +334,7 @@ pub(super) struct Call<'f> {
     pub(super) is_tail: bool,
 }
 
-fn c_int(bits: u32) -> Datum {
+pub(super) fn c_int(bits: u32) -> Datum {
     Datum::scalar(u32::BITS, bits.into())
 }
 

@@ -1,7 +1,7 @@
 //! How an embedder supplies what modules import.
 
 use super::stop::fault;
-use super::{Datum, Interpreter, Memory, Stop};
+use super::{CleanupStep, Datum, Interpreter, Memory, Stop};
 use crate::Signature;
 
 /// What a host gives for a name.
@@ -15,6 +15,7 @@ pub enum Import {
     SetJump,
     /// C's `longjmp`. It cannot leave through a host function.
     LongJump,
+    Cleanup(CleanupStep),
 }
 
 /// An interpreter must be given the same host, or one with the same numbering, every time.

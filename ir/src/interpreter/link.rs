@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::addresses::Addresses;
 use super::memory::RegionKind;
 use super::stop::fault;
-use super::{Host, Import, Memory, Reason};
+use super::{CleanupStep, Host, Import, Memory, Reason};
 use crate::{
     Address, Data, DataItem, Definition, Error, Linkage, Module, Signature, Symbol, SymbolData, SymbolKind,
 };
@@ -51,6 +51,7 @@ enum Definer {
 /// A loaded module.
 pub(super) struct Instance {
     pub(super) module: Arc<Module>,
+    pub(super) is_hidden: bool,
     bindings: PrimaryMap<Symbol, BindingId>,
 }
 
@@ -67,6 +68,7 @@ pub(super) enum Callee {
     Host(u32),
     SetJump,
     LongJump,
+    Cleanup(CleanupStep),
     Undefined(Box<str>),
 }
 
@@ -89,13 +91,14 @@ impl Linker {
     pub(super) fn load(
         &mut self,
         module: Arc<Module>,
+        is_hidden: bool,
         host: &mut dyn Host,
         memory: &mut Memory,
     ) -> Result<(), Error> {
         // Only this can fail, so it comes before any change to the bindings.
         let placed = self.place_data(&module, memory)?;
         let bindings = module.symbols.values().map(|symbol| self.binding_for(symbol)).collect();
-        let instance = Arc::new(Instance { module, bindings });
+        let instance = Arc::new(Instance { module, is_hidden, bindings });
         for &(symbol, address) in &placed {
             self.define(instance.bindings[symbol], address, Definer::Module, memory);
         }
@@ -174,6 +177,7 @@ impl Linker {
             Some(Import::Function(number)) => self.set_callee(id, Callee::Host(number)),
             Some(Import::SetJump) => self.set_callee(id, Callee::SetJump),
             Some(Import::LongJump) => self.set_callee(id, Callee::LongJump),
+            Some(Import::Cleanup(step)) => self.set_callee(id, Callee::Cleanup(step)),
             None => {
                 if matches!(symbol.kind, SymbolKind::Function { .. }) {
                     self.bindings[id].address =

@@ -286,6 +286,15 @@ impl Memory {
         Ok(())
     }
 
+    pub(super) fn stack_size(&self) -> u64 {
+        self.stack_limit
+    }
+
+    /// How much of the stack lies beyond an address in it.
+    pub(super) fn stack_room(&self, address: u64) -> u64 {
+        self.stack_limit.saturating_sub(address - self.addresses.stack())
+    }
+
     pub(super) fn set_stack_pointer(&mut self, address: u64) {
         while self.stack_objects.pop_if(|object| object.start > address).is_some() {}
         let length = (address - self.addresses.stack()) as usize;

@@ -10,6 +10,7 @@
 mod activation;
 mod addresses;
 mod calls;
+mod cleanup;
 mod datum;
 mod float;
 mod host;
@@ -24,6 +25,7 @@ mod variadic;
 
 pub mod libc;
 
+pub use cleanup::{CleanupStep, STACK_PARTS};
 pub use datum::{Datum, Lane};
 pub use host::{Host, Import, NoHost};
 pub use int::Int;
@@ -54,6 +56,15 @@ pub struct Config {
     pub intrinsics: Option<Intrinsics>,
     /// Whether `fmuladd` rounds once.
     pub contracts: bool,
+    pub interrupts: Option<Interrupts>,
+}
+
+/// How to find that the embedder wants a call to end. It ends at the start of a function, or in a loop.
+#[derive(Clone, Copy, Debug)]
+pub struct Interrupts {
+    pub is_waiting: fn() -> bool,
+    /// The same, and afterwards none is.
+    pub take: fn() -> bool,
 }
 
 impl Config {
@@ -66,6 +77,7 @@ impl Config {
             is_scattered: false,
             intrinsics: None,
             contracts: false,
+            interrupts: None,
         }
     }
 }
@@ -74,6 +86,7 @@ pub struct Interpreter {
     va_list: VaList,
     intrinsics: Option<Intrinsics>,
     contracts: bool,
+    interrupts: Option<Interrupts>,
     memory: Memory,
     linker: Linker,
     frames: Vec<Frame>,
@@ -100,6 +113,7 @@ impl Interpreter {
             va_list: config.va_list,
             intrinsics: config.intrinsics,
             contracts: config.contracts,
+            interrupts: config.interrupts,
             memory: Memory::new(&config),
             linker: Linker::new(Addresses::new(&config)),
             frames: Vec::new(),
@@ -117,7 +131,12 @@ impl Interpreter {
     /// address, and calls under way finish in the old code. Data gets a new address, which code uses from
     /// then on. Using a symbol that is still undefined is a fault.
     pub fn load(&mut self, module: Arc<Module>, host: &mut dyn Host) -> Result<(), Error> {
-        self.linker.load(module, host, &mut self.memory)
+        self.linker.load(module, false, host, &mut self.memory)
+    }
+
+    /// The same for a module whose functions are left out of backtraces.
+    pub fn load_hidden(&mut self, module: Arc<Module>, host: &mut dyn Host) -> Result<(), Error> {
+        self.linker.load(module, true, host, &mut self.memory)
     }
 
     /// Defines a name as the function that is now at an address, as if a module had.

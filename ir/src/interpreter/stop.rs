@@ -10,6 +10,10 @@ pub struct Stop {
     pub reason: Reason,
     /// `None` if no instruction was running.
     pub place: Option<Place>,
+    /// The functions that it has passed or will pass, innermost first.
+    pub backtrace: Vec<Place>,
+    /// How many calls from the embedder were under way when that was last added to.
+    pub(super) traced_entry: Option<u32>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -25,6 +29,8 @@ pub enum Reason {
     Abort,
     #[error("the instruction budget ran out")]
     OutOfBudget,
+    #[error("interrupted")]
+    Interrupted,
     /// A host function failed.
     #[error("{0}")]
     Host(Box<dyn std::error::Error + Send + Sync>),
@@ -57,7 +63,7 @@ pub enum Usage {
 
 impl From<Reason> for Stop {
     fn from(reason: Reason) -> Stop {
-        Stop { reason, place: None }
+        Stop { reason, place: None, backtrace: Vec::new(), traced_entry: None }
     }
 }
 

@@ -51,7 +51,9 @@ impl Machine {
                 assert!(results.iter().all(Datum::is_exact), "{results:?}");
                 Ok(results.iter().map(Datum::low_u64).collect())
             }
-            Err(Stop { reason: Reason::Trap(code), place }) => Err((code, place.unwrap().origin.position)),
+            Err(Stop { reason: Reason::Trap(code), place, .. }) => {
+                Err((code, place.unwrap().origin.position))
+            }
             Err(stop) => panic!("{stop}\n{}", sedge_ir::text::print(module)),
         }
     }

@@ -9,7 +9,7 @@ use crate::{Code, Site};
 
 #[derive(Default)]
 pub struct Notes {
-    calls: Vec<(Place, Option<Inst>, u32)>,
+    calls: Vec<(Place, Site)>,
     unwind_steps: Vec<(Place, CallFrameInstruction)>,
     positions: Vec<(Place, u32)>,
 }
@@ -22,7 +22,12 @@ impl Notes {
     }
 
     pub fn call(&mut self, returns_to: Place, inst: Option<Inst>, position: u32) {
-        self.calls.push((returns_to, inst, position));
+        self.calls.push((returns_to, Site { return_offset: 0, inst, position, popped_bytes: 0 }));
+    }
+
+    /// The same for an emulator, which needs no more than this.
+    pub fn emulated_call(&mut self, returns_to: Place, position: u32, popped_bytes: u32) {
+        self.calls.push((returns_to, Site { return_offset: 0, inst: None, position, popped_bytes }));
     }
 
     pub fn unwind_step(&mut self, from: Place, step: CallFrameInstruction) {
@@ -39,7 +44,7 @@ impl Notes {
 
     /// Adds the notes to the code that `buffer` has finished.
     pub fn attach<E: Encoding>(&self, buffer: &Buffer<E>, code: &mut Code) {
-        let site = |&(place, inst, position)| Site { return_offset: buffer.offset(place), inst, position };
+        let site = |&(place, site)| Site { return_offset: buffer.offset(place), ..site };
         code.sites = self.calls.iter().map(site).collect();
         code.unwind_steps =
             self.unwind_steps.iter().map(|(place, step)| (buffer.offset(*place), step.clone())).collect();

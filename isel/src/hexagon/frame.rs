@@ -15,9 +15,9 @@ use sedge_ir::Align;
 use sedge_isa::hexagon::{FP, SP};
 
 use super::registers::{BASE_POINTER, CALLEE_SAVED, STACK_ALIGN, needs_base_pointer};
-use crate::Unsupported;
 use crate::emit::Area;
 use crate::mir::{FrameNeeds, PReg, RegSet};
+use crate::{Anchor, Unsupported};
 
 pub const PAIR_BYTES: i32 = 8;
 
@@ -81,6 +81,15 @@ impl Frame {
             },
             saved,
         })
+    }
+
+    pub fn anchor(&self) -> Anchor {
+        Anchor {
+            is_on_frame_pointer: self.exists,
+            return_address: self.exists.then_some(PAIR_BYTES as u32 / 2),
+            frame_pointer: self.exists.then_some(0),
+            ..Anchor::default()
+        }
     }
 
     pub fn incoming(&self) -> Address {

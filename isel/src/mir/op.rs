@@ -54,6 +54,7 @@ pub struct Call<T = CallTarget> {
     pub results: PinnedList,
     /// For a call, the bytes of arguments that the callee pops. For a tail call, all that are on the stack.
     pub stack_bytes: u32,
+    pub position: u32,
 }
 
 #[derive(Clone, Copy, Debug)]

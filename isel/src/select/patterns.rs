@@ -82,12 +82,18 @@ impl<T: Select> Selector<'_, T> {
     }
 
     /// A call with the arguments that are glued in front of it.
-    pub fn call(&mut self, callee: NodeId, results: PinnedList, stack_bytes: u32) -> Box<Call> {
+    pub fn call(&mut self, id: NodeId, callee: NodeId, results: PinnedList, stack_bytes: u32) -> Box<Call> {
         let target = match self.immediate(callee) {
             Some(Symbol(callee, 0)) if self.is_function(callee) => CallTarget::Direct(callee),
             _ => CallTarget::Indirect(self.reg(callee)),
         };
-        Box::new(Call { target, args: self.glued_inputs(), results, stack_bytes })
+        Box::new(Call {
+            target,
+            args: self.glued_inputs(),
+            results,
+            stack_bytes,
+            position: self.position(id),
+        })
     }
 
     /// Data that is called may be further from the code than a call reaches.

@@ -18,9 +18,9 @@ use sedge_ir::Align;
 
 use super::registers::{CALLEE_SAVED, FRAME_POINTER};
 use super::{QUAD_ALIGN, QUAD_BYTES};
-use crate::Unsupported;
 use crate::emit::Area;
 use crate::mir::{FrameNeeds, RegSet};
+use crate::{Anchor, Unsupported};
 
 pub const BACK_CHAIN: i32 = 0;
 pub const SAVED_LINK: i32 = 16;
@@ -63,6 +63,14 @@ impl Frame {
             saved,
             reserved: needs.reserved_bytes as i32,
         })
+    }
+
+    pub fn anchor(&self, needs: &FrameNeeds) -> Anchor {
+        Anchor {
+            link: (self.size > 0).then_some(BACK_CHAIN as u32),
+            return_address: needs.makes_calls.then_some(SAVED_LINK as u32),
+            ..Anchor::default()
+        }
     }
 
     /// Each saved register, and its offset from `$sp` as that was on entry.

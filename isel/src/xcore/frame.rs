@@ -19,9 +19,9 @@ use sedge_isa::xcore::SP;
 use super::inst::Inst;
 use super::registers::{ARGUMENTS, CALLEE_SAVED, FRAME_POINTER};
 use super::{SHAPE, WORD_BYTES};
-use crate::Unsupported;
 use crate::emit::Area;
 use crate::mir::{FrameNeeds, MachineFunction, PReg, RegSet};
+use crate::{Anchor, Unsupported};
 
 /// With its spills, such a frame is all in reach of one offset from sp.
 pub const SMALL_FRAME: u64 = 1 << 16;
@@ -106,6 +106,19 @@ impl Frame {
             saved,
             first_saved,
         })
+    }
+
+    pub fn anchor(&self) -> Anchor {
+        let bytes = |words: i32| (words * WORD_BYTES) as u32;
+        let frame_pointer = self.saved().find(|&(reg, _)| reg == i32::from(FRAME_POINTER.0));
+        Anchor {
+            is_on_frame_pointer: self.locals.0 != SP,
+            link: self.lower.map(|lower| bytes(lower.link)),
+            return_address: (self.words > 0).then(|| bytes(self.link_register)),
+            frame_pointer: frame_pointer.map(|(_, word)| bytes(word)),
+            size: bytes(self.words),
+            popped_bytes: bytes(self.popped),
+        }
     }
 
     /// Each saved register, and its word.

@@ -3,20 +3,13 @@
 //! Such a call lies between two calls of the run time. The first returns a second time if a trap passes, as
 //! `setjmp` does, so no back end needs to know of it.
 
-use sedge_ir::{self as ir, Align, CallHints, InstData, SlotData};
+use sedge_ir::interpreter::CleanupStep;
+use sedge_ir::{self as ir, Align, CallHints, InstData, Linkage, SlotData, SymbolData, SymbolKind};
 use sedge_runtime::{Cleanup, Handlers};
 
 use super::{Builder, Edge, Operands, State, Value};
-use crate::{Func, Signature, TrapKind};
-
-/// What the run time does for a clean-up. Each takes the address of a record in the frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum CleanupStep {
-    /// Gives an `i32`, which is zero the first time.
-    Enter,
-    Leave,
-    Resume,
-}
+use crate::guest::CLEANUP_STEPS;
+use crate::{Func, Signature, Target, TrapKind};
 
 /// Clean-ups.
 impl Builder {
@@ -25,6 +18,7 @@ impl Builder {
     ///
     /// The clean-up ends with [`resume`](Builder::resume). If it traps itself, that trap replaces the first.
     /// If it returns, the first is caught. `longjmp` must not leave the call.
+    /// A call that has used up its [budget](crate::Options::budget) runs no clean-ups, and PTX has none.
     pub fn call_with_cleanup<S>(
         &self,
         callee: &Func<S>,
@@ -70,7 +64,7 @@ impl State {
         let is_enter = step == CleanupStep::Enter;
         let results = is_enter.then_some(ir::Type::I32);
         let signature = self.module.intern(&ir::Signature::new([ir::Type::PTR], results));
-        let (callee, record) = (self.cleanup_function(step), self.cleanup_record());
+        let (callee, record) = (self.cleanup_function(step, signature), self.cleanup_record());
         let args = self.ir.function_mut().add_list(&[record]);
         let hints = CallHints { returns_twice: is_enter, ..CallHints::default() };
         let call = self.ir.append(InstData::Call { callee, signature, args, hints }, results.as_slice());
@@ -78,9 +72,13 @@ impl State {
         call
     }
 
-    fn cleanup_function(&mut self, step: CleanupStep) -> ir::Value {
-        if self.function.engine.compilers().is_err() {
-            return self.mistake(format!("the target {} has no clean-ups", self.function.engine.target()));
+    fn cleanup_function(&mut self, step: CleanupStep, signature: ir::Sig) -> ir::Value {
+        let engine = &self.function.engine;
+        if engine.guest().is_some() && engine.target() != Target::Ptx {
+            return self.import_cleanup_step(step, signature);
+        }
+        if engine.compilers().is_err() {
+            return self.mistake(format!("the target {} has no clean-ups", engine.target()));
         }
         let address = match step {
             CleanupStep::Enter => Handlers::enter_cleanup(),
@@ -88,6 +86,20 @@ impl State {
             CleanupStep::Resume => Handlers::resume(),
         };
         self.ir.bits(ir::Type::PTR, address as u64)
+    }
+
+    fn import_cleanup_step(&mut self, step: CleanupStep, signature: ir::Sig) -> ir::Value {
+        let (name, _) = CLEANUP_STEPS.into_iter().find(|&(_, known)| known == step).expect("each has a name");
+        let symbol = *self.symbols_by_address.entry(name.as_ptr().addr()).or_insert_with(|| {
+            self.module.symbols.push(SymbolData {
+                name: name.into(),
+                linkage: Linkage::Global,
+                kind: SymbolKind::Function { signature, body: None },
+                space: ir::space::GENERIC,
+                text_offset: 0,
+            })
+        });
+        self.ir.symbol(symbol, 0)
     }
 
     /// One serves the whole function, since only one of its calls is under way at a time.

@@ -106,10 +106,17 @@ fn in_guest(
     manner: Manner,
 ) -> Result<(), Error> {
     let load = |Prepared { definition, .. }: &Prepared<'_>| {
-        // The one import that is no callee is a launch's shared memory.
+        // The imports that are no callees are a launch's shared memory and the steps of clean-ups.
         let import = |symbol| definition.callee(symbol).cloned().map_or(Import::BuiltIn, Import::Func);
         let (engine, module) = (definition.engine(), Cow::Borrowed(&definition.draft.module));
-        guest.load(Unit { engine, module, text: None, id: definition.function.id, import: &import })
+        guest.load(Unit {
+            engine,
+            module,
+            text: None,
+            id: definition.function.id,
+            is_hidden: manner.lazy.is_some(),
+            import: &import,
+        })
     };
     let loaded: Vec<Loaded> = prepared.iter().map(load).collect::<Result<_, _>>()?;
     let mut lazy = manner.lazy;

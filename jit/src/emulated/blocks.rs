@@ -138,6 +138,10 @@ impl Blocks {
         }
     }
 
+    pub fn extent(&self, address: u32) -> Option<Range<u32>> {
+        self.live.get(&address).map(|block| address..address + block.size)
+    }
+
     pub fn count(&self) -> usize {
         self.live.len()
     }

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::{Arc, Weak};
 
 use rustc_hash::FxHashMap;
+use sedge_ir::interpreter::CleanupStep;
 
 use crate::Error;
 use crate::callable::Callable;
@@ -27,6 +28,7 @@ pub enum Gate {
     Library(Arc<LibraryFunction>),
     SetJump,
     LongJump,
+    Cleanup(CleanupStep),
 }
 
 #[derive(Clone)]

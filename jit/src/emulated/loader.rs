@@ -20,6 +20,7 @@ use sedge_isel::{Callee, Routine};
 
 use super::archive;
 use super::blocks::Purpose;
+use super::frames::Activation;
 use super::gates::Gate;
 use super::leases::{Lease, Resident, Site};
 use super::services::Services;
@@ -27,7 +28,7 @@ use super::transfer::{cell_align, fits_registers};
 use crate::bridge::{self, Bridged};
 use crate::callable::{Callable, Kind, get_or_try_init};
 use crate::diagnostic::{Text, explain};
-use crate::guest::{LibraryFunction, Unit};
+use crate::guest::{LibraryFunction, Unit, cleanup_step};
 use crate::machine::Machine;
 use crate::output::object;
 use crate::source::Import;
@@ -40,6 +41,8 @@ const SEGMENT_GRAIN: u32 = 16;
 pub struct Space {
     pub machine: Machine,
     pub services: Services,
+    /// The callers of the closures that are running, outermost first.
+    pub waiting: Vec<Activation>,
     /// The address of each function and variable of the C library that has been asked for.
     library: FxHashMap<String, (u32, Option<Lease>)>,
     /// Blocks and gates whose leases have been dropped.
@@ -62,8 +65,15 @@ impl Space {
     pub fn new(target: Target, memory_size: Option<u64>) -> Result<Space, Error> {
         let mut machine = Machine::with_memory(target, memory_size)?;
         machine.emulator.linux.console = Console::inherited();
-        let (library, returned, reported) = Default::default();
-        Ok(Space { services: Services::new(machine.emulator.platform), machine, library, returned, reported })
+        let (waiting, library, returned, reported) = Default::default();
+        Ok(Space {
+            services: Services::new(machine.emulator.platform),
+            machine,
+            waiting,
+            library,
+            returned,
+            reported,
+        })
     }
 
     pub fn allocate(&mut self, request: Request, purpose: Purpose) -> Result<u32, MapError> {
@@ -73,6 +83,7 @@ impl Space {
     /// Takes a block or a gate.
     pub fn free(&mut self, address: u32) {
         self.services.gates.close(address);
+        self.services.blocks.extent(address).into_iter().for_each(|block| self.services.frames.remove(block));
         self.services.blocks.free(&mut self.machine.emulator, address);
     }
 
@@ -98,7 +109,7 @@ impl Space {
 impl Space {
     pub fn load(&mut self, unit: Unit<'_>, entry: Entry) -> Result<(Resident, Image), Error> {
         let address = |space: &mut Space, symbol| space.import_address(&(unit.import)(symbol), entry);
-        self.load_module(unit.engine, &unit.module, unit.text, address)
+        self.load_module(unit.engine, &unit.module, unit.text, unit.is_hidden, address)
     }
 
     /// `None` for what is built in, and goes by its name.
@@ -115,10 +126,11 @@ impl Space {
         engine: &Engine,
         module: &Module,
         text: Option<&Text>,
+        is_hidden: bool,
         mut import: impl FnMut(&mut Space, Symbol) -> Result<Option<u32>, Error>,
     ) -> Result<(Resident, Image), Error> {
         let built = object::compile(engine, &engine.emulated()?.compilers, module);
-        let object::Built { mut object, ids } = built.map_err(|fault| explain(fault, text))?;
+        let object::Built { mut object, ids, compiled } = built.map_err(|fault| explain(fault, text))?;
         for (symbol, _) in module.symbols.iter().filter(|(_, declared)| declared.is_import()) {
             if let Some(&id) = ids.get(&Callee::Symbol(symbol))
                 && let Some(address) = import(self, symbol)?
@@ -127,6 +139,13 @@ impl Space {
             }
         }
         let (linked, lease) = self.load_object(engine, object)?;
+        for (callee, code) in &compiled.functions {
+            let name = match *callee {
+                Callee::Symbol(symbol) if !is_hidden => Some(&*module.symbols[symbol].name),
+                _ => None,
+            };
+            self.services.frames.add(linked.addresses[ids[callee].0 as usize], name, code);
+        }
         let address =
             |symbol| ids.get(&Callee::Symbol(symbol)).map_or(0, |id| linked.addresses[id.0 as usize]);
         let addresses = module.symbols.keys().map(address).collect();
@@ -166,7 +185,8 @@ impl Space {
 
     fn load_bridge(&mut self, engine: &Engine, bridged: &Bridged) -> Result<(u32, Lease), Error> {
         let import = |_: &mut Space, symbol| Ok(Some(bridged.address_of(symbol) as u32));
-        let (Resident { addresses, lease }, _) = self.load_module(engine, &bridged.module, None, import)?;
+        let (Resident { addresses, lease }, _) =
+            self.load_module(engine, &bridged.module, None, true, import)?;
         Ok((addresses[0], lease))
     }
 }
@@ -264,6 +284,9 @@ impl Space {
             _ if let Some(&(address, _)) = self.library.get(name) => return Ok(Some(address)),
             archive::ATOMIC_STATE => self.load_shared_routine(engine, name)?,
             _ if libc::is_set_jump(name) => (self.services.gates.open(Gate::SetJump)?, None),
+            _ if let Some(step) = cleanup_step(name) => {
+                (self.services.gates.open(Gate::Cleanup(step))?, None)
+            }
             _ if libc::is_long_jump(name) => (self.services.gates.open(Gate::LongJump)?, None),
             _ if let Some(value) = libc::variable(name) => (self.add_variable(value)?, None),
             _ if let Some(function) = LibraryFunction::named(name).map(Arc::new) => {
@@ -279,7 +302,7 @@ impl Space {
 
     fn load_shared_routine(&mut self, engine: &Engine, name: &str) -> Result<(u32, Option<Lease>), Error> {
         let module = Routine::named(name).expect("there is such a routine").module(engine.target().layout());
-        let (loaded, image) = self.load_module(engine, &module, None, |_, _| Ok(None))?;
+        let (loaded, image) = self.load_module(engine, &module, None, true, |_, _| Ok(None))?;
         Ok((image.symbols.named(name).expect("a routine's module defines it").address, Some(loaded.lease)))
     }
 

@@ -9,9 +9,13 @@
 mod archive;
 mod binary;
 mod blocks;
+mod call;
+mod cleanups;
 mod executable;
+mod frames;
 mod gates;
 mod guards;
+mod interrupts;
 mod leases;
 mod library;
 mod loader;
@@ -29,18 +33,19 @@ use std::sync::atomic::Ordering;
 
 use parking_lot::ReentrantMutex;
 use sedge_emulators::emulator::Caller;
+use sedge_emulators::link::Request;
 use sedge_emulators::linux::Console;
 use sedge_emulators::memory::Permissions;
-use sedge_emulators::{Stop, link::Request};
 use sedge_ir::Align;
 use sedge_isel::Environment;
+use sedge_runtime::MOST_FRAMES;
 
 pub use self::archive::has_routine;
 use self::blocks::Purpose;
+use self::call::Call;
 use self::leases::Site;
 use self::loader::Space;
 pub use self::process::Process;
-use self::services::Event;
 use self::transfer::Carrier;
 use crate::callable::Callable;
 use crate::cells::Cell;
@@ -48,7 +53,7 @@ use crate::compile::Compilers;
 use crate::guest::{DEFAULT_BUDGET, Guest, Loaded, MOST_DEPTH, Unit};
 pub use crate::machine::Image;
 use crate::machine::Machine;
-use crate::{Cpu, Engine, Error, Options, Target, Trap, TrapKind};
+use crate::{Cpu, Engine, Error, Frame, Options, Target, Trap, TrapKind};
 
 pub struct Emulated {
     compilers: Compilers,
@@ -134,6 +139,16 @@ impl Guest for Emulated {
         })
     }
 
+    /// If another thread has the lock, this one is in no closure.
+    fn backtrace(&self) -> Vec<Frame> {
+        let lock = self.space.try_lock();
+        let Some(space) = lock.as_ref().and_then(|space| space.get()?.try_borrow().ok()) else {
+            return Vec::new();
+        };
+        let trace = |&caller| space.services.frames.trace_waiting(&space.machine.emulator, caller);
+        space.waiting.iter().rev().flat_map(trace).take(MOST_FRAMES).collect()
+    }
+
     fn exclusively(&self, work: &mut dyn FnMut()) {
         let _turn = self.space.lock();
         work();
@@ -160,22 +175,9 @@ impl Guest for Emulated {
 }
 
 fn run(space: &RefCell<Space>, callable: &Callable, start: u32, cells: &mut [Cell]) -> Result<(), Error> {
-    let mut budget = callable.engine.0.options.budget.unwrap_or(DEFAULT_BUDGET);
     let carrier = space.borrow_mut().pass_arguments(callable, start, cells)?;
-    loop {
-        let event = space.borrow_mut().run(&mut budget)?;
-        match event {
-            Event::Returned => {
-                let results = &callable.signature.0.results;
-                return carrier.read(&space.borrow().machine.emulator, results, cells);
-            }
-            Event::Exited(status) => return Err(Error::Trap(Trap::exited(status))),
-            Event::Closure(mut call) => {
-                call.run()?;
-                call.finish(&mut space.borrow_mut().machine.emulator)?;
-            }
-        }
-    }
+    Call::run(space, callable.engine.0.options.budget.unwrap_or(DEFAULT_BUDGET))?;
+    carrier.read(&space.borrow().machine.emulator, &callable.signature.0.results, cells)
 }
 
 /// Calls from the host. Each leaves the registers as it found them, so a failed one harms no other.
@@ -204,25 +206,6 @@ impl Space {
         carrier.write(&mut self.machine.emulator, &signature.params, cells)?;
         self.machine.emulator.enter(start);
         Ok(carrier)
-    }
-
-    fn run(&mut self, budget: &mut u64) -> Result<Event, Error> {
-        loop {
-            let stop = self.machine.emulator.run(budget);
-            let event = match stop {
-                Stop::Exited(status) => Some(Event::Exited(status)),
-                Stop::Budget if self.machine.emulator.pc() == self.services.gates.return_gate() => {
-                    Some(Event::Returned)
-                }
-                _ if self.services.is_asked(&self.machine.emulator, stop) => {
-                    self.services.answer(&mut self.machine.emulator, budget)?
-                }
-                _ => return Err(traps::explain(&self.machine.emulator, &self.services.blocks, stop)),
-            };
-            if let Some(event) = event {
-                return Ok(event);
-            }
-        }
     }
 
     /// Fails if the call has overrun a buffer unnoticed.

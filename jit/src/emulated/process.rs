@@ -6,6 +6,7 @@ use std::sync::Arc;
 use sedge_emulators::linux::{self, Arguments};
 use sedge_emulators::{Emulator, Image, Stop};
 
+use super::interrupts::Interrupts;
 use super::loader::Space;
 use super::services::{Event, Services};
 use super::traps;
@@ -78,7 +79,7 @@ impl Process {
         let (mut emulator, mut supervisor) = self.start(argv)?;
         let outcome = supervisor.run(&mut emulator, &mut engine.0.options.budget.unwrap_or(u64::MAX));
         engine.0.stats.lock().add_executed(emulator.counts.instructions, emulator.counts.packets);
-        outcome
+        outcome.map_err(|error| error.through(supervisor.services.backtrace(&emulator)))
     }
 
     pub fn into_machine(self, argv: &[&[u8]]) -> Result<Machine, Error> {
@@ -122,8 +123,9 @@ fn closure_entry(space: &mut Space, callable: &Arc<Callable>) -> Result<u32, Err
 
 impl Supervisor {
     fn run(&mut self, emulator: &mut Emulator, budget: &mut u64) -> Result<i32, Error> {
+        let mut interrupts = Interrupts::default();
         loop {
-            match emulator.run(budget) {
+            match interrupts.run(emulator, &self.services.frames, budget)? {
                 Stop::Exited(status) => return Ok(status),
                 stop if self.services.is_asked(emulator, stop) => {
                     self.serve(emulator, emulator.pc(), budget)?
@@ -153,6 +155,7 @@ impl Host for Supervisor {
             Some(Event::Closure(mut call)) => {
                 return call.run().and_then(|()| call.finish(emulator));
             }
+            Some(Event::Cleanup(_)) => return Err(Error::invalid("a program has no clean-ups")),
             Some(Event::Returned) => {
                 if let Some(Step::Main { gives_status: true, .. }) = self.steps.pop_front() {
                     self.status = emulator.argument(0) as i32;

@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use sedge_emulators::{Emulator, Platform, Stop};
+use sedge_ir::interpreter::CleanupStep;
 
 use super::blocks::Blocks;
+use super::frames::Frames;
 use super::gates::{Gate, Gates};
 use super::transfer::Carrier;
 use super::{library, traps};
-use crate::Error;
 use crate::callable::{Callable, Kind};
 use crate::cells::{self, Cells};
 use crate::guest::GATE_COST;
+use crate::{Error, Frame};
 
 /// Bounds what the host keeps for `setjmp`.
 const MOST_LANDINGS: usize = 1 << 18;
@@ -21,6 +23,7 @@ const MOST_LANDINGS: usize = 1 << 18;
 pub struct Services {
     pub blocks: Blocks,
     pub gates: Gates,
+    pub frames: Frames,
     /// How many calls from the host are under way.
     pub depth: u32,
     /// By the address of its `jmp_buf`, the depth and the registers at each call of `setjmp`.
@@ -33,6 +36,7 @@ pub enum Event {
     /// The guest has called `exit`.
     Exited(i32),
     Closure(ClosureCall),
+    Cleanup(CleanupStep),
 }
 
 pub struct ClosureCall {
@@ -43,12 +47,20 @@ pub struct ClosureCall {
 
 impl Services {
     pub fn new(platform: &Platform) -> Services {
-        let (blocks, depth, landings) = Default::default();
-        Services { blocks, gates: Gates::new(platform.areas.gates.clone()), depth, landings }
+        let (blocks, frames, depth, landings) = Default::default();
+        Services { blocks, gates: Gates::new(platform.areas.gates.clone()), frames, depth, landings }
     }
 
     pub fn is_asked(&self, emulator: &Emulator, stop: Stop) -> bool {
         matches!(stop, Stop::Exception(_)) && emulator.is_at_gate() && self.gates.at(emulator.pc()).is_some()
+    }
+
+    /// Of the innermost call from the host, for an error where the guest stands.
+    pub fn backtrace(&self, emulator: &Emulator) -> Vec<Frame> {
+        match emulator.pc() == self.gates.trap_gate() {
+            true => self.frames.trace_trap(emulator),
+            false => self.frames.trace(emulator),
+        }
     }
 
     /// With no event, the guest is ready to go on.
@@ -71,6 +83,7 @@ impl Services {
                     return Ok(Some(Event::Exited(status)));
                 }
             }
+            &Gate::Cleanup(step) => return Ok(Some(Event::Cleanup(step))),
             Gate::SetJump => self.set_jump(emulator)?,
             Gate::LongJump => self.long_jump(emulator)?,
         }

@@ -79,7 +79,7 @@ fn stack_maps(roots: &Roots, code: &Code) -> Box<[Root]> {
 fn frame_rule(shape: FrameShape) -> FrameRule {
     match shape {
         FrameShape::Linked => FrameRule::Linked,
-        FrameShape::Unknown => unreachable!("a host's frames can be walked"),
+        FrameShape::Unknown | FrameShape::Anchored(_) => unreachable!("a host's frames can be walked"),
         FrameShape::Fixed { return_address, frame_pointer } => {
             FrameRule::Fixed { return_address, frame_pointer }
         }

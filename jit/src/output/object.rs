@@ -12,7 +12,7 @@ use sedge_isel::{Callee, Code, Machine, RelocationKind};
 use super::sections::Placement;
 use super::{link_name, unwind};
 use crate::Engine;
-use crate::compile::{BlockOffsets, Compilers};
+use crate::compile::{BlockOffsets, Compiled, Compilers};
 
 /// The name by which code for an emulator refers to the trap handler.
 pub const TRAP_HANDLER: &str = "__sedge_trap";
@@ -48,6 +48,7 @@ fn describe(machine: Machine) -> (Architecture, DataRelocations) {
 pub struct Built {
     pub object: Object,
     pub ids: FxHashMap<Callee, SymbolId>,
+    pub compiled: Compiled,
 }
 
 pub fn compile(engine: &Engine, compilers: &Compilers, module: &Module) -> Result<Built, Error> {
@@ -74,7 +75,7 @@ pub fn compile(engine: &Engine, compilers: &Compilers, module: &Module) -> Resul
     builder.add_array(".fini_array", SectionKind::Destructors, module.destructors.iter().rev());
     builder.pad_sections();
     builder.add_unwind_table(&compiled.functions);
-    Ok(Built { object: builder.object, ids: builder.ids })
+    Ok(Built { object: builder.object, ids: builder.ids, compiled })
 }
 
 struct Builder<'m> {

@@ -5,13 +5,13 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use sedge::types::{I32, I64};
+use sedge::types::{I32, I64, PTR};
 use sedge::{Deadline, Engine, Error, Frame, Func, Interrupter, Target, TrapKind};
 
-use crate::{define, redefine, trap_of};
+use crate::{define, parse, redefine, trap_of};
 
 fn engines() -> impl Iterator<Item = Engine> {
-    crate::engines().filter(|engine| engine.target() == Target::HOST)
+    crate::engines().filter(|engine| engine.target() != Target::Ptx)
 }
 
 fn lines(frames: &[Frame]) -> Vec<(&str, Option<u32>)> {
@@ -84,6 +84,126 @@ fn a_trap_names_its_functions_and_positions_through_nested_calls() {
         assert_eq!(lines(trap.backtrace()), expected, "{}", engine.target());
         assert!(format!("{trap:#}").ends_with("\n  in @middle at position 20\n  in @outer at position 30"));
         assert_eq!(engine.backtrace(), []);
+    }
+}
+
+/// Frames that are dynamic, realigned or absent, arguments on the stack that a tail call changes, and a routine.
+const SHAPES: &str = "
+func @leaf(%n: i32, %p: ptr) -> i32 {
+    %wide = zext i32 %n to i64
+    %quotient = udiv i64 100, %wide
+    %value = load i32 %p
+    %narrow = trunc i64 %quotient to i32
+    %sum = add i32 %narrow, %value
+    ret %sum
+}
+func @dynamic(%n: i32) -> i32 {
+    %room = alloca i32 %n
+    $own = slot 4 x i32
+    store i32 0, $own
+    %result = call @leaf(%n, $own)
+    store i8 0, %room, volatile
+    ret %result
+}
+func @many(%n: i32, %a: i64, %b: i64, %c: i64, %d: i64) -> i32 tail {
+    $aligned = slot 1 x i32, align 256
+    %result = call @dynamic(%n)
+    store i32 %result, $aligned, volatile
+    ret %result
+}
+func @few(%n: i32, %a: i64, %b: i64) -> i32 tail {
+    tailcall @many(%n, %a, %b, 3, 4)
+}
+func @plain(%n: i32) -> i32 {
+    %result = call @few(%n, 1, 2)
+    %more = add i32 %result, 1
+    ret %more
+}
+func @outer(%n: i32) -> i32 {
+    %room = alloca i32 %n
+    %result = call @plain(%n)
+    store i8 0, %room, volatile
+    ret %result
+}";
+
+fn names_in<T>(outcome: Result<T, Error>) -> Vec<String> {
+    let Err(Error::Trap(trap)) = outcome else { panic!("expected a trap") };
+    trap.backtrace().iter().map(|frame| frame.function().to_owned()).collect()
+}
+
+#[test]
+fn a_guest_is_traced_through_every_shape_of_frame() {
+    for engine in engines().filter(|engine| engine.target() != Target::HOST) {
+        let outer = parse(&engine, SHAPES).define().unwrap().func::<fn(u32) -> u32>("outer").unwrap();
+        assert_eq!(outer.call(10).unwrap(), 11);
+        let expected = ["leaf", "dynamic", "many", "plain", "outer"];
+        assert_eq!(names_in(outer.call(0)), expected, "{}", engine.target());
+    }
+}
+
+#[test]
+fn a_lazy_function_has_one_frame_from_its_first_call() {
+    for engine in engines() {
+        let lazy = engine.declare::<fn(i32) -> i32>("lazy");
+        let b = lazy.builder();
+        b.ret(b.udiv(1, b.param(0)));
+        b.finish().unwrap().define_lazily().unwrap();
+        let outer = caller_of(&engine, "outer", &lazy, 1);
+        assert_eq!(names_in(outer.call(0)), ["lazy", "outer"], "{}", engine.target());
+    }
+}
+
+#[test]
+fn a_fault_runs_clean_ups_and_a_spent_budget_does_not() {
+    for target in engines().map(|engine| engine.target()).filter(|&target| target != Target::HOST) {
+        let engine = Engine::with_options(target, sedge::Options::default().budget(1000)).unwrap();
+        let ((record, recorded), wayward) = (recorder(&engine), engine.declare("wayward"));
+        redefine(&wayward, |b| {
+            let [again, stray] = b.blocks();
+            b.branch(b.eq(b.param(0), 0), stray, again);
+            b.enter(again);
+            b.jump(again);
+            b.enter(stray);
+            b.ret(b.add(b.call_indirect(wayward.signature(), b.constant(PTR, 0), b.param(0))[0], 1));
+        });
+        let guarded = guarded(&engine, &wayward, &record, 7);
+        assert_eq!(
+            [0, 1].map(|x| trap_of(guarded.call(x))),
+            [TrapKind::Fault, TrapKind::OutOfBudget].map(Some)
+        );
+        assert_eq!(*recorded.lock().unwrap(), [7], "{target}");
+        assert_eq!(names_in(guarded.call(0))[0], "wayward", "{target}");
+    }
+}
+
+#[test]
+fn an_interrupt_waits_for_a_loop_and_runs_clean_ups() {
+    for engine in engines() {
+        let (record, recorded) = recorder(&engine);
+        let interrupt = engine.import("interrupt", || Interrupter::for_this_thread().interrupt());
+        let spin = engine.declare("spin");
+        redefine(&spin, |b| {
+            let again = b.block();
+            b.call(&interrupt, ());
+            b.jump(again);
+            b.enter(again);
+            b.jump(again);
+        });
+        let outer = caller_of(&engine, "outer", &guarded(&engine, &spin, &record, 5), 1);
+        let Err(Error::Trap(trap)) = outer.call(0) else { panic!() };
+        assert_eq!((trap.kind(), trap.backtrace().len()), (TrapKind::Interrupted, 3), "{}", engine.target());
+        assert_eq!(*recorded.lock().unwrap(), [5]);
+    }
+}
+
+#[test]
+fn a_guest_s_program_is_interrupted_too() {
+    for engine in engines().filter(|engine| engine.target() != Target::HOST) {
+        let text = "func @main() {\n jump again\nagain:\n jump again\n}";
+        let program = parse(&engine, text).program().unwrap();
+        let _deadline = Deadline::after(Duration::from_millis(2)).unwrap();
+        // SAFETY: a guest cannot reach the host.
+        assert_eq!(names_in(unsafe { program.run(["test"]) }), ["main"], "{}", engine.target());
     }
 }
 

@@ -1,8 +1,8 @@
 //! Writes conditional jumps, calls and traps.
 
 use sedge_ir::TrapCode;
-use sedge_isa::hexagon::Instruction;
 use sedge_isa::hexagon::Opcode::{self, *};
+use sedge_isa::hexagon::{Instruction, LR};
 
 use super::stream::{Link, Step};
 use super::writer::Writer;
@@ -33,17 +33,20 @@ impl Writer<'_> {
     }
 
     pub fn call(&mut self, call: &Call) {
-        self.transfer(call.target, [J2_call, J2_callr]);
+        let site = (self.environment == Environment::Emulated).then_some(call.position);
+        self.push(Step { site, ..self.transfer_step(call.target, [J2_call, J2_callr]) });
         self.move_stack_pointer(-stack_rounded(call.stack_bytes));
     }
 
     /// Calls or jumps to another function.
-    pub fn transfer(&mut self, target: CallTarget, [direct, indirect]: [Opcode; 2]) {
+    pub fn transfer(&mut self, target: CallTarget, opcodes: [Opcode; 2]) {
+        self.push(self.transfer_step(target, opcodes));
+    }
+
+    fn transfer_step(&self, target: CallTarget, [direct, indirect]: [Opcode; 2]) -> Step {
         match target {
-            CallTarget::Direct(callee) => {
-                self.push(Step::linked(Instruction::new(direct, []), Link::Symbol(callee, 0)))
-            }
-            CallTarget::Indirect(target) => self.put(indirect, [self.reg(target)]),
+            CallTarget::Direct(callee) => Step::linked(Instruction::new(direct, []), Link::Symbol(callee, 0)),
+            CallTarget::Indirect(target) => Step::new(Instruction::new(indirect, [self.reg(target)])),
         }
     }
 
@@ -52,6 +55,7 @@ impl Writer<'_> {
             return self.put(J2_trap0, [BREAKPOINT]);
         }
         self.pair_constant(0, u64::from(position) << u32::BITS | u64::from(code.to_bits()));
+        self.put(A2_tfr, [2, LR.into()]);
         self.transfer(CallTarget::Direct(Callee::TrapHandler), [J2_call, J2_callr]);
     }
 

@@ -13,13 +13,13 @@ mod stack;
 mod stream;
 mod writer;
 
-use self::packet::HexagonEncoding;
+use self::packet::{HexagonEncoding, Output};
 use self::schedule::Scheduler;
 use self::stream::Stream;
 use self::writer::Writer;
 use super::frame::Frame;
 use super::inst::Inst;
-use crate::emit::{Buffer, Cursor, Layout, Locals, Traps, write_blocks};
+use crate::emit::{Buffer, Cursor, Layout, Locals, Notes, Traps, write_blocks};
 use crate::mir::{Allocation, MachineFunction};
 use crate::{Code, Environment, FrameShape, Unsupported};
 
@@ -30,6 +30,7 @@ pub struct Emitter {
     layout: Layout,
     locals: Locals,
     traps: Traps,
+    notes: Notes,
     stream: Stream,
     scheduler: Scheduler,
 }
@@ -43,9 +44,11 @@ impl Emitter {
     ) -> Result<Code, Unsupported> {
         let area = self.locals.compute(&function.frame, allocation);
         let frame = Frame::new(&function.frame, area, allocation.written)?;
+        let shape = FrameShape::Anchored(frame.anchor());
         self.layout.compute(function, allocation);
         self.buffer.start(function);
         self.traps.clear();
+        self.notes.clear();
         self.stream.clear(function.body.blocks.len());
         let mut writer = Writer {
             function,
@@ -63,8 +66,11 @@ impl Emitter {
 
         self.stream.count_references(function, self.buffer.label_count());
         guards::predicate(&mut self.stream);
-        self.scheduler.schedule(&self.stream, &mut self.buffer);
+        self.scheduler
+            .schedule(&self.stream, &mut Output { buffer: &mut self.buffer, notes: &mut self.notes });
         self.stream.aliases().for_each(|(label, bound)| self.buffer.alias(label, bound));
-        Ok(self.buffer.finish(function, FrameShape::Linked))
+        let mut code = self.buffer.finish(function, shape);
+        self.notes.attach(&self.buffer, &mut code);
+        Ok(code)
     }
 }

@@ -24,7 +24,7 @@ use smallvec::SmallVec;
 use super::dependences::Task;
 use super::stream::{Link, Step};
 use crate::RelocationKind;
-use crate::emit::{Buffer, Encoding};
+use crate::emit::{Buffer, Encoding, Notes};
 use crate::hexagon::frame::PAIR_BYTES;
 
 pub struct HexagonEncoding;
@@ -53,6 +53,12 @@ impl Encoding for HexagonEncoding {
     fn fill(bytes: &mut [u8], field: Relocation, distance: i32) {
         field.apply(bytes, distance as u32, 0).expect("the field was chosen for a greater distance");
     }
+}
+
+/// Where packets go.
+pub struct Output<'a> {
+    pub buffer: &'a mut Buffer<HexagonEncoding>,
+    pub notes: &'a mut Notes,
 }
 
 #[derive(Clone, Copy)]
@@ -171,24 +177,27 @@ impl OpenPacket {
         fused.is_some_and(|instruction| self.try_insert(jump, Step { instruction, ..step }))
     }
 
-    pub fn close(&mut self, buffer: &mut Buffer<HexagonEncoding>) {
+    pub fn close(&mut self, output: &mut Output<'_>) {
         if !self.members.is_empty() {
-            self.write(Marks::NONE, buffer);
+            self.write(Marks::NONE, output);
         }
     }
 
     /// Ends a hardware loop with this packet if it may, and otherwise with an empty one.
-    pub fn close_loop(&mut self, marks: Marks, buffer: &mut Buffer<HexagonEncoding>) {
+    pub fn close_loop(&mut self, marks: Marks, output: &mut Output<'_>) {
         if Packet::check(&self.instructions(), marks).is_err() {
-            self.close(buffer);
+            self.close(output);
         }
-        self.write(marks, buffer);
+        self.write(marks, output);
     }
 
-    fn write(&mut self, marks: Marks, buffer: &mut Buffer<HexagonEncoding>) {
+    fn write(&mut self, marks: Marks, Output { buffer, notes }: &mut Output<'_>) {
         let packet = Packet::new(&self.instructions(), marks).expect("only legal packets are made");
         let (encoded, start) = (packet.encode(), buffer.bytes.len());
         buffer.bytes.extend(encoded.bytes());
+        if let Some(position) = self.members.iter().find_map(|member| member.step.site) {
+            notes.emulated_call(buffer.here(), position, 0);
+        }
         for (index, member) in self.members.drain(..).enumerate() {
             let Some(link) = member.step.link else { continue };
             for fixup in encoded.fixups(index) {

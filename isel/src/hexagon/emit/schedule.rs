@@ -13,9 +13,8 @@ use sedge_ir::graph::refill;
 use sedge_isa::hexagon::{MAX_WORDS, Marks, WORD_BYTES};
 
 use super::dependences::{self, LONGEST_RUN, Set, Task, members};
-use super::packet::{HexagonEncoding, OpenPacket};
+use super::packet::{OpenPacket, Output};
 use super::stream::{Item, Step, Stream};
-use crate::emit::Buffer;
 
 const WORD: i32 = WORD_BYTES as i32;
 const LONGEST_PACKET: i32 = MAX_WORDS as i32 * WORD;
@@ -41,7 +40,7 @@ fn most_bytes(item: &Item) -> i32 {
 }
 
 impl Scheduler {
-    pub fn schedule(&mut self, stream: &Stream, buffer: &mut Buffer<HexagonEncoding>) {
+    pub fn schedule(&mut self, stream: &Stream, output: &mut Output<'_>) {
         self.find_label_bounds(stream);
         let mut run = 0..0;
         for item in stream.items.iter().filter(|item| !stream.is_idle(item)) {
@@ -52,24 +51,24 @@ impl Scheduler {
                     continue;
                 }
             }
-            self.finish_run(run.clone(), buffer);
+            self.finish_run(run.clone(), output);
             run.start = run.end;
             match *item {
                 Item::Label(label) => {
-                    self.packet.close(buffer);
-                    buffer.bind(label);
+                    self.packet.close(output);
+                    output.buffer.bind(label);
                 }
                 Item::EndLoop(level) => {
                     self.packet.close_loop(
                         Marks { ends_loop0: level == 0, ends_loop1: level == 1, ..Marks::NONE },
-                        buffer,
+                        output,
                     );
                 }
                 Item::Step(_) => {}
             }
         }
-        self.finish_run(run, buffer);
-        self.packet.close(buffer);
+        self.finish_run(run, output);
+        self.packet.close(output);
     }
 
     fn find_label_bounds(&mut self, stream: &Stream) {
@@ -98,7 +97,7 @@ impl Scheduler {
         }
     }
 
-    fn finish_run(&mut self, run: Range<i32>, buffer: &mut Buffer<HexagonEncoding>) {
+    fn finish_run(&mut self, run: Range<i32>, output: &mut Output<'_>) {
         let mut tasks = std::mem::take(&mut self.tasks);
         tasks.iter_mut().for_each(|task| self.bound_distance(&mut task.step, &run));
         match &tasks[..] {
@@ -111,7 +110,7 @@ impl Scheduler {
                 self.order.sort_by_key(|&index| Reverse(tasks[index].height));
                 let mut waiting = Set::MAX >> (LONGEST_RUN - tasks.len());
                 while waiting != 0 {
-                    self.packet.close(buffer);
+                    self.packet.close(output);
                     waiting = self.fill_packet(&tasks, waiting);
                 }
             }

@@ -23,6 +23,8 @@ pub struct Step {
     pub memory: Memory,
     /// It is a jump, and nothing else reads its predicate.
     pub is_sole_use: bool,
+    /// It is a call whose site is to be noted, with this position.
+    pub site: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +46,7 @@ pub enum Memory {
 
 impl Step {
     pub fn new(instruction: Instruction) -> Step {
-        Step { instruction, link: None, memory: Memory::Program, is_sole_use: false }
+        Step { instruction, link: None, memory: Memory::Program, is_sole_use: false, site: None }
     }
 
     pub fn linked(instruction: Instruction, link: Link) -> Step {

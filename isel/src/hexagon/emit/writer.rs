@@ -214,7 +214,7 @@ impl Writer<'_> {
         match (op.opcode, &operands[..]) {
             (A2_tfr, &[to, from]) if to == from => {}
             (A2_combinew, &[to, high, low]) if [high, low] == [to + 1, to] => {}
-            _ => self.push(Step { instruction, link, memory, is_sole_use: false }),
+            _ => self.push(Step { link, memory, ..Step::new(instruction) }),
         }
     }
 

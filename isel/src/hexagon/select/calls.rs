@@ -14,10 +14,10 @@ impl Selector<'_> {
         let inst = match self.dag[id] {
             Node::Entry => Inst::Entry { args: self.glued_outputs(id) },
             Node::Call { callee, popped_bytes } => {
-                Inst::Call(self.call(callee, self.glued_outputs(id), popped_bytes))
+                Inst::Call(self.call(id, callee, self.glued_outputs(id), popped_bytes))
             }
             Node::TailCall { callee, stack_bytes } => {
-                Inst::TailCall(self.call(callee, PinnedList::new(), stack_bytes))
+                Inst::TailCall(self.call(id, callee, PinnedList::new(), stack_bytes))
             }
             _ => Inst::Return { results: self.glued_inputs() },
         };

@@ -44,11 +44,18 @@ impl Writer<'_> {
             CallTarget::Direct(callee) => self.put_linked(Brsl, LR, callee, 0),
             CallTarget::Indirect(target) => self.put(Bisl, [LR, self.reg(target), 0]),
         }
-        self.move_linkage(-(call.stack_bytes as i32));
+        self.finish_call(call);
     }
 
     pub fn call_at(&mut self, call: &Call<i32>) {
         self.put_with(Brasl, [LR, 0], call.target);
+        self.finish_call(call);
+    }
+
+    fn finish_call<T>(&mut self, call: &Call<T>) {
+        if self.environment == Environment::Emulated {
+            self.notes.emulated_call(self.buffer.here(), call.position, 0);
+        }
         self.move_linkage(-(call.stack_bytes as i32));
     }
 
@@ -64,6 +71,7 @@ impl Writer<'_> {
         }
         self.number(ARGUMENTS[0].0, code.to_bits() as i32);
         self.number(ARGUMENTS[1].0, position as i32);
+        self.copy(ARGUMENTS[2].0, LR);
         self.put_linked(Brsl, LR, Callee::TrapHandler, 0);
     }
 

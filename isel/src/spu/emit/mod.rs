@@ -12,7 +12,7 @@ use self::encoding::SpuEncoding;
 use self::writer::Writer;
 use super::frame::Frame;
 use super::inst::Inst;
-use crate::emit::{Buffer, Cursor, Layout, Locals, Traps, write_blocks};
+use crate::emit::{Buffer, Cursor, Layout, Locals, Notes, Traps, write_blocks};
 use crate::mir::{Allocation, MachineFunction};
 use crate::{Code, Environment, FrameShape, Unsupported};
 
@@ -26,6 +26,7 @@ pub struct Emitter {
     layout: Layout,
     locals: Locals,
     traps: Traps,
+    notes: Notes,
 }
 
 impl Emitter {
@@ -40,6 +41,7 @@ impl Emitter {
         self.layout.compute(function, allocation);
         self.buffer.start(function);
         self.traps.clear();
+        self.notes.clear();
         let mut writer = Writer {
             function,
             environment,
@@ -47,12 +49,14 @@ impl Emitter {
             locals: &self.locals,
             buffer: &mut self.buffer,
             traps: &mut self.traps,
+            notes: &mut self.notes,
             cursor: Cursor { body: &function.body, allocation, inst: 0, remade_in: None },
         };
         writer.prologue();
         write_blocks(&function.body, allocation, &self.layout, &mut writer);
         writer.trap_stubs();
-        let code = self.buffer.finish(function, FrameShape::Unknown);
+        let mut code = self.buffer.finish(function, FrameShape::Anchored(frame.anchor(&function.frame)));
+        self.notes.attach(&self.buffer, &mut code);
         Ok(if function.literals.is_empty() { Code { align: PAIR_ALIGN, ..code } } else { code })
     }
 }

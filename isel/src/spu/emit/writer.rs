@@ -4,7 +4,7 @@ use sedge_isa::spu::Opcode::{self, *};
 use sedge_isa::spu::{Instruction, Operand, Relocation};
 
 use super::encoding::{Field, SpuEncoding, encode};
-use crate::emit::{BlockWriter, Buffer, Cursor, Label, Locals, Traps};
+use crate::emit::{BlockWriter, Buffer, Cursor, Label, Locals, Notes, Traps};
 use crate::mir::op::Arg;
 use crate::mir::{Edit, MachineFunction, VReg};
 use crate::spu::frame::Frame;
@@ -18,6 +18,7 @@ pub struct Writer<'a> {
     pub locals: &'a Locals,
     pub buffer: &'a mut Buffer<SpuEncoding>,
     pub traps: &'a mut Traps,
+    pub notes: &'a mut Notes,
     pub cursor: Cursor<'a>,
 }
 

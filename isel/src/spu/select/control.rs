@@ -22,12 +22,13 @@ impl Selector<'_> {
                         args: self.glued_inputs(),
                         results,
                         stack_bytes,
+                        position: self.position(id),
                     })),
-                    None => Inst::Call(self.call(callee, results, stack_bytes)),
+                    None => Inst::Call(self.call(id, callee, results, stack_bytes)),
                 }
             }
             Node::TailCall { callee, stack_bytes } => {
-                Inst::TailCall(self.call(callee, PinnedList::new(), stack_bytes))
+                Inst::TailCall(self.call(id, callee, PinnedList::new(), stack_bytes))
             }
             Node::Return => Inst::Return { results: self.glued_inputs() },
             Node::Branch { cond } => Inst::Branch {

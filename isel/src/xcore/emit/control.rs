@@ -1,14 +1,15 @@
 //! Writes jump tables, calls and traps.
 
 use sedge_ir::TrapCode;
-use sedge_isa::xcore::Instruction;
 use sedge_isa::xcore::Opcode::*;
+use sedge_isa::xcore::{Instruction, LR};
 
 use super::encoding::{Jump, LONG, SHORT};
 use super::writer::{SCRATCH, Writer};
 use crate::emit::Stub;
 use crate::mir::JumpTable;
 use crate::mir::op::{Call, CallTarget};
+use crate::xcore::WORD_BYTES;
 use crate::xcore::frame::words;
 use crate::xcore::inst::Test;
 use crate::{Callee, Environment};
@@ -35,6 +36,10 @@ impl Writer<'_> {
             CallTarget::Direct(callee) => self.write_linked(Instruction::new(Bl, []), callee, 0),
             CallTarget::Indirect(target) => self.put(Bla, [self.reg(target)]),
         }
+        if self.environment == Environment::Emulated {
+            let popped_bytes = (words(call.stack_bytes) * WORD_BYTES) as u32;
+            self.notes.emulated_call(self.buffer.here(), call.position, popped_bytes);
+        }
         self.extend_stack(words(call.stack_bytes));
     }
 
@@ -53,6 +58,9 @@ impl Writer<'_> {
         }
         self.number(0, code.to_bits());
         self.number(1, position);
+        // Only memory can take a copy of lr, and this function will not need the word again.
+        self.put(StwSp, [LR.into(), 0]);
+        self.put(LdwSp, [2, 0]);
         self.write_linked(Instruction::new(Bl, []), Callee::TrapHandler, 0);
     }
 

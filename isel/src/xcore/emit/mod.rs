@@ -11,7 +11,7 @@ use self::values::Pool;
 use self::writer::Writer;
 use super::frame::Frame;
 use super::inst::Inst;
-use crate::emit::{Buffer, Cursor, Layout, Locals, Traps, write_blocks};
+use crate::emit::{Buffer, Cursor, Layout, Locals, Notes, Traps, write_blocks};
 use crate::mir::{Allocation, MachineFunction};
 use crate::{Code, Environment, FrameShape, Unsupported};
 
@@ -22,6 +22,7 @@ pub struct Emitter {
     layout: Layout,
     locals: Locals,
     traps: Traps,
+    notes: Notes,
 }
 
 impl Emitter {
@@ -39,6 +40,7 @@ impl Emitter {
         for (has_short_tables, limit) in [(true, BRANCH_REACH), (false, CALL_REACH)] {
             self.buffer.start(function);
             self.traps.clear();
+            self.notes.clear();
             let mut writer = Writer {
                 function,
                 environment,
@@ -46,6 +48,7 @@ impl Emitter {
                 locals: &self.locals,
                 buffer: &mut self.buffer,
                 traps: &mut self.traps,
+                notes: &mut self.notes,
                 cursor: Cursor { body: &function.body, allocation, inst: 0, remade_in: None },
                 pool: Pool::default(),
                 has_short_tables,
@@ -59,7 +62,9 @@ impl Emitter {
                 return refusal("the arguments and spills of the function take more than 256 KiB of stack");
             }
             if self.buffer.most_bytes() < limit.into() {
-                return Ok(self.buffer.finish(function, FrameShape::Unknown));
+                let mut code = self.buffer.finish(function, FrameShape::Anchored(frame.anchor()));
+                self.notes.attach(&self.buffer, &mut code);
+                return Ok(code);
             }
         }
         refusal("the function's code could take more than 2 MiB")

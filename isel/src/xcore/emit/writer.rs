@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::encoding::{Jump, XCoreEncoding};
 use super::values::Pool;
-use crate::emit::{BlockWriter, Buffer, Cursor, Label, Locals, Traps};
+use crate::emit::{BlockWriter, Buffer, Cursor, Label, Locals, Notes, Traps};
 use crate::mir::op::Arg;
 use crate::mir::{Edit, MachineFunction, VReg};
 use crate::xcore::frame::{Frame, words};
@@ -22,6 +22,7 @@ pub struct Writer<'a> {
     pub locals: &'a Locals,
     pub buffer: &'a mut Buffer<XCoreEncoding>,
     pub traps: &'a mut Traps,
+    pub notes: &'a mut Notes,
     pub cursor: Cursor<'a>,
     pub pool: Pool,
     pub has_short_tables: bool,

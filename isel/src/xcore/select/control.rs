@@ -12,10 +12,10 @@ impl Selector<'_> {
             Node::CallStart { bytes } => Inst::CallStart { bytes },
             Node::CallEnd { bytes } => Inst::CallEnd { bytes },
             Node::Call { callee, popped_bytes } => {
-                Inst::Call(self.call(callee, self.glued_outputs(id), popped_bytes))
+                Inst::Call(self.call(id, callee, self.glued_outputs(id), popped_bytes))
             }
             Node::TailCall { callee, stack_bytes } => {
-                Inst::TailCall(self.call(callee, PinnedList::new(), stack_bytes))
+                Inst::TailCall(self.call(id, callee, PinnedList::new(), stack_bytes))
             }
             Node::Return => Inst::Return { results: self.glued_inputs() },
             Node::SaveAllRegisters => Inst::SaveAllRegisters,
