@@ -9,7 +9,7 @@ use std::{fmt, io};
 /// Interrupts one thread's calls, in any engine. It can be cloned and sent to other threads.
 ///
 /// Each interrupt ends one call with [`TrapKind::Interrupted`](crate::TrapKind::Interrupted). It waits while
-/// the thread is in no compiled code, in a host function, or in a callback from foreign code. PTX ignores it.
+/// the thread is in no compiled code, in a host function, or in a callback from foreign code.
 #[derive(Clone)]
 pub struct Interrupter(sedge_runtime::Interrupter);
 

@@ -20,6 +20,8 @@ pub struct Launch<'a> {
     pub arguments: &'a [&'a [u8]],
     /// In warp instructions. It is exact on one thread of the host, and several may overrun it a little.
     pub budget: u64,
+    /// Each thread of the host asks this often. If it says so, the launch ends as if the budget were spent.
+    pub is_interrupted: fn() -> bool,
     /// How many threads of the host may run blocks. One is deterministic, and an observer or a trace implies it.
     pub threads: usize,
     /// Looks for races in shared memory, and for reads of memory that was never written.
@@ -41,6 +43,7 @@ impl Default for Launch<'_> {
             shared_bytes: 0,
             arguments: &[],
             budget: u64::MAX,
+            is_interrupted: || false,
             threads: 1,
             check: false,
             stack_bytes: DEFAULT_STACK_BYTES,

@@ -8,8 +8,9 @@ use std::ops::ControlFlow;
 use std::panic::{self, AssertUnwindSafe};
 use std::thread;
 
-use sedge_emulators::ptx::{Event, HostCall, Launch, Observer, Outcome, Transfer};
+use sedge_emulators::ptx::{Event, HostCall, Launch, Observer, Outcome, Stop, Transfer};
 use sedge_ir::TrapCode;
+use sedge_runtime::{has_interrupt, take_interrupt};
 
 use super::{Gate, Known, Simulated, library, traps};
 use crate::callable::{Callable, Kind};
@@ -133,6 +134,7 @@ impl Simulated {
         let Outcome { counts, stop, .. } = start(Launch {
             arguments,
             budget: allowed,
+            is_interrupted: has_interrupt,
             check: self.is_checking,
             output: Some(&mut output),
             host: Some(&mut host),
@@ -151,6 +153,9 @@ impl Simulated {
             (_, Some(Halt::Error(error))) => Err(error),
             (_, Some(Halt::Exit(status))) => Ok(Ending::Exited(status)),
             (Some(report), Some(Halt::Trap(trap))) => Err(self.place(trap, &report)),
+            (Some(report), None) if matches!(report.stop, Stop::Budget) && take_interrupt() => {
+                Err(self.place(Trap::new(TrapKind::Interrupted, 0), &report))
+            }
             (Some(report), None) => Err(self.place(traps::of_stop(&report.stop), &report)),
             (None, _) => Ok(Ending::Finished),
         }

@@ -300,6 +300,15 @@ fn another_thread_or_a_deadline_interrupts_endless_code() {
     }
 }
 
+/// It has no tail calls, so only a loop is endless.
+#[test]
+fn a_deadline_interrupts_a_gpu() {
+    let [looping, _] = endless(Target::Ptx);
+    let _deadline = Deadline::after(Duration::from_millis(2)).unwrap();
+    assert_eq!(trap_of(looping.call()), Some(TrapKind::Interrupted));
+    assert!(!Interrupter::take_pending());
+}
+
 #[test]
 fn an_interrupt_that_is_too_late_or_for_an_ended_thread_does_no_harm() {
     let deadline = Deadline::after(Duration::ZERO).unwrap();

@@ -87,7 +87,7 @@ where
 {
     pub(super) fn run_turn(&mut self, warp: &mut Warp<W>) -> Ran {
         let mut fuel = self.allowance().min(TURN);
-        if fuel == 0 {
+        if fuel == 0 || (self.grid.is_interrupted)() {
             return warp.take().map_or(Ok(()), |(path, _)| Err(halt(path, Stop::Budget)));
         }
         self.spaces.has_polled = false;

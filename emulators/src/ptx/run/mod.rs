@@ -46,6 +46,7 @@ struct Grid<'a> {
     arguments: &'a [&'a [u8]],
     parameters: Arc<Allocation>,
     budget: u64,
+    is_interrupted: fn() -> bool,
     /// As far as the workers have reported it.
     spent: AtomicU64,
     next_block: AtomicU64,
@@ -103,6 +104,7 @@ pub fn launch(device: &Device, entry: &Arc<Definition>, launch: Launch<'_>) -> O
         arguments: launch.arguments,
         parameters,
         budget: launch.budget,
+        is_interrupted: launch.is_interrupted,
         spent: 0.into(),
         next_block: 0.into(),
         has_stopped: false.into(),
