@@ -44,8 +44,10 @@ fn divide(engine: &Engine) -> Func<fn(i32) -> i32> {
     divide
 }
 
+type Record = Arc<Mutex<Vec<i32>>>;
+
 /// A closure that records its argument.
-fn recorder(engine: &Engine) -> (Func<fn(i32)>, Arc<Mutex<Vec<i32>>>) {
+fn recorder(engine: &Engine) -> (Func<fn(i32)>, Record) {
     let record = Arc::new(Mutex::new(Vec::new()));
     let written = Arc::clone(&record);
     (engine.import("record", move |value: i32| written.lock().unwrap().push(value)), record)
