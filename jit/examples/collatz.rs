@@ -3,6 +3,8 @@
 use sedge::types::I64;
 use sedge::{Engine, Error, Func, Options, Target};
 
+type Count = fn(u64) -> u64;
+
 fn main() -> Result<(), Error> {
     run(Options::default().gdb(true).perf(std::env::args().any(|arg| arg == "--perf")))
 }
@@ -15,7 +17,7 @@ pub fn run(options: Options) -> Result<(), Error> {
     Ok(())
 }
 
-fn define_steps(engine: &Engine) -> Result<Func<fn(u64) -> u64>, Error> {
+fn define_steps(engine: &Engine) -> Result<Func<Count>, Error> {
     let steps = engine.declare("steps");
     let b = steps.builder();
     b.source_file("collatz.toy");
@@ -38,7 +40,7 @@ fn define_steps(engine: &Engine) -> Result<Func<fn(u64) -> u64>, Error> {
     Ok(steps)
 }
 
-fn define_total(engine: &Engine, steps: &Func<fn(u64) -> u64>) -> Result<Func<fn(u64) -> u64>, Error> {
+fn define_total(engine: &Engine, steps: &Func<Count>) -> Result<Func<Count>, Error> {
     let total = engine.declare("total");
     let b = total.builder();
     b.source_file("collatz.toy");

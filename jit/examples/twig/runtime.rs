@@ -13,12 +13,14 @@ use crate::{compile, interpret, parse};
 
 pub type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
+/// [`Runtime::perform`], for a closure, an index in its code and two operands.
+type Perform = fn(u64, u32, u64, u64) -> u64;
+
 thread_local!(pub static RUNTIME: Runtime = Runtime::new().expect("this machine runs compiled code"));
 
 pub struct Runtime {
     pub engine: Engine,
-    /// [`Runtime::perform`], for a closure, an index in its code and two operands.
-    pub perform: Func<fn(u64, u32, u64, u64) -> u64>,
+    pub perform: Func<Perform>,
     pub exit: SideExit,
     /// The frames of the interpreter.
     pub stack: RefCell<Vec<Value>>,

@@ -7,6 +7,8 @@ use sedge::{Data, Engine, Error, Func, Mut, Signature, Target};
 
 use crate::{assert_fails, engines, parse};
 
+type Number = fn() -> i32;
+
 /// Each body touches only the data that it is given.
 fn vouch<S>(func: &Func<S>, build: impl FnOnce(&sedge::Builder)) {
     let b = func.builder();
@@ -16,7 +18,7 @@ fn vouch<S>(func: &Func<S>, build: impl FnOnce(&sedge::Builder)) {
 }
 
 /// A function that calls the one whose pointer starts the table.
-fn dispatcher(engine: &Engine, table: &Data) -> Func<fn() -> i32> {
+fn dispatcher(engine: &Engine, table: &Data) -> Func<Number> {
     let func = engine.declare("dispatch");
     vouch(&func, |b| {
         let callee = b.load(PTR, b.data_address(table), 0);
@@ -26,7 +28,7 @@ fn dispatcher(engine: &Engine, table: &Data) -> Func<fn() -> i32> {
 }
 
 /// A closure that gives 7, with a count that falls to one when it is freed.
-pub fn witness(engine: &Engine) -> (Func<fn() -> i32>, Arc<i32>) {
+pub fn witness(engine: &Engine) -> (Func<Number>, Arc<i32>) {
     let count = Arc::new(7);
     let held = Arc::clone(&count);
     (engine.import("witness", move || *held), count)
