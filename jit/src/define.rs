@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use sedge_ir::verify::verify_safe;
-use sedge_ir::{Linkage, Symbol, SymbolKind, space};
+use sedge_ir::{Symbol, SymbolKind, space};
 
+use crate::inspect::is_export;
 use crate::instance::Instance;
 use crate::module::{Export, ExportKind};
 use crate::source::{Import, Imports};
@@ -63,7 +64,7 @@ impl Source {
         let placed = self.with_fuel()?.place(imports)?;
         let named = |symbol| (&*self.module.symbols[symbol].name, self.export(symbol, &placed));
         let symbols = self.module.symbols.iter();
-        let exported = symbols.filter(|(_, it)| it.linkage != Linkage::Local && !it.is_import());
+        let exported = symbols.filter(|(_, it)| is_export(it));
         let exports = exported.map(|(symbol, _)| named(symbol)).map(|(name, it)| (name.into(), it)).collect();
         let hooks = [&self.module.constructors, &self.module.destructors]
             .map(|list| list.iter().copied().map(named).collect());

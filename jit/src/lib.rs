@@ -31,6 +31,7 @@ mod global;
 mod guest;
 mod handle;
 mod import;
+mod inspect;
 mod instance;
 mod interpreted;
 mod interrupt;

@@ -6,11 +6,13 @@ mod names;
 mod number;
 mod parse;
 mod print;
+mod scan;
 
-pub use names::symbol_name;
+pub use names::{quoted, symbol_name};
 pub use number::parse_literal;
 pub use parse::parse;
 pub use print::{print, print_function, print_signature};
+pub use scan::{mnemonics, parse_symbol_name, tokens};
 
 /// The version of the format that the printer writes, and the newest that the parser reads.
 const VERSION: u32 = 1;

@@ -32,7 +32,7 @@ pub fn symbol_name(name: &str) -> impl Display {
 }
 
 /// Any bytes as a string of printable ASCII.
-pub(super) fn quoted(bytes: &[u8]) -> impl Display {
+pub fn quoted(bytes: &[u8]) -> impl Display {
     fmt::from_fn(move |f| {
         f.write_char('"')?;
         for &byte in bytes {

@@ -7,6 +7,7 @@ mod files;
 mod gpu;
 mod launch;
 mod process;
+mod repl;
 mod run;
 mod verify;
 
@@ -33,6 +34,8 @@ enum Command {
     Compile(compile::Compile),
     /// Run a PTX kernel over a grid of threads, on a simulated GPU
     Launch(launch::Launch),
+    /// Define and call functions at a prompt
+    Repl(repl::Repl),
     /// Run file tests on every target that this machine can run
     Test(file_tests::Test),
     /// Run a module on every target that it fits, and compare each with the interpreter
@@ -131,6 +134,7 @@ fn main() {
         Command::Run(run) => run.execute(),
         Command::Compile(compile) => compile.execute(),
         Command::Launch(launch) => launch.execute(),
+        Command::Repl(repl) => repl.execute(),
         Command::Test(test) => test.execute(),
         Command::Verify(verify) => verify.execute(),
     });

@@ -2,8 +2,10 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::{mem, ptr};
+
+use sedge::Interrupter;
 
 /// The exit status after a trap or a fault of the program.
 pub const TRAPPED: i32 = 134;
@@ -56,13 +58,33 @@ pub fn report_faults() {
     }
 
     for (signal, _) in FAULTS {
-        // SAFETY: zeros make an empty action, and the handler does only what a handler may.
-        unsafe {
-            let mut action: libc::sigaction = mem::zeroed();
-            action.sa_sigaction = on_fault as *const () as usize;
-            action.sa_flags = libc::SA_ONSTACK;
-            libc::sigaction(signal, &action, ptr::null_mut());
-        }
+        // SAFETY: the handler only writes and exits.
+        unsafe { handle(signal, on_fault) };
+    }
+}
+
+/// Has Ctrl-C interrupt this thread's calls, and any system call that one of them waits in.
+pub fn interrupt_on_ctrl_c() {
+    static INTERRUPTER: OnceLock<Interrupter> = OnceLock::new();
+
+    extern "C" fn on_ctrl_c(_: i32) {
+        INTERRUPTER.get().into_iter().for_each(Interrupter::interrupt);
+    }
+
+    INTERRUPTER.get_or_init(Interrupter::for_this_thread);
+    // SAFETY: the handler neither locks nor allocates.
+    unsafe { handle(libc::SIGINT, on_ctrl_c) };
+}
+
+/// # Safety
+/// The handler must do only what a signal's handler may.
+unsafe fn handle(signal: i32, handler: extern "C" fn(i32)) {
+    // SAFETY: zeros make an empty action, and the caller vouches for the handler.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        action.sa_sigaction = handler as *const () as usize;
+        action.sa_flags = libc::SA_ONSTACK;
+        libc::sigaction(signal, &action, ptr::null_mut());
     }
 }
 

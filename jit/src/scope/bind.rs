@@ -1,10 +1,11 @@
 //! Decides what each name of a module will stand for in a scope, and changes nothing yet.
 
-use sedge_ir::{self as ir, Linkage, Module, Sig, Symbol, SymbolData, SymbolKind, space};
+use sedge_ir::{self as ir, Linkage, Symbol, SymbolData, SymbolKind, space};
 
 use super::{Entry, Scope};
 use crate::callable::Kind;
 use crate::handle::Handle;
+use crate::inspect::is_export;
 use crate::instance::Body;
 use crate::source::{Import, Imports};
 use crate::{Data, Error, Func, Signature, Source, Target};
@@ -58,21 +59,14 @@ pub fn bind(scope: &Scope, source: &Source, misfit: Misfit) -> Result<Bindings, 
     let mut binder = Binder { scope, source, misfit, entries: Vec::new() };
     let imports = source.resolve_by(|declared| binder.import(declared))?;
     let mut exports = Vec::new();
-    for (symbol, declared) in source.module.symbols.iter().filter(|(_, it)| is_exported(source, it)) {
+    for (symbol, declared) in
+        source.module.symbols.iter().filter(|(_, it)| is_export(it) && is_in_reach(source, it))
+    {
         let (place, change) = binder.export(declared)?;
         exports.push(Export { symbol, place, change });
     }
     exports.sort_by_key(|export| export.change);
     Ok(Bindings { imports, exports, entries: binder.entries })
-}
-
-/// The signature of a function, or of the one that an alias names.
-pub fn function_sig(module: &Module, declared: &SymbolData) -> Option<Sig> {
-    match declared.kind {
-        SymbolKind::Function { signature, .. } => Some(signature),
-        SymbolKind::Alias { target, offset: 0 } => module.function_sig(target),
-        SymbolKind::Alias { .. } | SymbolKind::Data(_) => None,
-    }
 }
 
 impl Place {
@@ -86,7 +80,7 @@ impl Place {
 
 impl Binder<'_> {
     fn import(&mut self, declared: &SymbolData) -> Result<Option<Import>, Error> {
-        let signature = self.signature(declared);
+        let signature = self.source.signature_of(declared);
         let callable = match (self.scope.entry(&declared.name), signature) {
             _ if !is_in_reach(self.source, declared) => return self.source.find(declared),
             (Some(Entry::Func(func, _)), Some(wanted)) if func.callable.accepts(&wanted.0) => func.callable,
@@ -109,7 +103,7 @@ impl Binder<'_> {
 
     fn export(&mut self, declared: &SymbolData) -> Result<(Place, Change), Error> {
         let old = self.scope.entry(&declared.name);
-        let (place, change) = match (self.signature(declared), &declared.kind) {
+        let (place, change) = match (self.source.signature_of(declared), &declared.kind) {
             (Some(signature), _) => self.function(declared, signature, old)?,
             (None, SymbolKind::Data(Some(contents))) => self.data(declared, contents, old)?,
             (None, _) => {
@@ -189,15 +183,6 @@ impl Binder<'_> {
             Misfit::Shadow => Ok(()),
         }
     }
-
-    fn signature(&self, declared: &SymbolData) -> Option<Signature> {
-        let module = &self.source.module;
-        function_sig(module, declared).map(|sig| Signature(module.signature(sig).clone()))
-    }
-}
-
-fn is_exported(source: &Source, declared: &SymbolData) -> bool {
-    declared.linkage != Linkage::Local && !declared.is_import() && is_in_reach(source, declared)
 }
 
 /// What is in a GPU's shared or constant memory stays with its module.

@@ -12,7 +12,7 @@ use sedge_ir::verify::verify_symbols;
 use sedge_ir::{self as ir, Address, Align, DataItem, DataLayout, Linkage, Module, Symbol, SymbolData};
 use sedge_ir::{SymbolKind, space};
 
-use super::bind::{Export, function_sig};
+use super::bind::Export;
 use crate::source::{Import, Imports, used_symbols};
 
 pub struct Split {
@@ -42,6 +42,11 @@ pub fn split(
         ..fault
     })?;
 
+    // Where two symbols cannot share a name, the code should have it, since traps show that.
+    for &function in split.bodies.keys() {
+        let name = &mut module.symbols[function].name;
+        *name = format!("{name}$latest").into();
+    }
     // What nothing refers to need not be kept alive.
     let used = used_symbols(module);
     let unused = imports.iter_mut().filter(|(symbol, it)| it.callable().is_some() && !used.contains(symbol));
@@ -72,12 +77,8 @@ impl Split {
     /// An exported alias is a function of its own with the same code. A local one is the function that it names.
     fn follow_aliases(&mut self, module: &mut Module, imports: &mut Imports) {
         for symbol in module.symbols.keys() {
-            let declared = &module.symbols[symbol];
-            let (&SymbolKind::Alias { target, .. }, Some(signature)) =
-                (&declared.kind, function_sig(module, declared))
-            else {
-                continue;
-            };
+            let SymbolKind::Alias { target, offset: 0 } = module.symbols[symbol].kind else { continue };
+            let Some(signature) = module.function_sig(target) else { continue };
             if imports.contains_key(&symbol) {
                 self.bodies.insert(symbol, self.body_of(target));
             } else if let Some(import) = imports.get(&target).cloned() {

@@ -129,3 +129,35 @@ fn an_error_has_the_same_place_with_any_line_ends() {
         assert_fails(engine.parse(Language::Sir, "a.sir", text), "a.sir:3:3: error");
     }
 }
+
+#[test]
+fn a_source_lists_its_symbols_and_gives_up_a_part() {
+    let text = "import func @sin(f64) -> f64\r
+data @count = [i32 1]\r
+local func @fail() {\r
+    trap 1\r
+}\r
+func @f(%x: i32) -> i32 {\r
+    call @fail() !99\r
+    call @g()\r
+    ret %x\r
+}\r
+func @g() {\r
+    ret\r
+}";
+    let engine = Engine::new(Target::HOST).unwrap();
+    let shown = |symbols: &mut dyn Iterator<Item = (&str, Option<sedge::Signature>)>| -> Vec<_> {
+        symbols.map(|(name, it)| name.to_owned() + &it.map_or(String::new(), |it| it.to_string())).collect()
+    };
+    let mut source = parse(&engine, text);
+    assert_eq!(shown(&mut source.imports()), ["sin(f64) -> f64"]);
+    assert_eq!(shown(&mut source.exports()), ["count", "f(i32) -> i32", "g()"]);
+    assert_fails(source.extract("sin"), "@sin is not defined by the module");
+
+    let mut part = source.mark_lines().extract("f").unwrap();
+    assert_eq!([shown(&mut part.imports()), shown(&mut part.exports())], [["g()"], ["f(i32) -> i32"]]);
+    assert!(part.to_ir().contains("call @fail() !99"));
+    let module = part.import(&engine.import("g", || ())).define().unwrap();
+    let outcome = module.func::<fn(i32) -> i32>("f").unwrap().call(0);
+    assert!(matches!(outcome, Err(sedge::Error::Trap(trap)) if trap.position() == Some(4)));
+}

@@ -8,6 +8,7 @@ mod file_tests;
 mod launch;
 mod manual;
 mod outputs;
+mod repl;
 mod run;
 mod rustc;
 mod spu;
