@@ -107,7 +107,7 @@ impl Source {
         };
         let kind = match place.kind {
             SymbolKind::Function { signature, .. } if offset == 0 => {
-                ExportKind::Function(Signature(self.module.signature(signature).clone()))
+                ExportKind::Function(Signature::plain(self.module.signature(signature).clone()))
             }
             _ if place.space == space::SHARED && self.engine.target() == Target::Ptx => ExportKind::PerLaunch,
             SymbolKind::Data(Some(ref data)) if let Ok(skipped) = u64::try_from(offset) => {

@@ -132,6 +132,7 @@ impl Engine {
 
     /// Functions share their signatures, since most have one of a few.
     pub(crate) fn intern(&self, signature: Signature) -> Arc<Signature> {
+        let signature = signature.lowered(self.target());
         let mut known = self.0.signatures.lock();
         if let Some(same) = known.get(&signature) {
             return Arc::clone(same);

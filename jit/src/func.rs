@@ -4,14 +4,15 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use sedge_ir::{Passing, Type};
+use sedge_ir::Type;
 use sedge_runtime::Arguments;
 
+use crate::abi::Plan;
 use crate::callable::{self, Callable};
 use crate::cells::{self, Cell};
 use crate::handle::Handle;
 use crate::storage::{self, Storage};
-use crate::typed::sealed::{Kind, Results as _};
+use crate::typed::sealed::{FnType as _, Kind, Results as _};
 use crate::typed::{for_each_arity, signature_of};
 use crate::{Argument, Builder, Error, FnType, Param, Parameter, Results, Signature, Val};
 
@@ -85,7 +86,7 @@ impl Func {
     /// # Panics
     /// If an imported closure does.
     pub fn call(&self, args: &[Val]) -> Result<Vec<Val>, Error> {
-        if self.signature().params().any(|ty| ty.0.is_pointer()) {
+        if self.signature().takes_pointers() {
             self.refuse_pointers_on_host()?;
         }
         // SAFETY: no pointer reaches the host.
@@ -97,6 +98,10 @@ impl Func {
     /// # Safety
     /// All that the function does with the pointers must be valid.
     pub unsafe fn call_unchecked(&self, args: &[Val]) -> Result<Vec<Val>, Error> {
+        if let Some(plan) = self.signature().plan(self.callable.engine.target()) {
+            // SAFETY: the caller promises it.
+            return unsafe { self.callable.call_as_planned(&plan, args, &[]) };
+        }
         let signature = &self.signature().0;
         let mut cells = cells::for_call(signature);
         Val::write_all(args, &signature.params, &mut cells)
@@ -177,8 +182,41 @@ impl<S: FnType> Func<S> {
         let kinds = storage::fit(&self.callable, &buffers, S::KINDS)?;
         // SAFETY: a buffer that stands for a reference is long enough, and the caller promises the rest.
         let results = unsafe { self.call_through_cells(args, &kinds) };
-        buffers.iter().flatten().map(|buffer| buffer.check_guards()).fold(Ok(()), Result::and).and(results)
+        check_guards(&buffers).and(results)
     }
+
+    /// Whether a pointer that nothing vouches for comes with a [`ByValue`](crate::ByValue).
+    fn hides_pointers(&self) -> bool {
+        let mut structs = S::params().zip(S::KINDS).filter(|&(_, &kind)| kind == Kind::Struct);
+        structs.any(|(param, _)| param.has_pointers()) || self.signature().assumes_pointers()
+    }
+
+    /// # Safety
+    /// As for [`Func::call_with_buffers`].
+    unsafe fn call_with_structs(
+        &self,
+        args: &[Cell],
+        structs: &mut [Option<Val>],
+        buffers: &[Option<Arc<Storage>>],
+    ) -> Result<S::Results, Error> {
+        let (callable, target) = (&self.callable, self.callable.engine.target());
+        let kinds = storage::fit(callable, buffers, S::KINDS)?;
+        let value = |index: usize| {
+            structs[index].take().unwrap_or_else(|| Val::read(S::PARAMS[index].0.ty, &args[index..]))
+        };
+        let args: Vec<_> = (0..args.len()).map(value).collect();
+        // A `ByValue` of a scalar leaves the signature plain.
+        let plan = self.signature().plan(target).unwrap_or_else(|| Plan::direct(&self.signature().0));
+        // SAFETY: a buffer that stands for a reference is long enough, and the caller promises the rest.
+        let results = unsafe { callable.call_as_planned(&plan, &args, &kinds) };
+        S::Results::from_vals(&check_guards(buffers).and(results)?).ok_or_else(|| {
+            Error::invalid(format!("the result of @{} is not a value of its Rust type", self.name()))
+        })
+    }
+}
+
+fn check_guards(buffers: &[Option<Arc<Storage>>]) -> Result<(), Error> {
+    buffers.iter().flatten().map(|buffer| buffer.check_guards()).fold(Ok(()), Result::and)
 }
 
 #[derive(Clone, Copy)]
@@ -198,7 +236,7 @@ impl Registers {
     /// `None` unless each argument has a register to itself, and there is at most one such result.
     const fn of<S: FnType>() -> Option<Registers> {
         match (Registers::assign(S::PARAMS), Registers::assign(S::Results::PARAMS)) {
-            (Some(params), Some([result, ..])) if S::Results::PARAMS.len() <= 1 => {
+            (Some(params), Some([result, ..])) if S::Results::PARAMS.len() <= 1 && !S::HAS_STRUCTS => {
                 Some(Registers { params, result })
             }
             _ => None,
@@ -211,7 +249,6 @@ impl Registers {
         while integers + floats < params.len() {
             let index = integers + floats;
             match params[index].0.ty {
-                _ if matches!(params[index].0.passing, Passing::ByValue { .. }) => return None,
                 Type::F32 | Type::F64 if floats < Arguments::FLOATS => {
                     registers[index] = Register::Float(floats);
                     floats += 1;
@@ -238,7 +275,8 @@ macro_rules! typed_calls {
             /// If an imported closure does.
             #[inline]
             pub fn call(&self, $($name: impl Argument<$type>),*) -> Result<R, Error> {
-                if $(matches!($type::KIND, Kind::Address) ||)* false {
+                let has_structs = <fn($($type),*) -> R>::HAS_STRUCTS;
+                if $(matches!($type::KIND, Kind::Address) ||)* has_structs && self.hides_pointers() {
                     self.refuse_pointers_on_host()?;
                 }
                 // SAFETY: no bare pointer reaches the host.
@@ -251,10 +289,13 @@ macro_rules! typed_calls {
             /// All that the function does with those pointers must be valid.
             #[inline]
             pub unsafe fn call_unchecked(&self, $($name: impl Argument<$type>),*) -> Result<R, Error> {
-                let (buffers, args) = ([$($name.storage()),*], [$($name.into_cell()),*]);
+                let (buffers, mut structs) = ([$($name.storage()),*], [$($name.structure()),*]);
+                let args = [$($name.into_cell()),*];
                 // SAFETY: the arguments have the right types, and the caller promises the rest.
                 unsafe {
-                    if buffers.iter().all(Option::is_none) {
+                    if <fn($($type),*) -> R>::HAS_STRUCTS {
+                        self.call_with_structs(&args, &mut structs, &buffers)
+                    } else if buffers.iter().all(Option::is_none) {
                         self.call_typed(args)
                     } else {
                         self.call_with_buffers(args, buffers)

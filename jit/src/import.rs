@@ -5,15 +5,17 @@ use sedge_runtime::symbols;
 use crate::callable::{Callable, Closure, Kind};
 use crate::cells::Cell;
 use crate::error::HostError;
-use crate::typed::sealed::Results as _;
+use crate::typed::sealed::{FnType as _, Owned, Results as _};
 use crate::typed::{for_each_arity, signature_of};
-use crate::{Engine, Error, FnType, Func, Results, Scalar, Signature, Val};
+use crate::{Engine, Error, FnType, Func, Results, Signature, Val};
 
 mod sealed {
     use super::*;
 
     pub trait HostFn<Args> {
         fn run(&self, cells: &mut [Cell]) -> Result<(), HostError>;
+        /// The same if it has structs.
+        fn run_with_vals(&self, args: &[Val]) -> Result<Vec<Val>, HostError>;
     }
 
     pub trait HostResult {
@@ -22,7 +24,8 @@ mod sealed {
     }
 }
 
-/// A closure that can be [imported](Engine::import): it takes [`Scalar`]s, and gives a [`HostResult`].
+/// A closure that can be [imported](Engine::import): it takes [`Scalar`](crate::Scalar)s and
+/// [`ByValue`](crate::ByValue)s, and gives a [`HostResult`].
 pub trait HostFn<Args>: sealed::HostFn<Args> + Send + Sync + 'static {
     /// Its signature as compiled code sees it.
     type Signature: FnType;
@@ -53,23 +56,32 @@ impl<R: Results, E: Into<HostError>> sealed::HostResult for Result<R, E> {
 
 macro_rules! host_fn {
     ($($type:ident $_name:ident $index:tt)*) => {
-        impl<T, $($type: Scalar,)* R: HostResult> HostFn<($($type,)*)> for T
+        impl<T, $($type: Owned,)* R: HostResult> HostFn<($($type,)*)> for T
         where
             T: Fn($($type),*) -> R + Send + Sync + 'static,
         {
             type Signature = fn($($type),*) -> R::Ok;
         }
 
-        impl<T: Fn($($type),*) -> R, $($type: Scalar,)* R: HostResult> sealed::HostFn<($($type,)*)> for T {
+        impl<T: Fn($($type),*) -> R, $($type: Owned,)* R: HostResult> sealed::HostFn<($($type,)*)> for T {
             fn run(&self, cells: &mut [Cell]) -> Result<(), HostError> {
-                self($($type::from_cell(cells[$index])),*).into_result()?.write(cells);
+                self($($type::from_plain(cells[$index])),*).into_result()?.write(cells);
                 Ok(())
+            }
+
+            fn run_with_vals(&self, _args: &[Val]) -> Result<Vec<Val>, HostError> {
+                let results = self($($type::from_val(&_args[$index]).ok_or_else(|| unfit(&_args[$index]))?),*);
+                Ok(results.into_result()?.into_vals())
             }
         }
     };
 }
 
 for_each_arity!(host_fn);
+
+fn unfit(arg: &Val) -> Error {
+    Error::invalid(format!("the argument {arg} is not a value of its Rust type"))
+}
 
 /// An error of our own, from a call that the closure made, comes out as it was.
 fn unwrap_own(error: HostError) -> Error {
@@ -80,6 +92,11 @@ impl Engine {
     /// Makes a closure callable from compiled code. If it fails or panics, the compiled frames are
     /// abandoned, and the error or the panic comes out of the `call` that entered them.
     pub fn import<Args, F: HostFn<Args>>(&self, name: &str, closure: F) -> Func<F::Signature> {
+        if F::Signature::HAS_STRUCTS {
+            let import = self
+                .import_dyn(name, signature_of::<F::Signature>(), move |args| closure.run_with_vals(args));
+            return Func::typed(import.callable.shared());
+        }
         let closure = Closure::new(move |cells| closure.run(cells).map_err(unwrap_own));
         Func::typed(Callable::new(self, name, signature_of::<F::Signature>(), Kind::Closure(closure)))
     }
@@ -89,6 +106,9 @@ impl Engine {
     where
         F: Fn(&[Val]) -> Result<Vec<Val>, Box<dyn std::error::Error + Send + Sync>> + Send + Sync + 'static,
     {
+        if !signature.is_plain() {
+            return self.import_with_structs(name, signature, move |args| closure(args).map_err(unwrap_own));
+        }
         let (label, types) = (name.to_owned(), signature.0.clone());
         let closure = Closure::new(move |cells| {
             let results = closure(&Val::read_all(&types.params, cells)).map_err(unwrap_own)?;

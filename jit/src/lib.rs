@@ -11,6 +11,7 @@
 // Guests have parts that only the emulators and the GPU use.
 #![cfg_attr(not(feature = "ptx"), allow(dead_code))]
 
+mod abi;
 mod bridge;
 mod buffer;
 mod builder;
@@ -66,6 +67,7 @@ pub mod types;
 #[doc(hidden)]
 pub mod internals;
 
+pub use abi::{CType, CValue};
 pub use buffer::Buffer;
 pub use builder::{Access, Axis, Block, Builder, Edge, Operand, Operands, SideExit, Value, Var, Variable};
 pub use data::Data;

@@ -112,9 +112,10 @@ impl Module {
     /// The text does not say what a pointer points to, so a `ptr` must be a [`Ptr`](crate::Ptr).
     /// Machine code states no signature, and is called as `S` says, by the target's C convention.
     pub fn func<S: FnType>(&self, name: &str) -> Result<Func<S>, Error> {
-        let wanted = signature_of::<S>();
-        let callable = self.function(name, Some(&wanted))?;
-        if !callable.signature.has_types_of(&wanted) {
+        let wanted = signature_of::<S>().lowered(self.engine.target());
+        let mut callable = self.function(name, Some(&wanted))?;
+        let fits = if wanted.is_plain() { callable.signature.has_types_of(&wanted) } else { callable.accepts(&wanted.0) };
+        if !fits {
             return Err(
                 self.refuse(name, format_args!("has the signature {}, not {wanted}", callable.signature))
             );
@@ -122,6 +123,9 @@ impl Module {
         let is_typed = self.export(name).is_some_and(|export| matches!(export.kind, ExportKind::Function(_)));
         if is_typed && S::KINDS.iter().any(|kind| matches!(kind, sealed::Kind::Reference { .. })) {
             return Err(self.refuse(name, "takes a bare pointer, which is a `Ptr` and not a reference"));
+        }
+        if !wanted.is_plain() {
+            callable.signature = self.engine.intern(wanted.assumed());
         }
         Ok(Func::typed(callable))
     }

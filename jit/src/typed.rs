@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::cells::Cell;
 use crate::storage::{Shape, Storage};
-use crate::{Param, Signature, types};
+use crate::{CValue, Param, Signature, Val, types};
 
 /// What the public traits do, kept where other crates can neither call nor implement it.
 pub(crate) mod sealed {
@@ -14,6 +14,18 @@ pub(crate) mod sealed {
     pub trait Parameter {
         const PARAM: Param;
         const KIND: Kind;
+
+        /// Only a struct's is more than its `PARAM`.
+        fn param() -> Param {
+            Self::PARAM
+        }
+    }
+
+    /// A parameter that is a value in Rust too, so that a closure can take it.
+    pub trait Owned: super::Parameter + Sized {
+        /// It must not be a struct.
+        fn from_plain(cell: Cell) -> Self;
+        fn from_val(value: &Val) -> Option<Self>;
     }
 
     /// What a caller must know about a parameter.
@@ -22,6 +34,8 @@ pub(crate) mod sealed {
         Number,
         /// An address, which nothing vouches for.
         Address,
+        /// A struct by value, which is a [`Val`] and never a cell.
+        Struct,
         /// A reference to memory of the host.
         Reference {
             shape: Shape,
@@ -42,18 +56,44 @@ pub(crate) mod sealed {
         fn storage(&self) -> Option<Arc<Storage>> {
             None
         }
+
+        /// The value of a struct. Its cell then means nothing.
+        #[inline(always)]
+        fn structure(&self) -> Option<Val> {
+            None
+        }
     }
 
     pub trait Results: Sized {
         const PARAMS: &[Param];
         fn read(cells: &[Cell]) -> Self;
         fn write(self, cells: &mut [Cell]);
+
+        /// If so, only what follows has any meaning.
+        const IS_STRUCT: bool = false;
+
+        fn params() -> impl Iterator<Item = Param> {
+            Self::PARAMS.iter().cloned()
+        }
+
+        fn from_vals(values: &[Val]) -> Option<Self> {
+            let cell = |(value, param): (&Val, &Param)| value.to_cell(param.0.ty);
+            Some(Self::read(&values.iter().zip(Self::PARAMS).map(cell).collect::<Vec<_>>()))
+        }
+
+        fn into_vals(self) -> Vec<Val> {
+            let mut cells = vec![0; Self::PARAMS.len()];
+            self.write(&mut cells);
+            Self::PARAMS.iter().zip(cells).map(|(param, cell)| Val::read(param.0.ty, &[cell])).collect()
+        }
     }
 
     pub trait FnType {
         const PARAMS: &[Param];
         const KINDS: &[Kind];
+        const HAS_STRUCTS: bool;
         type Results: super::Results;
+        fn params() -> impl Iterator<Item = Param>;
     }
 }
 
@@ -68,15 +108,14 @@ pub trait Scalar: Parameter + sealed::Scalar + sealed::Argument<Self> + Copy {}
 /// A value that can be passed for a parameter of type `P`.
 pub trait Argument<P>: sealed::Argument<P> {}
 
-/// What a function can give: `()`, a [`Scalar`], or a tuple of up to four.
+/// What a function can give: `()`, a [`Scalar`], a tuple of up to four of those, or a [`ByValue`].
 pub trait Results: sealed::Results + 'static {}
 
 /// A signature written as `fn(A, B) -> R`, with up to twelve parameters.
 pub trait FnType: sealed::FnType + 'static {}
 
 pub(crate) fn signature_of<S: FnType>() -> Signature {
-    let results = <S::Results as sealed::Results>::PARAMS;
-    Signature::from_params(S::PARAMS.iter().copied(), results.iter().copied())
+    Signature::from_params(S::params(), <S::Results as sealed::Results>::params())
 }
 
 /// Plain data, which a [`Ref`], a [`Mut`] or a [`Buffer`](crate::Buffer) can bring to any target.
@@ -95,6 +134,18 @@ unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
 }
 
 impl<T: Scalar> Argument<T> for T {}
+
+impl<T: Scalar> sealed::Owned for T {
+    #[inline]
+    fn from_plain(cell: Cell) -> T {
+        T::from_cell(cell)
+    }
+
+    fn from_val(value: &Val) -> Option<T> {
+        let ty = T::PARAM.0.ty;
+        value.has_type(ty).then(|| T::from_cell(value.to_cell(ty)))
+    }
+}
 
 macro_rules! scalars {
     ($($type:ty: $param:expr, $from:expr, $into:expr;)*) => {$(
@@ -155,6 +206,7 @@ plain_numbers!(i8 u8 i16 u16 i32 u32 i64 u64 i128 u128 f32 f64);
 
 /// A bare address on the target. It has no length and no lifetime, so on the host a function that takes
 /// one has no safe call.
+#[repr(transparent)]
 pub struct Ptr<T> {
     address: u64,
     pointee: PhantomData<fn(T) -> T>,
@@ -237,16 +289,13 @@ pub struct Ref<T>(PhantomData<fn(T) -> T>);
 /// A parameter that takes a `&mut T`. The function gets a `ptr`, which it must not keep.
 pub struct Mut<T>(PhantomData<fn(T) -> T>);
 
-/// A struct that is passed by value. It takes a `&T`, and the function gets a `ptr` to a copy of its own.
-pub struct ByValue<T>(PhantomData<fn(T) -> T>);
-
 macro_rules! references {
-    ($($name:ident takes $argument:ty, $as_pointer:ident, is_mutable: $is_mutable:literal, $param:expr;)*) => {$(
+    ($($name:ident takes $argument:ty, $as_pointer:ident, is_mutable: $is_mutable:literal;)*) => {$(
         impl<T: Plain> Parameter for $name<T> {}
         impl<T: Plain> Argument<$name<T>> for $argument {}
 
         impl<T: Plain> sealed::Parameter for $name<T> {
-            const PARAM: Param = $param;
+            const PARAM: Param = Param::new(types::PTR);
             const KIND: Kind = Kind::Reference { shape: Shape::of::<T>(1), is_mutable: $is_mutable };
         }
 
@@ -259,10 +308,71 @@ macro_rules! references {
 }
 
 references! {
-    Ref takes &T, from_ref, is_mutable: false, Param::new(types::PTR);
-    Mut takes &mut T, from_mut, is_mutable: true, Param::new(types::PTR);
-    ByValue takes &T, from_ref, is_mutable: false,
-        Param::by_value(size_of::<T>() as u32, align_of::<T>() as u32).expect("the struct is aligned too much");
+    Ref takes &T, from_ref, is_mutable: false;
+    Mut takes &mut T, from_mut, is_mutable: true;
+}
+
+/// A C struct that is passed or returned by value, as the target's ABI says. A call takes a `&T` for it.
+/// In a builder it is [an address](Param::by_value).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ByValue<T>(pub T);
+
+impl<T: CValue> Parameter for ByValue<T> {}
+impl<T: CValue> Argument<ByValue<T>> for &T {}
+impl<T: CValue> Results for ByValue<T> {}
+
+impl<T: CValue> sealed::Parameter for ByValue<T> {
+    const PARAM: Param = Param::new(types::PTR);
+    const KIND: Kind = Kind::Struct;
+
+    fn param() -> Param {
+        Param::by_value(&T::c_type())
+    }
+}
+
+impl<T: CValue> sealed::Owned for ByValue<T> {
+    fn from_plain(_: Cell) -> ByValue<T> {
+        unreachable!("a struct has no cell")
+    }
+
+    fn from_val(value: &Val) -> Option<ByValue<T>> {
+        T::from_val(value).map(ByValue)
+    }
+}
+
+impl<T: CValue> sealed::Argument<ByValue<T>> for &T {
+    fn into_cell(self) -> Cell {
+        0
+    }
+
+    fn structure(&self) -> Option<Val> {
+        Some(T::to_val(self))
+    }
+}
+
+impl<T: CValue> sealed::Results for ByValue<T> {
+    const PARAMS: &[Param] = &[];
+    const IS_STRUCT: bool = true;
+
+    fn read(_: &[Cell]) -> ByValue<T> {
+        unreachable!("a struct has no cell")
+    }
+
+    fn write(self, _: &mut [Cell]) {
+        unreachable!("a struct has no cell")
+    }
+
+    fn params() -> impl Iterator<Item = Param> {
+        std::iter::once(<Self as sealed::Parameter>::param())
+    }
+
+    fn from_vals(values: &[Val]) -> Option<ByValue<T>> {
+        sealed::Owned::from_val(&values[0])
+    }
+
+    fn into_vals(self) -> Vec<Val> {
+        vec![self.0.to_val()]
+    }
 }
 
 impl<T: Scalar> Results for T {}
@@ -323,7 +433,12 @@ macro_rules! fn_type {
         impl<$($type: Parameter,)* R: Results> sealed::FnType for fn($($type),*) -> R {
             const PARAMS: &[Param] = &[$($type::PARAM),*];
             const KINDS: &[Kind] = &[$($type::KIND),*];
+            const HAS_STRUCTS: bool = $(matches!($type::KIND, Kind::Struct) ||)* R::IS_STRUCT;
             type Results = R;
+
+            fn params() -> impl Iterator<Item = Param> {
+                [$($type::param()),*].into_iter()
+            }
         }
     };
 }

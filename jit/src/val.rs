@@ -34,6 +34,8 @@ pub enum Val {
     Ptr(u64),
     /// A vector's lanes, which are scalars of one type.
     Vector(Vec<Val>),
+    /// The fields of a C struct, or the elements of an array. For a union it is each byte, as an `i8`.
+    Struct(Vec<Val>),
 }
 
 /// An integer of a width that Rust has no type for.
@@ -75,7 +77,7 @@ impl Val {
         Ok(if ty.0.is_vector() { Val::Vector(lanes.collect()) } else { scalar(ty.0, &bytes) })
     }
 
-    fn has_type(&self, ty: ir::Type) -> bool {
+    pub(crate) fn has_type(&self, ty: ir::Type) -> bool {
         match self {
             Val::I1(_) => ty == ir::Type::I1,
             Val::I8(_) => ty == ir::Type::I8,
@@ -86,6 +88,7 @@ impl Val {
             Val::Int(int) => ty == ir::Type::int(int.width),
             Val::F32(_) => ty == ir::Type::F32,
             Val::F64(_) => ty == ir::Type::F64,
+            Val::Struct(_) => false,
             Val::Ptr(_) => ty.is_pointer() && !ty.is_vector(),
             Val::Vector(lanes) => {
                 ty.is_vector()
@@ -102,9 +105,7 @@ impl Val {
 
     /// Writes the arguments or the results of a call, or says how they differ from the signature.
     pub(crate) fn write_all(values: &[Val], params: &[Param], cells: &mut [Cell]) -> Result<(), String> {
-        if values.len() != params.len() {
-            return Err(format!("expected {} values, found {}", params.len(), values.len()));
-        }
+        Val::check_count(values, params.len())?;
         for (value, (ty, first)) in values.iter().zip(cells::placed(params)) {
             if !value.has_type(ty) {
                 return Err(format!("expected a value of type {ty}, found {value:?}"));
@@ -114,7 +115,22 @@ impl Val {
         Ok(())
     }
 
-    fn read(ty: ir::Type, cells: &[Cell]) -> Val {
+    pub(crate) fn check_count(values: &[Val], count: usize) -> Result<(), String> {
+        if values.len() == count {
+            Ok(())
+        } else {
+            Err(format!("expected {count} values, found {}", values.len()))
+        }
+    }
+
+    /// It must have the type, which must fit a cell.
+    pub(crate) fn to_cell(&self, ty: ir::Type) -> Cell {
+        let mut cell = [0];
+        self.write(&mut cell, 0, cells::lane_bits(ty));
+        cell[0]
+    }
+
+    pub(crate) fn read(ty: ir::Type, cells: &[Cell]) -> Val {
         let width = cells::lane_bits(ty);
         let lane = |index| scalar(ty.element(), &cells::read(cells, index * width, width));
         if ty.is_vector() { Val::Vector((0..ty.lanes()).map(lane).collect()) } else { lane(0) }
@@ -131,6 +147,7 @@ impl Val {
             Val::F32(value) => value.to_bits().into(),
             Val::F64(value) => value.to_bits().into(),
             Val::Ptr(address) => Cell::from(*address),
+            Val::Struct(_) => unreachable!("a struct has no type of the IR"),
             Val::Int(int) => return cells::write(cells, start, lane_bits, &int.to_le_bytes()),
             Val::Vector(lanes) => {
                 return (0..)
@@ -144,6 +161,7 @@ impl Val {
 
 impl fmt::Display for Val {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list = |values: &[Val]| values.iter().map(Val::to_string).collect::<Vec<_>>().join(", ");
         match self {
             Val::I1(value) => write!(f, "{}", u8::from(*value)),
             Val::I8(value) => value.fmt(f),
@@ -157,9 +175,8 @@ impl fmt::Display for Val {
             Val::F32(value) => write!(f, "{value:?}"),
             Val::F64(value) => write!(f, "{value:?}"),
             Val::Ptr(address) => write!(f, "{address:#x}"),
-            Val::Vector(lanes) => {
-                write!(f, "<{}>", lanes.iter().map(Val::to_string).collect::<Vec<_>>().join(", "))
-            }
+            Val::Vector(lanes) => write!(f, "<{}>", list(lanes)),
+            Val::Struct(fields) => write!(f, "{{{}}}", list(fields)),
         }
     }
 }

@@ -1,17 +1,20 @@
 //! Calls, intrinsics, and the addresses of functions.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use sedge_ir::{self as ir, CallHints, InstData, IntrinsicName, Symbol};
 
 use super::handles::List;
 use super::{Builder, Operand, Operands, State, Value};
+use crate::abi::Plan;
 use crate::definition::Draft;
 use crate::handle::Handle;
 use crate::{Func, Signature, Target, Type};
 
-/// Calls. Each gives the callee's results. The extra arguments of a variadic call cannot be literals.
+/// Calls. Each gives the callee's results.
+///
+/// The extra arguments of a variadic call cannot be literals. An `f32` among them becomes an `f64`, and an `i1`
+/// an `i32`, as in C. Other narrow integers, and structs, need [`Signature::with_extra`].
 impl Builder {
     /// Calls a function of the same engine, which may be defined later.
     pub fn call<S>(&self, callee: &Func<S>, args: impl Operands) -> Vec<Value> {
@@ -44,8 +47,12 @@ impl Builder {
     pub fn tail_call_indirect(&self, signature: &Signature, callee: Value, args: impl Operands) {
         let args = args.into_list();
         self.with(|s| {
-            let (callee, (signature, args)) = (s.own(callee), s.arguments(signature, &args));
-            let sig = s.module.intern(&signature);
+            let callee = s.own(callee);
+            let plan = s.plan_call(signature, &args);
+            if let Some(plan) = plan.or_else(|| s.planned.is_some().then(|| Plan::direct(&signature.0))) {
+                return s.tail_call_as_planned(&plan, callee, &args);
+            }
+            let (args, sig) = (s.arguments(&signature.0, &args), s.module.intern(&signature.0));
             s.ir.tail_call(callee, sig, &args);
         });
     }
@@ -97,12 +104,15 @@ impl Builder {
         hints: CallHints,
     ) -> Vec<Value> {
         self.with(|s| {
-            let (callee, (signature, args)) = (s.own(callee), s.arguments(signature, args));
-            let results: List<_> = signature.results.iter().map(|result| result.ty).collect();
-            let args = s.ir.function_mut().add_list(&args);
-            let call = InstData::Call { callee, signature: s.module.intern(&signature), args, hints };
-            let call = s.ir.append(call, &results);
-            s.ir.function().results(call).map(|value| Value { builder: s.id, value }).collect()
+            let callee = s.own(callee);
+            let results = match s.plan_call(signature, args) {
+                Some(plan) => s.call_as_planned(&plan, callee, args, hints),
+                None => {
+                    let args = s.arguments(&signature.0, args);
+                    s.plain_call(&signature.0, callee, &args, hints)
+                }
+            };
+            results.into_iter().map(|value| Value { builder: s.id, value }).collect()
         })
     }
 }
@@ -124,19 +134,32 @@ impl State {
         })
     }
 
-    /// The arguments, and the signature of this one call, which lists any variadic ones too.
-    fn arguments<'s>(
+    pub(super) fn plain_call(
         &mut self,
-        signature: &'s Signature,
-        args: &[Operand],
-    ) -> (Cow<'s, ir::Signature>, List<ir::Value>) {
-        let named = &signature.0.params;
-        let args = self.listed(args, |_, index| Some(named.get(index)?.ty));
-        let mut at_call = Cow::Borrowed(&signature.0);
-        if at_call.variadic_after.is_some() {
-            let extra = args.iter().skip(named.len()).map(|&arg| ir::Param::new(self.ir.ty(arg)));
-            at_call.to_mut().params.extend(extra);
+        signature: &ir::Signature,
+        callee: ir::Value,
+        args: &[ir::Value],
+        hints: CallHints,
+    ) -> List<ir::Value> {
+        let results: List<_> = signature.results.iter().map(|result| result.ty).collect();
+        let args = self.ir.function_mut().add_list(args);
+        let call = InstData::Call { callee, signature: self.module.intern(signature), args, hints };
+        let call = self.ir.append(call, &results);
+        self.ir.function().results(call).collect()
+    }
+
+    fn arguments(&mut self, signature: &ir::Signature, args: &[Operand]) -> List<ir::Value> {
+        self.listed(args, |_, index| Some(signature.params.get(index)?.ty))
+    }
+
+    /// `None` if the arguments go as they are.
+    fn plan_call(&mut self, signature: &Signature, args: &[Operand]) -> Option<Plan> {
+        let target = self.function.engine.target();
+        match args.get(signature.params().len()..) {
+            Some(extra @ [_, ..]) if signature.0.variadic_after.is_some() => {
+                signature.with_extra(extra.iter().map(|&arg| self.extra_param(arg))).plan(target)
+            }
+            _ => signature.plan(target),
         }
-        (at_call, args)
     }
 }

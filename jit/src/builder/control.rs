@@ -107,6 +107,9 @@ impl Builder {
     pub fn ret(&self, values: impl Operands) {
         let values = values.into_list();
         self.with(|s| {
+            if s.planned.is_some() {
+                return s.return_as_planned(&values);
+            }
             let values = s.listed(&values, |s, index| Some(s.function.signature.0.results.get(index)?.ty));
             s.ir.ret(&values);
         });

@@ -14,7 +14,9 @@ mod gpu;
 mod handles;
 mod memory;
 mod speculation;
+mod structs;
 mod variables;
+mod variadic;
 
 pub use gpu::Axis;
 pub use handles::{Block, Edge, Operand, Operands, Value};
@@ -58,6 +60,8 @@ struct State {
     cleanup_record: Option<ir::Value>,
     is_marked_inline: bool,
     source_file: Option<Box<str>>,
+    /// If the function's signature states structs.
+    planned: Option<Box<structs::Planned>>,
 }
 
 impl Builder {
@@ -65,7 +69,7 @@ impl Builder {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let mut module = ir::Module::default();
         function.declare_in(&mut module);
-        let state = State {
+        let mut state = State {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             ir: ir::builder::Builder::new(&function.signature.0),
             function,
@@ -77,13 +81,15 @@ impl Builder {
             cleanup_record: None,
             is_marked_inline: false,
             source_file: None,
+            planned: None,
         };
+        state.receive_parameters();
         Builder { state: RefCell::new(state) }
     }
 
     /// One of the function's parameters.
     pub fn param(&self, index: usize) -> Value {
-        self.value(|s| s.ir.param(index))
+        self.value(|s| s.param(index))
     }
 
     /// The type of a value.
@@ -233,6 +239,7 @@ impl State {
             Val::F32(value) => self.ir.f32(value),
             Val::F64(value) => self.ir.f64(value),
             Val::Ptr(address) => self.ir.bits(types::PTR.0, address),
+            Val::Struct(_) => self.mistake("a struct is in memory, so it cannot be a constant"),
             Val::Vector(ref lanes) if lanes.iter().any(|lane| matches!(lane, Val::Vector(_))) => {
                 self.mistake("a lane of a vector is itself a vector")
             }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::{Builder, Value};
 use crate::error::HostError;
 use crate::types::I32;
-use crate::{Engine, Func, Signature, Val};
+use crate::{Engine, Func, Param, Signature, Val};
 
 type Handler = dyn Fn(u32, &[Val]) -> Result<Vec<Val>, HostError> + Send + Sync;
 
@@ -71,7 +71,7 @@ impl Builder {
         self.enter(failed);
         let params = [I32].into_iter().chain(values.iter().map(|&value| self.ty(value)));
         let own = self.with(|s| Arc::clone(&s.function.signature));
-        let handler = exit.import(Signature::new(params, own.results()));
+        let handler = exit.import(Signature::from_params(params.map(Param::new), own.stated_results()));
         self.ret(self.call_cold(&handler, [&[self.constant(I32, number)], values].concat()));
         self.enter(held);
     }

@@ -35,7 +35,8 @@ impl Engine {
 impl Module {
     /// A kernel, if its parameters have the sizes of those of `S`, and are floats only where those are.
     pub fn kernel<S: FnType>(&self, name: &str) -> Result<Kernel<S>, Error> {
-        let (wanted, callable) = (signature_of::<S>(), self.kernel_callable(name)?);
+        let (wanted, callable) =
+            (signature_of::<S>().lowered(self.engine.target()), self.kernel_callable(name)?);
         if wanted.results().len() > 0 {
             return Err(self.refuse(name, "is a kernel, so it has no results"));
         }

@@ -3,15 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use sedge_ir::{DataLayout, Param, Passing};
+use sedge_ir::DataLayout;
 
 use super::Kernel;
 use crate::cells::Cell;
-use crate::guest::Guest;
 use crate::simulated::Shape;
 use crate::storage::{self, Storage};
 use crate::typed::for_each_arity;
-use crate::{Argument, Dyn, Error, FnType, Parameter};
+use crate::{Argument, Dyn, Error, FnType, Param, Parameter, Target, Type, Val, abi};
 
 /// How many blocks a grid has, or threads a block, in up to three dimensions. It is made from a number or an array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,21 +83,27 @@ impl Launch<'_> {
 impl<S: FnType> Launch<'_, S> {
     /// # Safety
     /// `cells` must be values for the parameters of `S`.
-    unsafe fn run_typed(&self, cells: &mut [Cell], buffers: &[Option<Arc<Storage>>]) -> Result<(), Error> {
-        let engine = &self.kernel.callable.engine;
-        let simulated = engine.simulated()?;
-        let kinds = storage::fit(&self.kernel.callable, buffers, S::KINDS)?;
+    unsafe fn run_typed(
+        &self,
+        cells: &mut [Cell],
+        structs: &[Option<Val>],
+        buffers: &[Option<Arc<Storage>>],
+    ) -> Result<(), Error> {
+        let callable = &self.kernel.callable;
+        callable.engine.simulated()?;
+        let kinds = storage::fit(callable, buffers, S::KINDS)?;
         // SAFETY: the caller promises that the references are valid.
-        let _loans = unsafe { storage::lend(engine, cells, &kinds)? };
-        let bytes_of = |(param, cell): (&Param, &Cell)| match param.passing {
-            Passing::ByValue { size, .. } => {
-                let mut bytes = vec![0; size as usize];
-                simulated.read(*cell as u64, &mut bytes);
-                bytes
+        let _loans = unsafe { storage::lend(&callable.engine, cells, &kinds)? };
+        let bytes_of = |(index, param): (usize, Param)| match &structs[index] {
+            Some(value) => {
+                abi::encode(Target::Ptx, &param.1.unwrap_or_else(|| Type(param.0.ty).into()), value)
             }
-            _ => cell.to_le_bytes()[..DataLayout::LITTLE_64.size_of(param.ty) as usize].to_vec(),
+            None => {
+                Ok(cells[index].to_le_bytes()[..DataLayout::LITTLE_64.size_of(param.0.ty) as usize].to_vec())
+            }
         };
-        let arguments: Vec<_> = S::PARAMS.iter().map(|param| &param.0).zip(&*cells).map(bytes_of).collect();
+        let arguments: Result<Vec<_>, _> = S::params().enumerate().map(bytes_of).collect();
+        let arguments = arguments.map_err(|cause| callable.refuse_arguments(cause))?;
         self.run(&arguments.iter().map(Vec::as_slice).collect::<Vec<_>>())
     }
 }
@@ -112,9 +117,9 @@ macro_rules! typed_launches {
             /// # Panics
             /// If an imported closure or a hook does.
             pub fn launch(&self, $($name: impl Argument<$type>),*) -> Result<(), Error> {
-                let buffers = [$($name.storage()),*];
+                let (buffers, structs) = ([$($name.storage()),*], [$($name.structure()),*]);
                 // SAFETY: the arguments have the right types.
-                unsafe { self.run_typed(&mut [$($name.into_cell()),*], &buffers) }
+                unsafe { self.run_typed(&mut [$($name.into_cell()),*], &structs, &buffers) }
             }
         }
     };

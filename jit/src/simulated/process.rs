@@ -45,7 +45,7 @@ impl Process {
 
         let params = MAIN_PARAMS.into_iter().take(main.parameters().len());
         let signature =
-            crate::Signature(Signature::new(params, main.results().first().map(|_| types::I32.0)));
+            crate::Signature::plain(Signature::new(params, main.results().first().map(|_| types::I32.0)));
         simulated.check_call(main.address(), &signature).map_err(|cause| refuse(format!("@main {cause}")))?;
         let main = module.callable("main", Some(&signature))?;
         Ok(Process { constructors: Vec::new(), main, destructors: Vec::new(), _module: Box::new(module) })

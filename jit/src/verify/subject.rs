@@ -175,7 +175,7 @@ impl<'p> Subject<'p> {
 
 /// What takes the place of a function of the C library.
 fn stand_in(engine: &Engine, name: &str, declared: &sedge_ir::Signature) -> Option<Func> {
-    let (function, signature) = (libc::Function::named(name)?, Signature(declared.clone()));
+    let (function, signature) = (libc::Function::named(name)?, Signature::plain(declared.clone()));
     match name {
         "exit" | "abort" => Some(engine.import_dyn(name, signature, {
             let has_status = name == "exit";

@@ -17,6 +17,7 @@ mod native;
 mod scope;
 mod speculation;
 mod spu;
+mod structs;
 mod verify;
 mod xcore;
 

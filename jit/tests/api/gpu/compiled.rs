@@ -6,7 +6,7 @@ use std::sync::mpsc;
 
 use sedge::gpu::Kernel;
 use sedge::types::*;
-use sedge::{Axis, Builder, ByValue, Engine, Error, Options, Plain, Ptr, Target, TrapKind, Value};
+use sedge::{Axis, Builder, ByValue, Engine, Error, Options, Ptr, Target, TrapKind, Value};
 
 use crate::{assert_fails, parse};
 
@@ -114,15 +114,13 @@ fn a_kernel_and_its_callees_can_be_defined_again() {
 
 #[test]
 fn a_struct_argument_may_hold_a_pointer() {
-    #[derive(Clone, Copy)]
-    #[repr(C)]
-    struct Job {
-        total: u64,
-        step: i32,
-        start: i32,
+    sedge::c_struct! {
+        struct Job {
+            total: Ptr<i32>,
+            step: i32,
+            start: i32,
+        }
     }
-    // SAFETY: it has only integers, and no padding.
-    unsafe impl Plain for Job {}
 
     let engine = engine();
     let kernel = engine.declare_kernel::<fn(i8, ByValue<Job>)>("add");
@@ -133,7 +131,7 @@ fn a_struct_argument_may_hold_a_pointer() {
     b.ret([]);
     b.define().unwrap();
     let total = engine.buffer(&[0_i32]).unwrap();
-    kernel.grid(5).block(40).launch(-2, &Job { total: total.ptr().address(), step: 3, start: 10 }).unwrap();
+    kernel.grid(5).block(40).launch(-2, &Job { total: total.ptr(), step: 3, start: 10 }).unwrap();
     assert_eq!(total.read(), [200 * 4]);
 }
 

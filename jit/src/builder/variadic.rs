@@ -1,0 +1,116 @@
+//! The extra arguments of variadic calls, beyond the scalars that the IR knows of.
+//!
+//! `va.arg` takes no struct. So, as C compilers do, we read one from the target's own form of `va_list`.
+
+use sedge_ir::{Type as IrType, VaList};
+
+use super::{Builder, Operand, State, Value};
+use crate::abi::system_v::{EIGHTBYTE, Registers, XMM_BYTES};
+use crate::abi::{Abi, Piece, QUADWORD_BYTES, WORD_BYTES};
+use crate::types::{F64, I32, I64, PTR};
+use crate::{CType, Param, Target, Type};
+
+/// The offsets of the fields of System V's list.
+const GENERAL_OFFSET: i32 = 0;
+const XMM_OFFSET: i32 = 4;
+const OVERFLOW_AREA: i32 = 8;
+/// Where the SPU's list says that the saved registers end, and the bytes between them and the stack arguments.
+const SPU_SKIP: i32 = 16;
+const SPU_LINKAGE_BYTES: u32 = 32;
+
+/// Variadic functions.
+impl Builder {
+    /// The address of a copy of the next argument of a `va_list`, which is a struct. The copy lasts until this
+    /// is reached again, or the function returns.
+    pub fn va_arg_struct(&self, ty: &CType, list: Value) -> Value {
+        let target = self.with(|s| s.function.engine.target());
+        if ty.as_scalar().is_some() {
+            return self.value(|s| s.mistake(format!("{ty} is not a struct, so it needs `va_arg`")));
+        }
+        let pieces = Abi::of(target).argument_pieces(ty).unwrap_or_default();
+        let room = self.value(|s| s.room_for(ty, &pieces));
+        let copy_from = |source: Value| self.with(|s| s.copy_struct(ty, room.value, source.value));
+        let step = |cursor, unit| copy_from(self.step_over(ty, target, list, cursor, unit));
+        match target.va_list() {
+            VaList::X86_64SystemV if pieces.is_empty() => step(OVERFLOW_AREA, EIGHTBYTE),
+            VaList::X86_64SystemV => {
+                let [in_registers, on_stack, done] = self.blocks();
+                self.branch(self.has_registers_for(&pieces, list), in_registers, on_stack);
+                self.enter(in_registers);
+                self.take_pieces(ty, &pieces, list, room);
+                self.jump(done);
+                self.enter(on_stack);
+                step(OVERFLOW_AREA, EIGHTBYTE);
+                self.jump(done);
+                self.enter(done);
+            }
+            VaList::Pointer if pieces.is_empty() => step(0, WORD_BYTES),
+            VaList::Pointer => self.take_pieces(ty, &pieces, list, room),
+            VaList::XCore => copy_from(self.va_arg(PTR, list)),
+            VaList::Ptx => step(0, 1),
+            VaList::Spu => {
+                self.skip_linkage(ty.size(target), list);
+                step(0, QUADWORD_BYTES);
+            }
+            VaList::AArch64 | VaList::HexagonMusl => {
+                self.with(|s| s.ir.fail("this host's variadic structs are not supported"));
+            }
+        }
+        room
+    }
+
+    /// Gives the struct that a list's cursor points to, and moves that on by whole units.
+    fn step_over(&self, ty: &CType, target: Target, list: Value, cursor: i32, unit: u32) -> Value {
+        let (next, align) = (self.load(PTR, list, cursor), ty.align(target).max(unit));
+        let padding = self.and(self.neg(self.ptrtoint(I32, next)), align - 1);
+        let start = self.ptr_add(next, padding, 1);
+        self.store(self.ptr_add(start, ty.size(target).next_multiple_of(unit), 1), list, cursor);
+        start
+    }
+
+    fn has_registers_for(&self, pieces: &[Piece], list: Value) -> Value {
+        let (wanted, all) = (Registers::for_pieces(pieces), Registers::ALL);
+        let general_end = all.general * EIGHTBYTE;
+        let last_general = general_end - wanted.general * EIGHTBYTE;
+        let last_xmm = general_end + (all.xmm - wanted.xmm) * XMM_BYTES;
+        let has_general = self.ule(self.load(I32, list, GENERAL_OFFSET), last_general);
+        self.and(has_general, self.ule(self.load(I32, list, XMM_OFFSET), last_xmm))
+    }
+
+    /// Each piece has a place of its own in the list, as a scalar would.
+    fn take_pieces(&self, ty: &CType, pieces: &[Piece], list: Value, room: Value) {
+        for piece in pieces {
+            let value = match piece.ty {
+                IrType::PTR => self.va_arg(PTR, list),
+                IrType::F32 => self.trunc(I32, self.bitcast(I64, self.va_arg(F64, list))),
+                float if float.is_float() => self.va_arg(F64, list),
+                int => {
+                    let whole = if int.bits() <= i32::BITS { I32 } else { I64 };
+                    let value = self.va_arg(whole, list);
+                    if Type(int) == whole { value } else { self.trunc(Type(int), value) }
+                }
+            };
+            self.with(|s| s.store_piece(ty, room.value, piece.offset, value.value));
+        }
+    }
+
+    /// A struct that the SPU's last registers do not hold is on the stack as a whole.
+    fn skip_linkage(&self, size: u32, list: Value) {
+        let (next, skip) = (self.load(PTR, list, 0), self.load(PTR, list, SPU_SKIP));
+        let left = self.sub(self.ptrtoint(I32, skip), self.ptrtoint(I32, next));
+        let straddles = self.ult(left, size.next_multiple_of(QUADWORD_BYTES));
+        self.store(self.select(straddles, self.ptr_add(skip, SPU_LINKAGE_BYTES, 1), next), list, 0);
+    }
+}
+
+impl State {
+    /// What an extra argument is, to go by its type alone.
+    pub(super) fn extra_param(&mut self, arg: Operand) -> Param {
+        let [value] = self.alike([arg]);
+        let ty = Type(self.ir.ty(value));
+        if ty.int_bits().is_some_and(|bits| (2..i32::BITS).contains(&bits)) {
+            self.ir.fail(format!("C widens a variadic {ty} by its sign: extend it, or use `with_extra`"));
+        }
+        Param::new(ty)
+    }
+}
