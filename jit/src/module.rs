@@ -114,7 +114,11 @@ impl Module {
     pub fn func<S: FnType>(&self, name: &str) -> Result<Func<S>, Error> {
         let wanted = signature_of::<S>().lowered(self.engine.target());
         let mut callable = self.function(name, Some(&wanted))?;
-        let fits = if wanted.is_plain() { callable.signature.has_types_of(&wanted) } else { callable.accepts(&wanted.0) };
+        let fits = if wanted.is_plain() {
+            callable.signature.has_types_of(&wanted)
+        } else {
+            callable.accepts(&wanted.0)
+        };
         if !fits {
             return Err(
                 self.refuse(name, format_args!("has the signature {}, not {wanted}", callable.signature))

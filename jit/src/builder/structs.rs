@@ -6,8 +6,8 @@ use sedge_ir::{self as ir, Access, Align, BulkOp, CallHints, InstData, SlotData}
 
 use super::handles::List;
 use super::{Builder, Operand, State, Value};
-use crate::CType;
-use crate::abi::{Piece, Plan, Way};
+use crate::abi::{Piece, Plan, WORD_BYTES, Way};
+use crate::{CType, Target};
 
 /// The function's own plan, and its parameters as the embedder sees them.
 pub(super) struct Planned {
@@ -91,7 +91,8 @@ impl State {
     pub(super) fn room_for(&mut self, ty: &CType, pieces: &[Piece]) -> ir::Value {
         let target = self.function.engine.target();
         let count = pieces.last().map_or(0, |last| last.end(target.layout())).max(ty.size(target));
-        self.ir.slot(SlotData { element: ir::Type::I8, count, align: self.align_of(ty) })
+        let align = Align::dividing(ty.align(target).max(WORD_BYTES).into());
+        self.ir.slot(SlotData { element: ir::Type::I8, count, align })
     }
 
     pub(super) fn copy_struct(&mut self, ty: &CType, destination: ir::Value, source: ir::Value) {
@@ -115,6 +116,11 @@ impl State {
         Align::dividing(ty.align(self.function.engine.target()).into())
     }
 
+    /// On XCore the callee makes the copy, and LLVM's does so by whole words, whatever the struct's alignment.
+    fn needs_aligned_copy(&self, ty: &CType) -> bool {
+        self.function.engine.target() == Target::XCore && ty.align(Target::XCore) < WORD_BYTES
+    }
+
     /// The plain values for the embedder's.
     fn send(&mut self, ways: &[Way], operands: &[Operand], noun: &str) -> List<ir::Value> {
         if operands.len() != ways.len() {
@@ -124,6 +130,11 @@ impl State {
         for (way, &operand) in iter::zip(ways, operands) {
             let value = self.exactly(operand, way.ty(), format_args!("one of the {noun}"));
             match way {
+                Way::Memory(ty) if self.needs_aligned_copy(ty) => {
+                    let room = self.room_for(ty, &[]);
+                    self.copy_struct(ty, room, value);
+                    plain.push(room);
+                }
                 Way::Direct(_) | Way::Memory(_) => plain.push(value),
                 Way::Promoted { op, to, .. } => plain.push(self.ir.convert(*op, value, *to)),
                 Way::Pieces(ty, pieces) => plain.extend(self.load_pieces(ty, pieces, value)),
