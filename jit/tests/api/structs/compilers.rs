@@ -49,6 +49,10 @@ fn check(engine: &Engine, entry: impl Fn(i32) -> u64) {
         let results = case.caller(engine, |b| b.constant(PTR, entry(2 * index))).call(&case.args());
         assert_eq!(results.expect(&context), [case.result.value.clone()], "calling C in {context}");
 
+        // There clang passes a variadic struct field by field, which even its own `va_arg` misreads.
+        if engine.target() == Target::Ptx && case.is_variadic() {
+            continue;
+        }
         let (callee, start) = (case.callee(engine), engine.declare::<fn() -> i32>("start"));
         define(&start, |b| {
             let caller = b.constant(PTR, entry(2 * index + 1));
