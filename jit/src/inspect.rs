@@ -54,7 +54,7 @@ impl Source {
             SymbolKind::Alias { target, offset: 0 } => self.module.function_sig(target)?,
             SymbolKind::Alias { .. } | SymbolKind::Data(_) => return None,
         };
-        Some(Signature(self.module.signature(sig).clone()))
+        Some(Signature::plain(self.module.signature(sig).clone()))
     }
 }
 

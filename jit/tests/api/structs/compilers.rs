@@ -47,7 +47,11 @@ fn check(engine: &Engine, entry: impl Fn(i32) -> u64) {
     for (case, index) in (0..CASES).map(Case::new).zip(0..) {
         let context = format!("case {index}, {} on {}", case.call_signature(), engine.target());
         let results = case.caller(engine, |b| b.constant(PTR, entry(2 * index))).call(&case.args());
-        assert_eq!(results.expect(&context), [case.result.value.clone()], "calling C in {context}");
+        assert_eq!(
+            results.expect(&context),
+            std::slice::from_ref(&case.result.value),
+            "calling C in {context}"
+        );
 
         // There clang passes a variadic struct field by field, which even its own `va_arg` misreads.
         if engine.target() == Target::Ptx && case.is_variadic() {

@@ -77,7 +77,12 @@ fn random_structs_pass_through_definitions_and_variadic_calls() {
         for case in (0..6).map(Case::new) {
             let callee = case.callee(&engine);
             let results = case.caller(&engine, |b| b.address(&callee)).call(&case.args());
-            assert_eq!(results.unwrap(), [case.result.value.clone()], "{}", case.call_signature());
+            assert_eq!(
+                results.unwrap(),
+                std::slice::from_ref(&case.result.value),
+                "{}",
+                case.call_signature()
+            );
         }
     }
 }
