@@ -31,6 +31,7 @@ pub struct JitOptions {
     /// A check fails if the stack pointer is below the word at this offset from the thread pointer.
     pub stack_limit_offset: i32,
     /// Whether every cycle and every tail call passes a check, so that raising the limit interrupts any code.
+    /// An interpreter's loop is spared it while it only steps forwards through its bytecode.
     pub polls: bool,
     /// Whether one callee-saved register is left to the intrinsics `context.get` and `context.set`.
     pub pins_context: bool,

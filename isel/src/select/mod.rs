@@ -79,6 +79,7 @@ pub struct SelectContext {
     /// For a node, the later ones that its instruction must also make.
     delegated: FxHashMap<NodeId, SmallVec<[NodeId; 2]>>,
     constants: Constants,
+    polls: Vec<polls::BlockPolls>,
 }
 
 /// A function as the second pass left it.
@@ -112,6 +113,9 @@ impl SelectContext {
             refill(&mut self.conditions, source.dag.node_count(), None.into());
         }
         self.constants.clear(cfg.blocks().len());
+        if target.options().polls {
+            polls::plan(source, &mut self.polls);
+        }
         start(out, source.outline);
         let mut selector =
             Selector { target, dag: source.dag, block: 0, source, out, context: self, memory: None };
@@ -168,7 +172,7 @@ impl<T: Select> Selector<'_, T> {
             None => self.in_order(Self::jump),
         }
         if self.target.options().polls {
-            self.poll_before_tail_call(exit);
+            self.poll_before(exit);
         }
         let args = first_arg..self.out.body.edge_regs.len() as u32;
         self.in_order(Self::make_hoisted_constants);
@@ -186,7 +190,7 @@ impl<T: Select> Selector<'_, T> {
         }
 
         if self.target.options().polls {
-            self.poll_if_in_cycle();
+            self.poll_at_start();
         }
         if T::HAS_SPARE_REGISTERS {
             self.drop_repeated_constants(first_inst as usize);

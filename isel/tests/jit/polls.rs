@@ -80,6 +80,49 @@ fn a_cycle_of_indirect_jumps_polls() {
     assert_eq!(check_count(&polling(source)), 1);
 }
 
+/// The cases of an interpreter that poll, where 0 is its entry. Each case is the instruction that gives the next `%pc`,
+/// and stores its own number as a mark.
+fn checked_cases(cases: &[&str], through_latch: bool) -> Vec<u64> {
+    let labels: Vec<_> = (1..=cases.len()).map(|number| format!("case{number}")).collect();
+    let mut source = format!(
+        "func @f(%start: ptr, %out: ptr, %offset: i64) {{
+        entry:
+            store i8 0, %out, volatile
+            jump fetch(%start)
+        latch(%merged: ptr):
+            jump fetch(%merged)
+        fetch(%pc: ptr):
+            %to = load ptr %pc
+            jump.indirect %to, [{}]\n",
+        labels.join(", ")
+    );
+    let next = if through_latch { "latch" } else { "fetch" };
+    for (number, case) in (1..).zip(cases) {
+        let line = format!("%pc{number} = {case}\n store i8 {number}, %out, volatile");
+        writeln!(source, "case{number}:\n {line}\n jump {next}(%pc{number})").unwrap();
+    }
+    let code = polling(&(source + "}"));
+    let is_mark = |it: &&Instruction| it.code() == iced_x86::Code::Mov_rm8_imm8;
+    let checks = code.iter().enumerate().filter(|(_, it)| is_check(it));
+    let mut marks: Vec<_> =
+        checks.map(|(index, _)| code[..index].iter().rfind(is_mark).unwrap().immediate(1)).collect();
+    marks.sort_unstable();
+    marks
+}
+
+#[test]
+fn an_interpreter_polls_unless_it_steps_forwards() {
+    let (step, wide_step) = ("ptradd %pc, 8", "ptradd %pc, 24");
+    for other in
+        ["ptradd %pc, %offset", "ptradd %pc, -8", "ptradd %pc, 4096", "ptradd %start, 8", "load ptr %out"]
+    {
+        for through_latch in [false, true] {
+            assert_eq!(checked_cases(&[step, other, wide_step], through_latch), [0, 2], "{other}");
+        }
+    }
+    assert_eq!(checked_cases(&[step, "ptradd %pc, 0", wide_step], false), [0, 2]);
+}
+
 #[test]
 fn a_tail_call_passes_one_check() {
     for call in ["", "call @f()"] {
