@@ -104,3 +104,32 @@ int main(int argc, char **argv) { show(-9000000000LL * argc, 7 * argc, 20 * argc
         folder.run("sedge run a.o").prints(0, "-1285714285 2 -3.675\n-8999999967\n");
     }
 }
+
+#[test]
+#[ignore = "needs gcc"]
+#[cfg(target_arch = "x86_64")]
+fn a_backtrace_passes_an_objects_frames() {
+    let library = "
+        import func @depth() -> i32
+        func @inner() -> i32 {
+            $pad = slot 5000 x i8
+            store i8 0, $pad, volatile
+            %r = call @depth()
+            ret %r
+        }
+        func @outer() -> i32 {
+            %r = call @inner()
+            ret %r
+        }";
+    let program = "
+        #include <execinfo.h>
+        int outer(void);
+        int depth(void) { void *frames[64]; return backtrace(frames, 64); }
+        int main(void) { return outer() - depth(); }";
+    let folder = Folder::with("library.sir", library);
+    folder.write("main.c", program);
+    folder.run("sedge compile --emit obj library.sir -o library.o").prints(0, "");
+    folder.run("gcc -shared library.o -o library.so").prints(0, "");
+    folder.run("gcc main.c ./library.so -o main").prints(0, "");
+    folder.run("env ./main").prints(2, "");
+}
