@@ -92,3 +92,15 @@ fn variadic_arguments_get_the_default_promotions() {
     let length = print.call(&mut text, -2, 1.25, true).unwrap();
     assert_eq!(&text[..length as usize], b"1.25 1 -2 254");
 }
+
+#[test]
+fn a_wide_integer_takes_two_registers_or_an_aligned_place_on_the_stack() {
+    type Wide = [i128; 1];
+    const WIDE: Wide = [-3 << 100];
+    c_struct! {
+        #[derive(Debug, PartialEq)]
+        struct Holder { wide: Wide }
+    }
+    const HOLDER: Holder = Holder { wide: WIDE };
+    both_ways!((a: Holder = HOLDER, b: Holder = HOLDER, c: i64 = 1, d: Reading = READING, e: i64 = 2, f: i64 = 3, g: Holder = HOLDER) -> Holder = HOLDER);
+}
