@@ -46,6 +46,10 @@ impl Drop for Handle {
         if function.handles.fetch_sub(1, Ordering::SeqCst) == 1 {
             let engine = function.engine.clone();
             engine.lifetimes().let_go(function);
+        } else {
+            // The last handle may go before this reference does, and its search would then find it held.
+            let engine = function.engine.clone();
+            drop(engine.lifetimes().release(function));
         }
     }
 }

@@ -9,7 +9,8 @@ use std::{fmt, io};
 /// Interrupts one thread's calls, in any engine. It can be cloned and sent to other threads.
 ///
 /// Each interrupt ends one call with [`TrapKind::Interrupted`](crate::TrapKind::Interrupted). It waits while
-/// the thread is in no compiled code, in a host function, or in a callback from foreign code.
+/// the thread is in no compiled code, in a host function, or in a callback from foreign code. It also gives
+/// clean-ups some time to finish.
 #[derive(Clone)]
 pub struct Interrupter(sedge_runtime::Interrupter);
 
@@ -42,8 +43,8 @@ impl fmt::Debug for Interrupter {
 #[must_use = "a deadline that is dropped interrupts nothing"]
 #[derive(Debug)]
 pub struct Deadline {
-    /// The timer says whether it fired, once the channel is closed.
-    timer: Option<(Sender<()>, JoinHandle<bool>)>,
+    /// Once the channel is closed, the timer gives the number of its interrupt, if it made one.
+    timer: Option<(Sender<()>, JoinHandle<Option<u64>>)>,
     stays_on_its_thread: PhantomData<*const ()>,
 }
 
@@ -53,10 +54,7 @@ impl Deadline {
         let ((cancel, cancelled), interrupter) = (mpsc::channel(), Interrupter::for_this_thread());
         let wait = move || {
             let has_passed = cancelled.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
-            if has_passed {
-                interrupter.interrupt();
-            }
-            has_passed
+            has_passed.then(|| interrupter.0.interrupt())?
         };
         let timer = thread::Builder::new().name("sedge deadline".into()).spawn(wait)?;
         Ok(Deadline { timer: Some((cancel, timer)), stays_on_its_thread: PhantomData })
@@ -68,8 +66,8 @@ impl Drop for Deadline {
     fn drop(&mut self) {
         let (cancel, timer) = self.timer.take().expect("it is dropped once");
         drop(cancel);
-        if timer.join().unwrap_or(false) {
-            Interrupter::take_pending();
+        if let Ok(Some(number)) = timer.join() {
+            Interrupter::for_this_thread().0.withdraw(number);
         }
     }
 }

@@ -39,6 +39,10 @@ pub fn abandon(frames: Range<usize>) -> Option<Box<Stopped>> {
     WAITING.try_with(take).ok()?.pop().map(|(_, stopped)| stopped)
 }
 
+pub extern "C" fn forget_stop(record: usize) {
+    abandon(record..record + 1);
+}
+
 /// A stop that has left a clean-up replaces the one that this was for.
 ///
 /// # Safety

@@ -6,7 +6,7 @@
 use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicPtr, AtomicUsize};
+use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
 
 use crate::cleanup;
 use crate::frames::Activation;
@@ -16,17 +16,22 @@ use crate::thread::{self, Shared, Thread};
 pub const INTERRUPTED: usize = usize::MAX;
 /// Clean-ups may use one part in so many of the margin, or those for a stack overflow could call nothing.
 const GRACES_PER_MARGIN: usize = 3;
+/// An interrupt lets clean-ups pass so many checks, so that they can finish but cannot hang.
+const CHECKS_FOR_CLEANUPS: u32 = 1 << 20;
 
 /// Reaches a thread for as long as it lives, without a lock.
 pub struct Line {
     thread: AtomicPtr<Shared>,
     /// How many are using that pointer.
     users: AtomicUsize,
+    /// How many interrupts there have been.
+    requests: AtomicU64,
 }
 
 impl Line {
     pub fn to(thread: &Shared) -> Line {
-        Line { thread: AtomicPtr::new(ptr::from_ref(thread).cast_mut()), users: AtomicUsize::new(0) }
+        let thread = AtomicPtr::new(ptr::from_ref(thread).cast_mut());
+        Line { thread, users: AtomicUsize::new(0), requests: AtomicU64::new(0) }
     }
 
     pub fn far_end(&self) -> *const Shared {
@@ -56,14 +61,23 @@ impl Interrupter {
         Interrupter(Arc::clone(&thread::all().member(thread).line))
     }
 
-    /// It neither locks nor allocates, so a signal handler may call it.
-    pub fn interrupt(&self) {
+    /// It neither locks nor allocates, so a signal handler may call it. Unless an interrupt was waiting already,
+    /// it gives this one's number.
+    pub fn interrupt(&self) -> Option<u64> {
+        let number = self.0.requests.fetch_add(1, SeqCst) + 1;
         self.0.users.fetch_add(1, SeqCst);
         // SAFETY: the thread cuts the line before it ends, and waits for this use.
-        if let Some(thread) = unsafe { self.0.far_end().as_ref() } {
-            thread.limit.store(INTERRUPTED, Relaxed);
-        }
+        let old_limit =
+            unsafe { self.0.far_end().as_ref() }.map(|thread| thread.limit.swap(INTERRUPTED, SeqCst));
         self.0.users.fetch_sub(1, SeqCst);
+        (old_limit? != INTERRUPTED).then_some(number)
+    }
+
+    /// On its own thread, takes an interrupt back unless another has come since.
+    pub fn withdraw(&self, number: u64) {
+        if take_interrupt() && self.0.requests.load(SeqCst) != number {
+            self.interrupt();
+        }
     }
 }
 
@@ -72,6 +86,7 @@ impl Interrupter {
 pub fn take_interrupt() -> bool {
     let thread = Thread::current();
     let usual = thread.usual_limit.get();
+    thread.checks_spared.set(0);
     is_waiting(thread) && thread.shared.limit.compare_exchange(INTERRUPTED, usual, Relaxed, Relaxed).is_ok()
 }
 
@@ -97,6 +112,8 @@ pub unsafe fn failed_check(position: u32, activation: Activation) {
     let can_be_interrupted = || unsafe { stop::can_return(activation) };
     let stop = if thread.owns(thread::stack_position()) && activation.stack_pointer < limit - grace {
         Stop::StackOverflow
+    } else if is_waiting(thread) && grace > 0 && thread.checks_spared.get() < CHECKS_FOR_CLEANUPS {
+        return thread.checks_spared.update(|count| count + 1);
     } else if is_waiting(thread) && can_be_interrupted() && take_interrupt() {
         Stop::Interrupted
     } else {

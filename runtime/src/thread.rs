@@ -32,6 +32,8 @@ pub struct Thread {
     pub usual_limit: Cell<usize>,
     pub innermost_cleanup: Cell<*const Cleanup>,
     pub innermost_exit: Cell<*const Exit>,
+    /// How many checks clean-ups have passed while an interrupt waits.
+    pub checks_spared: Cell<u32>,
     is_registered: Cell<bool>,
 }
 

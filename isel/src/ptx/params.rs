@@ -55,7 +55,9 @@ impl Layout {
     /// Only a kernel's scalars can be narrower than a word.
     pub fn of_param(param: Param, is_kernel: bool) -> Layout {
         match (param.passing, is_scalar(param.ty)) {
-            (Passing::ByValue { size, align }, _) => Layout { size: size.max(1), align: Some(align) },
+            (Passing::ByValue { size, align }, _) => {
+                Layout { size: size.max(1), align: Some(align.min(Align::dividing(LARGEST_ALIGN.into()))) }
+            }
             (_, true) if is_kernel => Layout { size: natural(param.ty).0, align: None },
             _ => Layout::of_values(&[param]),
         }

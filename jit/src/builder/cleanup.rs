@@ -3,11 +3,15 @@
 //! Such a call lies between two calls of the run time. The first returns a second time if a trap passes, as
 //! `setjmp` does, so no back end needs to know of it.
 
+use std::mem;
+
+use rustc_hash::FxHashSet;
 use sedge_ir::interpreter::CleanupStep;
-use sedge_ir::{self as ir, Align, CallHints, InstData, Linkage, SlotData, SymbolData, SymbolKind};
+use sedge_ir::{self as ir, Align, CallHints, Constant, InstData, Linkage, SlotData, SymbolData, SymbolKind};
 use sedge_runtime::{Cleanup, Handlers};
 
 use super::{Builder, Edge, Operands, State, Value};
+use crate::definition::Draft;
 use crate::guest::CLEANUP_STEPS;
 use crate::{Func, Signature, Target, TrapKind};
 
@@ -51,10 +55,18 @@ impl Builder {
             s.ir.function().result(enter)
         });
         let usual = self.block();
+        let landing = cleanup.block;
         self.branch_likely(self.ne(has_stopped, 0), false, cleanup, usual);
         self.enter(usual);
         let results = call();
-        self.with(|s| s.cleanup_step(CleanupStep::Leave));
+        self.with(|s| {
+            s.cleanup_step(CleanupStep::Leave);
+            s.cleanup_blocks.push(landing.block);
+        });
+        // The embedder must never get hold of a block that leaves a clean-up without entering it.
+        let next = self.block();
+        self.jump(next);
+        self.enter(next);
         results
     }
 }
@@ -108,5 +120,23 @@ impl State {
             let align = Align::dividing(align_of::<Cleanup>() as u64);
             self.ir.slot(SlotData { element: ir::Type::I8, count: size_of::<Cleanup>() as u32, align })
         })
+    }
+}
+
+/// Has the host's run time forget what a clean-up has caught, wherever the function may return after one.
+/// A guest does that by itself.
+pub(super) fn forget_what_is_caught(module: &mut ir::Module, record: ir::Value, mut waiting: Vec<ir::Block>) {
+    let signature = module.intern(&ir::Signature::new([ir::Type::PTR], []));
+    let body = module.body_mut(Draft::own_symbol()).expect("the function is finished");
+    let callee = body.add_constant(ir::Type::PTR, Constant::Bits(Handlers::forget_stop() as u64));
+    let mut seen = FxHashSet::default();
+    while let Some(block) = waiting.pop() {
+        let Some(last) = body.terminator(block).filter(|_| seen.insert(block)) else { continue };
+        waiting.extend(body.edges(last).map(|edge| edge.block));
+        if matches!(body.inst(last), InstData::Return { .. } | InstData::TailCall { .. }) {
+            let (args, hints) = (body.add_list(&[record]), CallHints::default());
+            let exit = mem::replace(body.inst_mut(last), InstData::Call { callee, signature, args, hints });
+            body.append(block, exit, &[], body.origin(last));
+        }
     }
 }

@@ -7,7 +7,7 @@ use sedge_ir::text::symbol_name;
 use sedge_ir::verify::unsafe_reason;
 use sedge_ir::{self as ir, SymbolKind};
 
-use super::{Builder, State};
+use super::{Builder, State, cleanup};
 use crate::definition::Draft;
 use crate::diagnostic::explain;
 use crate::{Definition, Error, compile};
@@ -78,6 +78,9 @@ impl State {
         compile::verify(&function.engine, &module).map_err(|fault| explain(fault, None))?;
         if !is_trusted {
             require_safety(&module, &trusted).map_err(in_function)?;
+        }
+        if let Some(record) = self.cleanup_record.filter(|_| function.engine.guest().is_none()) {
+            cleanup::forget_what_is_caught(&mut module, record, self.cleanup_blocks);
         }
         function.engine.optimize(&mut module);
         let draft = Arc::new(Draft { module, globals, is_marked_inline, source_file });

@@ -58,6 +58,7 @@ struct State {
     /// Instructions of our own, such as the accesses to those globals, which are safe though they look raw.
     trusted: FxHashSet<ir::Inst>,
     cleanup_record: Option<ir::Value>,
+    cleanup_blocks: Vec<ir::Block>,
     is_marked_inline: bool,
     source_file: Option<Box<str>>,
     /// If the function's signature states structs.
@@ -79,6 +80,7 @@ impl Builder {
             globals: Vec::new(),
             trusted: FxHashSet::default(),
             cleanup_record: None,
+            cleanup_blocks: Vec::new(),
             is_marked_inline: false,
             source_file: None,
             planned: None,

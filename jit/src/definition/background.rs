@@ -8,7 +8,7 @@ use std::{fmt, mem, slice, thread};
 
 use parking_lot::Mutex;
 
-use super::{Definition, install};
+use super::{Definition, install, lazy};
 use crate::instance::Body;
 use crate::{Engine, Error};
 
@@ -20,7 +20,6 @@ pub struct Queue {
 }
 
 struct Job {
-    engine: Engine,
     ticket: u64,
     progress: Mutex<Progress>,
     is_finished: AtomicBool,
@@ -39,15 +38,20 @@ impl Definition {
     ///
     /// Until then calls reach the earlier definition. If there is none, the first call compiles this one itself.
     /// Of several definitions, the one that was asked for last stays, whichever is ready first.
+    /// An emulator could run no call meanwhile, so there it is defined at once.
     pub fn define_in_background(self) -> Pending {
         let (engine, ticket) = (self.engine().clone(), self.function.new_ticket());
-        if matches!(*self.function.body.lock(), Body::None) {
+        if engine.guest().is_none() && matches!(*self.function.body.lock(), Body::None) {
             // The job meets the same error, and reports it.
             let _ = self.defer(ticket);
         }
+        let is_at_once = engine.guest().is_some();
         let progress = Mutex::new(Progress::Waiting(self));
-        let job =
-            Arc::new(Job { engine: engine.clone(), ticket, progress, is_finished: AtomicBool::new(false) });
+        let job = Arc::new(Job { ticket, progress, is_finished: AtomicBool::new(false) });
+        if is_at_once {
+            job.run();
+            return Pending(job);
+        }
         let mut queue = engine.0.queue.lock();
         queue.jobs.push_back(Arc::clone(&job));
         if !mem::replace(&mut queue.has_worker, true) {
@@ -75,14 +79,15 @@ fn work(engine: &Engine) {
 
 impl Job {
     fn run(&self) {
-        // A guest's lock comes before every other.
-        self.engine.exclusively(|| {
-            let mut progress = self.progress.lock();
-            if let Progress::Waiting(definition) = &*progress {
-                *progress = Progress::Finished(install::define(slice::from_ref(definition), self.ticket));
-                self.is_finished.store(true, Ordering::Release);
+        let mut progress = self.progress.lock();
+        if let Progress::Waiting(definition) = &*progress {
+            let outcome = install::define(slice::from_ref(definition), self.ticket);
+            if outcome.is_err() {
+                lazy::withdraw(&definition.function, self.ticket);
             }
-        });
+            *progress = Progress::Finished(outcome);
+            self.is_finished.store(true, Ordering::Release);
+        }
     }
 }
 

@@ -35,7 +35,12 @@ pub fn define(definitions: &[Definition], ticket: u64) -> Result<(), Error> {
 pub fn define_as(definitions: &[Definition], manner: Manner) -> Result<(), Error> {
     let functions = definitions.iter().map(|definition| &*definition.function);
     let binds = || definitions.len() > 1 || prepare::has_inlinable_callee(&definitions[0]);
-    turn::take(functions, binds, |may_inline| install(definitions, manner, may_inline))
+    turn::take(functions, binds, |may_inline| {
+        // A group's ticket is the latest once it has its turn, so no member can have been overtaken.
+        let ticket =
+            if definitions.len() > 1 { Some(definitions[0].engine().new_id()) } else { manner.ticket };
+        install(definitions, Manner { ticket, ..manner }, may_inline)
+    })
 }
 
 /// Compiles a function again, so that it goes through the slots of all its callees.

@@ -85,6 +85,14 @@ fn defer(
     turn::take(iter::once(&**function), || false, empty)
 }
 
+/// Leaves a function on the host undefined, if it still waits for the definition with this ticket.
+pub fn withdraw(function: &Callable, ticket: u64) {
+    let lazy_ticket = function.body.lock().instance().and_then(|it| Some(it.lazy.as_ref()?.ticket));
+    if lazy_ticket == Some(ticket) {
+        install::switch_to(function, None, Body::None, Some(ticket));
+    }
+}
+
 fn stand_in(function: &Handle) -> Result<Definition, Error> {
     let weak = Arc::downgrade(function);
     let compile = function.engine.import(function.name(), move || weak.upgrade().map_or(Ok(()), compile));

@@ -12,6 +12,7 @@ use super::{Definition, install};
 use crate::Error;
 use crate::callable::Callable;
 use crate::instance::{Body, Instance};
+use crate::lifetimes;
 
 pub struct Dependent {
     function: Weak<Callable>,
@@ -39,7 +40,7 @@ pub fn take<'f>(
     let engine = &functions.clone().next().expect("something is defined").engine;
     // These are dropped after the locks, since that can run the embedder's code.
     let (mut met, mut dependents) = (Vec::new(), Vec::new());
-    let outcome = engine.exclusively(|| {
+    let in_turn = || {
         let shared = engine.0.turn.read();
         if !functions.clone().any(|function| has_dependents(function)) && !binds() {
             return work(false);
@@ -49,7 +50,8 @@ pub fn take<'f>(
         find_dependents(functions.cloned().collect(), &mut met, &mut dependents);
         dependents.iter().try_for_each(install::unbind)?;
         work(true)
-    });
+    };
+    let outcome = engine.exclusively(|| lifetimes::without_tidying(in_turn));
     drop((met, dependents));
     engine.lifetimes().tidy();
     outcome

@@ -8,6 +8,7 @@
 mod cycles;
 mod replaced;
 
+use std::cell::Cell;
 use std::mem;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
@@ -79,10 +80,11 @@ impl Lifetimes {
 
     /// Gives up a reference, and gives the function if that was the last.
     pub fn release(&self, function: Arc<Callable>) -> Option<Callable> {
-        let (weak, is_held) = (Arc::downgrade(&function), function.is_held());
+        // Under the lock, no search can count this reference after the last handle has gone.
+        let (mut state, weak, is_held) = (self.state.lock(), Arc::downgrade(&function), function.is_held());
         let last = Arc::into_inner(function);
         if last.is_none() && !is_held {
-            self.state.lock().suspects.push(Suspect::Function(weak));
+            state.suspects.push(Suspect::Function(weak));
         }
         last
     }
@@ -129,6 +131,9 @@ impl Lifetimes {
     }
 
     fn search(&self, mut is_thorough: bool) {
+        if IS_POSTPONED.get() {
+            return;
+        }
         let mut state = self.state.lock();
         state.steps = (state.steps + STEPS_PER_EVENT).min(MOST_SAVED_STEPS);
         state.has_news = true;
@@ -172,6 +177,15 @@ impl Lifetimes {
         }
         functions.into_iter().for_each(|function| drop(self.release(function)));
     }
+}
+
+thread_local!(static IS_POSTPONED: Cell<bool> = const { Cell::new(false) });
+
+/// For work that holds a lock which the embedder's destructors might want. It must tidy afterwards.
+pub fn without_tidying<T>(work: impl FnOnce() -> T) -> T {
+    let outer = IS_POSTPONED.replace(true);
+    let _end = OnDrop(|| IS_POSTPONED.set(outer));
+    work()
 }
 
 struct OnDrop<F: FnMut()>(F);

@@ -92,7 +92,7 @@ impl Linked {
             &image,
             parts.iter().zip(&plans).flat_map(|(part, plan)| plan.placed(part)),
         )?;
-        Ok(Linked { resident: Resident::new(engine, image)?, addresses })
+        Ok(Linked { resident: Resident::new(engine, image, parts[0].is_bridge)?, addresses })
     }
 
     pub fn address(&self, symbol: Symbol) -> usize {

@@ -15,12 +15,13 @@ pub struct Resident {
 }
 
 impl Resident {
-    pub fn new(engine: &Engine, image: Image) -> Result<Resident, Error> {
+    /// A bridge is never refused, or a function that is defined could not be called.
+    pub fn new(engine: &Engine, image: Image, is_bridge: bool) -> Result<Resident, Error> {
         let (size, total) = (image.addresses().len() as u64, Arc::clone(&engine.0.resident_bytes));
         let used = total.fetch_add(size, Ordering::Relaxed);
         let resident = Resident { image, total };
         match engine.0.options.memory {
-            Some(limit) if used + size > limit => Err(Error::Memory(io::Error::new(
+            Some(limit) if used + size > limit && !is_bridge => Err(Error::Memory(io::Error::new(
                 io::ErrorKind::QuotaExceeded,
                 format!("it takes {size} bytes, and {used} of the engine's {limit} are in use"),
             ))),

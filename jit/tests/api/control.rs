@@ -342,3 +342,69 @@ fn fuel_costs_the_same_everywhere_and_stops_an_endless_loop() {
     }
     crate::assert_fails(Engine::new(Target::Interpreter).unwrap().fuel(), "not given fuel");
 }
+
+#[test]
+fn an_interrupt_waits_for_the_clean_up_of_an_error() {
+    for engine in engines() {
+        let (record, recorded) = recorder(&engine);
+        let interrupted = engine.import("read", |_: i32| -> Result<i32, &str> {
+            Interrupter::for_this_thread().interrupt();
+            Err("the read was cut short")
+        });
+        assert!(guarded(&engine, &interrupted, &record, 7).call(0).is_err());
+        Interrupter::take_pending();
+        assert_eq!(*recorded.lock().unwrap(), [7], "{}", engine.target());
+    }
+}
+
+#[test]
+fn what_a_clean_up_has_caught_is_gone_when_its_function_returns() {
+    for engine in engines() {
+        let divide = divide(&engine);
+        let catching = define::<fn(bool)>(&engine, |b| {
+            let [call, resume, done] = b.blocks();
+            b.branch(b.param(0), resume, call);
+            b.enter(done);
+            b.ret(());
+            b.enter(call);
+            b.call_with_cleanup(&divide, 0, done);
+            b.jump(done);
+            b.enter(resume);
+            b.resume();
+        });
+        let traps = [false, true].map(|resumes| trap_of(catching.call(resumes)));
+        assert_eq!(traps, [None, Some(TrapKind::Unreachable)], "{}", engine.target());
+    }
+}
+
+#[test]
+fn a_jump_to_the_block_after_a_call_makes_no_call() {
+    for engine in engines() {
+        let (record, recorded) = recorder(&engine);
+        let skipping = define::<fn(bool)>(&engine, |b| {
+            let [call, skip, cleanup] = b.blocks();
+            b.branch(b.param(0), skip, call);
+            b.enter(call);
+            b.call_with_cleanup(&record, 1, cleanup);
+            let after = b.current_block();
+            b.trap(TrapKind::User(1));
+            b.enter(skip);
+            b.jump(after);
+            b.enter(cleanup);
+            b.resume();
+        });
+        assert_eq!(trap_of(skipping.call(true)), Some(TrapKind::User(1)));
+        assert_eq!(*recorded.lock().unwrap(), []);
+    }
+}
+
+#[test]
+fn a_deadline_takes_back_no_interrupt_but_its_own() {
+    let deadline = Deadline::after(Duration::ZERO).unwrap();
+    while !Interrupter::take_pending() {
+        thread::yield_now();
+    }
+    Interrupter::for_this_thread().interrupt();
+    drop(deadline);
+    assert!(Interrupter::take_pending());
+}

@@ -290,3 +290,41 @@ fn a_clean_up_covers_the_loop_of_an_inlined_callee() {
     };
     assert_eq!([5, 100, 5000].into_iter().find_map(attempt), Some(7));
 }
+
+#[test]
+fn a_closure_that_is_freed_by_a_definition_may_define_another() {
+    struct DefinesOnDrop(Engine);
+    impl Drop for DefinesOnDrop {
+        fn drop(&mut self) {
+            define::<fn()>(&self.0, |b| b.ret(())).call().unwrap();
+        }
+    }
+    for engine in engines() {
+        let owned = DefinesOnDrop(engine.clone());
+        let closure = engine.import("closure", move || _ = &owned);
+        let f = define::<fn()>(&engine, |b| b.ret(b.call(&closure, ())));
+        let inlined = define::<fn()>(&engine, |b| {
+            b.mark_inline();
+            b.ret(());
+        });
+        let calls_inlined = finish(&f, |b| b.ret(b.call(&inlined, ())));
+        drop((closure, inlined));
+        calls_inlined.define().unwrap();
+        f.call().unwrap();
+    }
+}
+
+#[test]
+fn a_group_that_races_with_a_definition_of_one_member_stays_whole() {
+    let engine = Engine::new(Target::HOST).unwrap();
+    for _ in 0..50 {
+        let [outer, inner] = ["outer", "inner"].map(|name| engine.declare::<fn() -> u32>(name));
+        let group = [finish(&outer, |b| b.ret(b.call(&inner, ()))), finish(&inner, |b| b.ret(1))];
+        let alone = finish(&inner, |b| b.ret(2));
+        thread::scope(|scope| {
+            scope.spawn(|| alone.define().unwrap());
+            engine.define_group(group).unwrap();
+        });
+        assert_eq!(outer.call().unwrap(), inner.call().unwrap());
+    }
+}

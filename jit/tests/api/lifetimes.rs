@@ -176,6 +176,12 @@ fn exhausted_code_memory_is_an_error_that_freeing_mends() {
     let mut defined: Vec<_> = (0..).map_while(|value| try_define(value).ok()).collect();
     assert!(matches!(try_define(0), Err(sedge::Error::Memory(_))));
     assert_eq!((defined.len(), defined[63].call().unwrap()), (64, 63));
-    defined.pop();
+    let in_background = engine.declare::<fn()>("in_background");
+    let b = in_background.builder();
+    b.ret(());
+    assert!(b.finish().unwrap().define_in_background().wait().is_err());
+    assert_eq!(defined[63].to_dyn().call(&[]).unwrap(), [sedge::Val::I32(63)]);
+    defined.truncate(60);
+    assert!(matches!(in_background.call(), Err(sedge::Error::Undefined(_))));
     assert_eq!(try_define(7).unwrap().call().unwrap(), 7);
 }

@@ -24,7 +24,7 @@ macro_rules! absent_handlers {
 }
 
 impl Handlers {
-    absent_handlers!(trap poll call_host enter_cleanup leave_cleanup resume);
+    absent_handlers!(trap poll call_host enter_cleanup leave_cleanup resume forget_stop);
 }
 
 pub fn slot_stub(_slot: usize) -> Vec<u8> {

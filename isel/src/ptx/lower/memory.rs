@@ -2,13 +2,19 @@
 
 use sedge_ir::{Access, AtomicOp, LoadHint, Type, space};
 
-use super::spaces::{inferred, known_global};
+use super::spaces::{inferred, known_global, writable};
 use crate::dag::Node;
 use crate::lower::{Lowerer, Val, Vals};
 use crate::ptx::node::{self, Operation};
 use crate::ptx::params::{Piece, runs};
 
 pub fn lower(lowerer: &mut Lowerer<'_>, mut node: Node<Val>, ty: Type) -> Option<Val> {
+    if let Node::Store { address, .. }
+    | Node::AtomicUpdate { address, .. }
+    | Node::CompareExchange { address, .. } = &mut node
+    {
+        *address = writable(lowerer, *address);
+    }
     match node {
         Node::Load { address, access, .. } if has_plain_lanes(ty) => {
             return Some(load_vector(lowerer, ty, address, access));
@@ -53,7 +59,7 @@ fn placed(lowerer: &mut Lowerer<'_>, address: Val, access: Access) -> (Val, Acce
         }
         (address, space::GENERIC | space::GLOBAL) => (address, access),
         (address, space::SHARED) => (address, Access { hint: LoadHint::None, ..access }),
-        (address, _) => (address, Access::plain(access.align)),
+        (address, _) => (address, Access { volatile: access.volatile, ..Access::plain(access.align) }),
     }
 }
 

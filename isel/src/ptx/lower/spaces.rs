@@ -57,6 +57,14 @@ pub fn known_global(lowerer: &mut Lowerer<'_>, address: Val) -> Val {
     cast(lowerer, space::GLOBAL, true, own)
 }
 
+/// The same address, with its space hidden if that is the constant one. No instruction may even name a write there.
+pub fn writable(lowerer: &mut Lowerer<'_>, address: Val) -> Val {
+    match within_space(lowerer, address, MOST_DEPTH) {
+        Some((space::CONSTANT, _)) => cast(lowerer, space::GENERIC, true, address),
+        _ => address,
+    }
+}
+
 fn within_space(lowerer: &mut Lowerer<'_>, address: Val, depth: u32) -> Option<(u8, Val)> {
     match lowerer.view(address) {
         Node::CastSpace { space, to_generic: true, operand } if space != space::GENERIC => {

@@ -6,7 +6,7 @@ use sedge_isa::ptx::IntrinsicType;
 use super::memory::Place;
 use super::{Selector, literal};
 use crate::dag::{Node, NodeId};
-use crate::ptx::inst::{Inst, Operand};
+use crate::ptx::inst::{CLASSES, Inst, Operand, class};
 use crate::ptx::node::{self, Operation};
 use crate::ptx::params::{Buffer, Layout};
 
@@ -61,9 +61,20 @@ impl Selector<'_> {
         let mut operands: Vec<_> = self.results(id).into_iter().map(|result| self.result(result)).collect();
         for (index, &arg) in args.iter().enumerate() {
             let is_immediate = types.get(index) == Some(&IntrinsicType::Immediate);
-            operands.push(if is_immediate { self.operand(arg) } else { self.register(arg) });
+            operands.push(match self.dag[id] {
+                Node::Assembly { .. } => self.own_copy(arg),
+                _ if is_immediate => self.operand(arg),
+                _ => self.register(arg),
+            });
         }
         self.put_text(text, operands);
+    }
+
+    /// A register that assembly is free to overwrite.
+    fn own_copy(&mut self, id: NodeId) -> Operand {
+        let (ty, value) = (self.dag.ty(id), self.register(id));
+        let (kind, _) = CLASSES[usize::from(class(ty).0)];
+        Operand::Register(self.step(ty, &format!("mov.{kind}"), [value]))
     }
 
     pub(super) fn part_of_call(&mut self, id: NodeId, operation: Operation, operands: &[NodeId]) {

@@ -88,7 +88,7 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, lanes: &[NodeId], address: NodeId, narrow: Option<u8>, access: Access) {
         let place = self.place(address);
         let mnemonic = match access.hint {
-            LoadHint::None => format!("ld{}{}", self.qualifiers(access, ".acquire.sys"), place.space),
+            LoadHint::None => format!("ld{}{}", self.qualifiers(access, &place, ".acquire.sys"), place.space),
             LoadHint::ReadOnly => "ld.global.nc".into(),
             LoadHint::Uniform => "ldu.global".into(),
         };
@@ -97,13 +97,15 @@ impl Selector<'_> {
 
     pub(super) fn store(&mut self, lanes: &[NodeId], address: NodeId, narrow: Option<u8>, access: Access) {
         let place = self.place(address);
-        let mnemonic = format!("st{}{}", self.qualifiers(access, ".release.sys"), place.space);
+        let mnemonic = format!("st{}{}", self.qualifiers(access, &place, ".release.sys"), place.space);
         self.store_lanes(&mnemonic, lanes, narrow, place);
     }
 
     /// `ordered` is for an atomic access that is more than relaxed.
-    fn qualifiers(&mut self, access: Access, ordered: &'static str) -> &'static str {
+    fn qualifiers(&mut self, access: Access, place: &Place, ordered: &'static str) -> &'static str {
         match access.ordering {
+            // No other thread can change these spaces, and they have no such qualifier.
+            _ if [space::LOCAL, space::CONSTANT].map(suffix).contains(&place.space) => "",
             None if access.volatile => ".volatile",
             None => "",
             Some(Ordering::Relaxed) => ".relaxed.sys",

@@ -47,6 +47,11 @@ impl Handlers {
     pub fn resume() -> usize {
         resume as *const () as usize
     }
+
+    /// `extern "C" fn(*mut Cleanup)`, which drops any stop that began the clean-up.
+    pub fn forget_stop() -> usize {
+        cleanup::forget_stop as *const () as usize
+    }
 }
 
 /// The activation of a handler's caller, from where the return address is.
