@@ -18,6 +18,7 @@ pub mod system_v;
 
 pub use ctype::CType;
 pub use cvalue::CValue;
+#[cfg(feature = "ptx")]
 pub use image::encode;
 pub use plan::{Piece, Plan, Way};
 
