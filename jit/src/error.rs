@@ -60,8 +60,9 @@ impl Error {
 
     /// Resumes the panic, if that is what stopped the code.
     #[cold]
-    pub(crate) fn from_stopped(stopped: Stopped) -> Error {
-        Error::try_from_stopped(stopped).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    #[expect(clippy::boxed_local, reason = "each typed call would otherwise have the code to unbox it")]
+    pub(crate) fn from_stopped(stopped: Box<Stopped>) -> Error {
+        Error::try_from_stopped(*stopped).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
     /// A trap from a nested call gets the frames outside that one too.

@@ -140,18 +140,18 @@ impl<S: FnType> Func<S> {
             // SAFETY: the caller promises it.
             return unsafe { self.call_through_cells(args, S::KINDS) };
         };
-        let mut arguments = Arguments::default();
+        let mut arguments = Arguments::new(&[]);
         for (index, &arg) in args.iter().enumerate() {
             match registers.params[index] {
-                Register::Integer(number) => arguments.integers[number] = arg as u64,
-                Register::Float(number) => arguments.floats[number] = arg as u64,
-            }
+                Register::Integer(number) => arguments.integers[number].write(arg as u64),
+                Register::Float(number) => arguments.floats[number].write(arg as u64),
+            };
         }
         // SAFETY: the registers are as the function expects. Each definition was either checked, or
         // vouched for with any numbers and references as arguments, and the caller vouches for the rest.
         let results = match unsafe { self.callable.slot.call(&arguments) } {
             Ok(results) => results,
-            Err(stopped) => return Err(Error::from_stopped(*stopped)),
+            Err(stopped) => return Err(Error::from_stopped(stopped)),
         };
         let result = if let Register::Float(_) = registers.result { results.float } else { results.integer };
         Ok(S::Results::read(&[result.into()]))
@@ -273,7 +273,7 @@ macro_rules! typed_calls {
             ///
             /// # Panics
             /// If an imported closure does.
-            #[inline]
+            #[inline(always)]
             pub fn call(&self, $($name: impl Argument<$type>),*) -> Result<R, Error> {
                 let has_structs = <fn($($type),*) -> R>::HAS_STRUCTS;
                 if $(matches!($type::KIND, Kind::Address) ||)* has_structs && self.hides_pointers() {
@@ -287,7 +287,7 @@ macro_rules! typed_calls {
             ///
             /// # Safety
             /// All that the function does with those pointers must be valid.
-            #[inline]
+            #[inline(always)]
             pub unsafe fn call_unchecked(&self, $($name: impl Argument<$type>),*) -> Result<R, Error> {
                 let (buffers, mut structs) = ([$($name.storage()),*], [$($name.structure()),*]);
                 let args = [$($name.into_cell()),*];

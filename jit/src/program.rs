@@ -150,14 +150,13 @@ unsafe fn run_natively(
 
     let argc = argv.len();
     let argv: Vec<*mut c_char> = argv.into_iter().map(CString::into_raw).chain([ptr::null_mut()]).collect();
-    let mut arguments = Arguments::default();
     let words = [argc, argv.leak().as_mut_ptr().expose_provenance(), sedge_runtime::environment()];
-    arguments.integers[..words.len()].copy_from_slice(&words.map(|word| word as u64));
+    let arguments = Arguments::new(&words.map(|word| word as u64));
 
     let call = |function| {
         let slot = Slot::fixed(linked.address(function));
         // SAFETY: the function takes the first few of these arguments, and the caller promises the rest.
-        unsafe { slot.call(&arguments) }.map_err(|stopped| Error::from_stopped(*stopped))
+        unsafe { slot.call(&arguments) }.map_err(Error::from_stopped)
     };
     module.constructors.iter().try_for_each(|&constructor| call(constructor).map(drop))?;
     let status = call(main.symbol)?.integer as i32;

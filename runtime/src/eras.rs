@@ -59,9 +59,26 @@ impl Thread {
         era
     }
 
-    #[inline]
-    pub(crate) fn go_out(&self) {
-        self.shared.newest.store(0, Release);
+    /// Also gives the newest era whose code the call may enter.
+    #[inline(always)]
+    pub(crate) fn begin_visit(&self) -> (u64, Visit) {
+        if self.owns(thread::stack_position()) && self.shared.newest.load(Relaxed) == 0 {
+            return (self.come_in(), Visit::Outermost);
+        }
+        Thread::registered().begin_rare_visit()
+    }
+
+    #[cold]
+    fn begin_rare_visit(&self) -> (u64, Visit) {
+        match self.shared.newest.load(Relaxed) {
+            _ if !self.owns(thread::stack_position()) => {
+                let (mut threads, era) = (thread::all(), present());
+                threads.elsewhere.push(era);
+                (era, Visit::Elsewhere(era))
+            }
+            0 => (self.come_in(), Visit::Outermost),
+            newest => (newest, Visit::Nested),
+        }
     }
 
     /// Lets it enter all the code that is live. One that came in through a bare address stays in for good.
@@ -97,23 +114,30 @@ impl Report {
     }
 }
 
-/// A call on a stack that is not its thread's own. No search would find it, so it holds all that follows.
-pub(crate) struct Elsewhere(u64);
+/// A call from Rust that is under way.
+#[must_use]
+pub(crate) enum Visit {
+    Outermost,
+    Nested,
+    /// On a stack that is not its thread's own, since this era. No search would find it, so it holds all that follows.
+    Elsewhere(u64),
+}
 
-impl Elsewhere {
-    pub fn begin() -> Elsewhere {
-        let mut threads = thread::all();
-        let era = present();
-        threads.elsewhere.push(era);
-        Elsewhere(era)
+impl Visit {
+    #[inline(always)]
+    pub fn end(self) {
+        match self {
+            Visit::Outermost => Thread::current().shared.newest.store(0, Release),
+            Visit::Nested => {}
+            Visit::Elsewhere(era) => end_elsewhere(era),
+        }
     }
 }
 
-impl Drop for Elsewhere {
-    fn drop(&mut self) {
-        let calls = &mut thread::all().elsewhere;
-        calls.iter().position(|&era| era == self.0).map(|index| calls.swap_remove(index));
-    }
+#[cold]
+fn end_elsewhere(era: u64) {
+    let calls = &mut thread::all().elsewhere;
+    calls.iter().position(|&began| began == era).map(|index| calls.swap_remove(index));
 }
 
 /// Where the threads may be, as far as that concerns code which was replaced before it was taken.

@@ -1,29 +1,37 @@
 //! The word through which a function is called, so that it can be defined later and defined again.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
-use crate::eras::{self, Elsewhere, Life};
+use crate::eras::{self, Life};
 use crate::heap::{Allocation, Shape};
 use crate::records::{Records, Tools};
 use crate::stop::{self, Stop, Stopped};
-use crate::thread::{self, Thread};
+use crate::thread::Thread;
 use crate::{LinkError, host};
 
 /// The birth of what an empty slot holds. No thread may enter that.
 const NEVER: u64 = u64::MAX;
 
-/// The argument registers of a call. A narrow value is in the low bits.
-#[derive(Default)]
+/// The argument registers of a call. A narrow value is in the low bits. One that is not set takes no instruction.
 pub struct Arguments {
-    pub integers: [u64; Arguments::INTEGERS],
-    pub floats: [u64; Arguments::FLOATS],
+    pub integers: [MaybeUninit<u64>; Arguments::INTEGERS],
+    pub floats: [MaybeUninit<u64>; Arguments::FLOATS],
 }
 
 impl Arguments {
     pub const INTEGERS: usize = 6;
     pub const FLOATS: usize = 8;
+
+    #[inline(always)]
+    pub fn new(integers: &[u64]) -> Arguments {
+        let mut arguments =
+            Arguments { integers: [MaybeUninit::uninit(); _], floats: [MaybeUninit::uninit(); _] };
+        arguments.integers.iter_mut().zip(integers).for_each(|(register, &value)| _ = register.write(value));
+        arguments
+    }
 }
 
 /// The first result register of each kind.
@@ -65,39 +73,13 @@ impl Slot {
     ///
     /// # Safety
     /// The target must be a C function that is sound to call with these registers and no stack arguments.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn call(&self, arguments: &Arguments) -> Result<Results, Box<Stopped>> {
-        let thread = Thread::current();
-        if !thread.owns(thread::stack_position()) {
-            // SAFETY: the caller promises it.
-            return unsafe { self.call_from_unknown_stack(arguments.integers, arguments.floats) };
-        }
-        let outer = thread.shared.newest.load(Relaxed);
-        let newest = if outer == 0 { thread.come_in() } else { outer };
+        let (newest, visit) = Thread::current().begin_visit();
         // SAFETY: the caller promises it.
         let outcome = unsafe { host::enter(self, self.target_within(newest), arguments) };
-        if outer == 0 {
-            thread.go_out();
-        }
+        visit.end();
         outcome
-    }
-
-    /// # Safety
-    /// As for [`Slot::call`].
-    #[cold]
-    unsafe fn call_from_unknown_stack(
-        &self,
-        integers: [u64; Arguments::INTEGERS],
-        floats: [u64; Arguments::FLOATS],
-    ) -> Result<Results, Box<Stopped>> {
-        let arguments = Arguments { integers, floats };
-        if Thread::registered().owns(thread::stack_position()) {
-            // SAFETY: the caller promises it.
-            return unsafe { self.call(&arguments) };
-        }
-        let _call = Elsewhere::begin();
-        // SAFETY: the caller promises it.
-        unsafe { host::enter(self, self.target_within(eras::present()), &arguments) }
     }
 
     #[inline]

@@ -33,7 +33,7 @@ fn constant(value: u32) -> (Image, usize) {
 fn call(address: usize) -> u64 {
     let slot = Slot::fixed(address);
     // SAFETY: the tests' functions take nothing, and only set `rax`.
-    unsafe { slot.call(&Arguments::default()) }.unwrap().integer
+    unsafe { slot.call(&Arguments::new(&[])) }.unwrap().integer
 }
 
 /// The permissions of each mapping that passes the filter, such as `r-xs`.

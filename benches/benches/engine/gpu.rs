@@ -43,6 +43,9 @@ fn measure_rates(
     name: &str,
     prepare: impl Fn(&Engine, &Module) -> Result<Work, Error>,
 ) -> bool {
+    if !harness.is_wanted(&format!("ptx/{name}")) {
+        return false;
+    }
     let mut sides = [false, true].map(|check| {
         let (engine, module) = load(Options::default().threads(NonZero::<usize>::MIN).check(check));
         let mut work = prepare(&engine, &module).expect("the module has the kernel");
@@ -53,7 +56,7 @@ fn measure_rates(
         harness.measure_pair(&format!("ptx/{name}"), MODES, |side, count| time(count, &mut sides[side].0));
     let Some(pair) = pair else { return false };
     let [plain, checked] = [0, 1].map(|side| sides[side].1 as f64 / pair.medians[side].as_secs_f64() / 1e6);
-    harness.add_row(RATES, [name.to_owned(), format!("{plain:.0}"), format!("{checked:.0}")]);
+    harness.add_row(RATES, [name.to_owned(), format!("{plain:.0}"), format!("{checked:.1}")]);
     true
 }
 

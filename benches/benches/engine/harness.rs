@@ -85,7 +85,7 @@ impl Harness {
         Some(array::from_fn(round))
     }
 
-    /// Whether the command line selects a benchmark that criterion does not time.
+    /// Whether the command line selects a benchmark that criterion does not time, or that is slow to set up.
     pub fn is_wanted(&self, name: &str) -> bool {
         let mut filters = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).peekable();
         filters.peek().is_none() || filters.any(|filter| name.contains(&filter))

@@ -28,10 +28,9 @@ impl Adapter {
     /// # Safety
     /// The cells must be enough for the signature, and the callee sound to call with what they hold.
     pub unsafe fn call(&self, cells: &mut [Cell]) -> Result<(), Error> {
-        let mut arguments = Arguments::default();
-        arguments.integers[0] = cells.as_mut_ptr().expose_provenance() as u64;
+        let arguments = Arguments::new(&[cells.as_mut_ptr().expose_provenance() as u64]);
         // SAFETY: the adapter takes one pointer, and the caller promises the rest.
-        unsafe { self.entry.call(&arguments) }.map(drop).map_err(|stopped| Error::from_stopped(*stopped))
+        unsafe { self.entry.call(&arguments) }.map(drop).map_err(Error::from_stopped)
     }
 }
 

@@ -10,7 +10,7 @@ local const @format = ["first\n%d\n\0"]
 local data @total align 8 = [i32 0, i32 0, ptr null]
 
 func @main() -> i32 {
-    store i32 0x1234, @total+4
+    store i32 0x12121212, @total+4
     store ptr @format, @total+8
     call @printf(@format, i32 10)
     ret 7
@@ -28,7 +28,7 @@ fn each_kind_of_difference_is_found_and_named() {
             r#"line 2 of standard output is "11\n" on TARGET, and "10\n" in the interpreter"#,
         ),
         ("\\n%d\\n", "\\n", r#"line 2 of standard output is missing on TARGET, and "10\n" in"#),
-        ("0x1234", "0x1334", "the bytes at @total+5 are [13, 00, 00, "),
+        ("0x12121212", "0x13131313", "the bytes at @total+4 are [13, 13, 13, 13, "),
         ("ret 7", "trap 3", "it traps with user code 3 on TARGET, and returns 7 in the interpreter"),
         ("ret 7", "call @exit(7)\n ret 7", "it exits with status 7 on TARGET, and returns 7"),
         ("ret 7", "store i8 0, 16, volatile\n ret 7", "differs: in @main(), it "),

@@ -171,7 +171,8 @@ fn the_deepest_frame_has_room_to_compile_a_lazy_function() {
         })
         .unwrap();
     assert_eq!(trap_of(dive.call(0, u32::MAX)), Some(TrapKind::StackOverflow));
-    assert_eq!(dive.call(0, depth.get()).unwrap(), 15);
+    // The function needs a frame of its own too.
+    assert_eq!(dive.call(0, depth.get() - 16).unwrap(), 15);
 }
 
 #[test]

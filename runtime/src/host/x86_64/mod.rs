@@ -87,7 +87,7 @@ pub unsafe fn peek(address: usize) -> usize {
 ///
 /// # Safety
 /// As for [`Slot::call`].
-#[inline]
+#[inline(always)]
 pub unsafe fn enter(
     slot: &Slot,
     target: Option<usize>,
@@ -105,7 +105,7 @@ pub unsafe fn enter(
             inout("r11") std::ptr::from_ref(slot) => stopped,
             in("rdi") integers[0], in("rsi") integers[1], in("rdx") integers[2],
             in("rcx") integers[3], in("r8") integers[4], in("r9") integers[5],
-            inout("xmm0") floats[0] => float, in("xmm1") floats[1], in("xmm2") floats[2],
+            in("xmm0") floats[0], lateout("xmm0") float, in("xmm1") floats[1], in("xmm2") floats[2],
             in("xmm3") floats[3], in("xmm4") floats[4], in("xmm5") floats[5],
             in("xmm6") floats[6], in("xmm7") floats[7],
             lateout("rax") integer,
