@@ -3,7 +3,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-use crate::{Data, Function, Signature, Type, VaList};
+use crate::{Address, Constant, Data, DataItem, Function, Signature, Type, VaList, ValueDef};
 
 /// A function or data that has an address.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -66,6 +66,37 @@ impl SymbolData {
 
     pub fn is_import(&self) -> bool {
         matches!(self.kind, SymbolKind::Function { body: None, .. } | SymbolKind::Data(None))
+    }
+
+    /// Visits the symbols that it refers to. `visit` is also told whether the reference would do with an import.
+    pub fn visit_references(&mut self, mut visit: impl FnMut(&mut Symbol, bool)) {
+        match &mut self.kind {
+            SymbolKind::Function { body: Some(body), .. } => {
+                for value in body.values.values_mut() {
+                    if let ValueDef::Constant(Constant::Symbol { symbol, .. }) = &mut value.def {
+                        visit(symbol, true);
+                    }
+                }
+            }
+            SymbolKind::Data(Some(data)) => {
+                let mut visit_address = |address: &mut Address, may_be_import| match address {
+                    Address::Symbol { symbol, .. } => visit(symbol, may_be_import),
+                    Address::Block { function, .. } => visit(function, false),
+                };
+                for item in &mut data.items {
+                    match item {
+                        DataItem::Pointer(address) => visit_address(address, true),
+                        DataItem::Difference { to, from, .. } => {
+                            visit_address(to, false);
+                            visit_address(from, false);
+                        }
+                        DataItem::Bytes(_) | DataItem::Zeros(_) | DataItem::Scalar { .. } => {}
+                    }
+                }
+            }
+            SymbolKind::Alias { target, .. } => visit(target, false),
+            SymbolKind::Function { body: None, .. } | SymbolKind::Data(None) => {}
+        }
     }
 }
 

@@ -73,11 +73,12 @@ pub struct Compilers {
     pub environment: Environment,
     #[expect(clippy::vec_box, reason = "a context is large, and moves in and out for each function")]
     idle: Mutex<Vec<Box<Compiler>>>,
+    routines: Mutex<FxHashMap<Routine, Code>>,
 }
 
 impl Compilers {
     pub fn new(machine: Machine, environment: Environment) -> Compilers {
-        Compilers { machine, environment, idle: Mutex::default() }
+        Compilers { machine, environment, idle: Mutex::default(), routines: Mutex::default() }
     }
 
     /// Compiles a verified module.
@@ -121,14 +122,20 @@ impl Compilers {
             };
             let routines: Vec<_> =
                 code.relocations.iter().map(|it| it.target).filter_map(new_routine).collect();
-            for routine in routines {
-                let module = routine.module(self.machine.layout());
-                let definition = module.definitions().next().expect("a routine has a body");
-                let mut code = self.run(&module, definition, Compiler::compile).expect("a routine compiles");
-                Routine::detach(&mut code, &module);
-                functions.push((Callee::Routine(routine), code));
-            }
+            functions.extend(routines.into_iter().map(|it| (Callee::Routine(it), self.routine(it))));
         }
+    }
+
+    fn routine(&self, routine: Routine) -> Code {
+        if let Some(code) = self.routines.lock().get(&routine) {
+            return code.clone();
+        }
+        let module = routine.module(self.machine.layout());
+        let definition = module.definitions().next().expect("a routine has a body");
+        let mut code = self.run(&module, definition, Compiler::compile).expect("a routine compiles");
+        Routine::detach(&mut code, &module);
+        self.routines.lock().insert(routine, code.clone());
+        code
     }
 
     fn run<T>(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sedge_ir::text::symbol_name;
-use sedge_ir::{Address, Constant, DataItem, Linkage, Module, Symbol, SymbolData, SymbolKind, ValueDef};
+use sedge_ir::{Linkage, Module, Symbol, SymbolData, SymbolKind};
 
 use crate::{Error, Signature, Source};
 
@@ -71,9 +71,7 @@ fn line_ends(text: &str) -> Vec<u32> {
 fn keep_only(module: &mut Module, root: Symbol) {
     let (mut old, mut needed) = (mem::take(&mut module.symbols), FxHashSet::from_iter([root]));
     for declared in old.values_mut() {
-        visit_references(declared, |symbol, may_be_import| {
-            needed.extend((!may_be_import).then_some(*symbol))
-        });
+        declared.visit_references(|symbol, may_be_import| needed.extend((!may_be_import).then_some(*symbol)));
     }
     let (mut order, mut new_symbols) = (vec![root], FxHashMap::from_iter([(root, Symbol::from_u32(0))]));
     while let Some(&symbol) = order.get(module.symbols.len()) {
@@ -85,7 +83,7 @@ fn keep_only(module: &mut Module, root: Symbol) {
                 SymbolKind::Alias { .. } => {}
             }
         }
-        visit_references(&mut declared, |symbol, _| {
+        declared.visit_references(|symbol, _| {
             *symbol = *new_symbols.entry(*symbol).or_insert_with(|| {
                 order.push(*symbol);
                 Symbol::from_u32(order.len() as u32 - 1)
@@ -95,35 +93,4 @@ fn keep_only(module: &mut Module, root: Symbol) {
     }
     module.constructors.clear();
     module.destructors.clear();
-}
-
-/// `visit` is also told whether the reference would do with an import.
-fn visit_references(declared: &mut SymbolData, mut visit: impl FnMut(&mut Symbol, bool)) {
-    match &mut declared.kind {
-        SymbolKind::Function { body: Some(body), .. } => {
-            for value in body.values.values_mut() {
-                if let ValueDef::Constant(Constant::Symbol { symbol, .. }) = &mut value.def {
-                    visit(symbol, true);
-                }
-            }
-        }
-        SymbolKind::Data(Some(data)) => {
-            let mut visit_address = |address: &mut Address, may_be_import| match address {
-                Address::Symbol { symbol, .. } => visit(symbol, may_be_import),
-                Address::Block { function, .. } => visit(function, false),
-            };
-            for item in &mut data.items {
-                match item {
-                    DataItem::Pointer(address) => visit_address(address, true),
-                    DataItem::Difference { to, from, .. } => {
-                        visit_address(to, false);
-                        visit_address(from, false);
-                    }
-                    DataItem::Bytes(_) | DataItem::Zeros(_) | DataItem::Scalar { .. } => {}
-                }
-            }
-        }
-        SymbolKind::Alias { target, .. } => visit(target, false),
-        SymbolKind::Function { body: None, .. } | SymbolKind::Data(None) => {}
-    }
 }

@@ -1,8 +1,11 @@
-//! For Sedge's own benchmarks. Nothing here is stable.
+//! For Sedge's own command and benchmarks. Nothing here is stable.
 
 use std::sync::Arc;
 
-use crate::{Engine, Module, Source};
+use sedge_ir::DataLayout;
+
+pub use crate::verify::quick::QuickCheck;
+use crate::{Engine, Error, Module, Source, Target, Verdict, compile, diagnostic};
 
 /// Wraps a module that has passed the verifier.
 ///
@@ -15,4 +18,18 @@ pub unsafe fn source(engine: &Engine, module: Arc<sedge_ir::Module>) -> Source {
 /// The host address of a function or of data that a compiled module exports.
 pub fn address(module: &Module, name: &str) -> Option<*const u8> {
     module.export(name)?.address.map(std::ptr::with_exposed_provenance)
+}
+
+pub fn module(source: &Source) -> Arc<sedge_ir::Module> {
+    Arc::clone(&source.module)
+}
+
+pub fn layout(target: Target) -> DataLayout {
+    target.layout()
+}
+
+/// As [`Source::verify`]. If the engine optimizes, the interpreter still gets the module as it is.
+pub fn verify(engine: &Engine, module: Arc<sedge_ir::Module>) -> Result<Verdict, Error> {
+    compile::verify(engine, &module).map_err(|fault| diagnostic::explain(fault, None))?;
+    Source::from_verified(engine, module, None).verify()
 }

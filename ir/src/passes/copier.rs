@@ -30,10 +30,14 @@ impl<'s> Copier<'s> {
 
     /// Starts a replacement for a function, with only its entry block and parameters.
     pub fn replacing(source: &'s Function) -> (Copier<'s>, Builder) {
+        Copier::with_parameters(source, |_| true)
+    }
+
+    pub fn with_parameters(source: &'s Function, keeps: impl Fn(Value) -> bool) -> (Copier<'s>, Builder) {
         let (mut copier, mut builder) = (Copier::new(source), Builder::new(&Signature::default()));
         builder.function_mut().align = source.align;
         builder.function_mut().reserve_like(source);
-        for &param in source.params(Function::ENTRY) {
+        for &param in source.params(Function::ENTRY).iter().filter(|&&param| keeps(param)) {
             copier.define(param, builder.add_param(Function::ENTRY, source.ty(param)));
         }
         copier.blocks[Function::ENTRY.index()] = Some(Function::ENTRY);
@@ -153,7 +157,7 @@ impl<'s> Copier<'s> {
         data
     }
 
-    fn edge(&mut self, builder: &mut Builder, edge: Edge) -> Edge {
+    pub fn edge(&mut self, builder: &mut Builder, edge: Edge) -> Edge {
         let mut args = SmallVec::<[Value; 8]>::new();
         for (param, &arg) in self.source.params(edge.block).iter().zip(self.source.list(edge.args)) {
             if self.values[param.index()].is_some() {

@@ -11,10 +11,14 @@ mod inline;
 mod optimize;
 mod promote;
 mod roots;
+mod shrink;
 mod simplify;
 mod sweep;
+mod unreachable;
 
 pub use fuel::charge_fuel;
 pub use inline::{SMALL_SIZE, inline_from};
 pub use optimize::optimize;
 pub use roots::{Roots, spill_references};
+pub use shrink::shrink;
+pub use unreachable::drop_unreachable;

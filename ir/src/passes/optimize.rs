@@ -24,8 +24,7 @@ pub fn optimize(module: &mut Module, layout: DataLayout, is_marked: impl Fn(Symb
     let mut callees = FxHashMap::default();
     for symbol in calls.callees_first {
         let Some(mut function) = module.body_mut(symbol).map(std::mem::take) else { continue };
-        let keeps_blocks = labelled.contains(&symbol) || uses_block_addresses(&function);
-        let numbering = if keeps_blocks { Numbering::Keep } else { Numbering::Compact };
+        let numbering = numbering_of(&function, labelled.contains(&symbol));
         clean(&mut function, module, &callees, layout, numbering);
         *module.body_mut(symbol).expect("the function is defined") = function;
         if calls.is_called[symbol.index()] {
@@ -97,12 +96,16 @@ impl CallGraph {
     }
 }
 
+pub(super) fn numbering_of(function: &Function, has_blocks_in_data: bool) -> Numbering {
+    if has_blocks_in_data || uses_block_addresses(function) { Numbering::Keep } else { Numbering::Compact }
+}
+
 fn uses_block_addresses(function: &Function) -> bool {
     function.values.values().any(|value| matches!(value.def, ValueDef::Constant(Constant::BlockAddress(_))))
         || function.all_insts().any(|inst| matches!(function.inst(inst), InstData::IndirectJump { .. }))
 }
 
-fn functions_with_blocks_in_data(module: &Module) -> FxHashSet<Symbol> {
+pub(super) fn functions_with_blocks_in_data(module: &Module) -> FxHashSet<Symbol> {
     let items = module.symbols.values().flat_map(|symbol| match &symbol.kind {
         SymbolKind::Data(Some(data)) => &data.items[..],
         _ => &[],

@@ -4,7 +4,10 @@
 //! of the combination in bits 10 to 6. Three digits use the combinations below 27. Two digits use the
 //! rest, together with bit 5, and what is then left marks the formats with one operand or none.
 
-use std::fmt;
+use std::sync::LazyLock;
+use std::{array, fmt};
+
+use rustc_hash::FxHashMap;
 
 use super::row::{BIT_POSITIONS, Format, Kind, PACKED_VALUES, PREFIX_BITS};
 use super::{HALFWORD_BYTES, Instruction, MAX_OPERANDS, Opcode};
@@ -200,7 +203,16 @@ fn long(first: u16, second: u16) -> Option<Instruction> {
 }
 
 fn with_immediate(halfword: u16, prefix: Option<u16>) -> Option<Instruction> {
-    Opcode::ALL.iter().find_map(|&opcode| {
+    static BY_OPCODE: LazyLock<[Vec<Opcode>; 1 << (u16::BITS - OPCODE_SHIFT)]> = LazyLock::new(|| {
+        let starts_with = |opcode: Opcode, start| match opcode.row().format {
+            Format::RegisterAnd6(bits) | Format::Bits6(bits) | Format::Bits10(bits) => {
+                usize::from(bits >> OPCODE_SHIFT) == start
+            }
+            _ => false,
+        };
+        array::from_fn(|start| Opcode::ALL.iter().copied().filter(|&it| starts_with(it, start)).collect())
+    });
+    BY_OPCODE[usize::from(halfword >> OPCODE_SHIFT)].iter().find_map(|&opcode| {
         let row = opcode.row();
         let width = row.format.short_bits()?;
         let goes_back = row.is_relative() && halfword & BACKWARDS != 0;
@@ -226,8 +238,9 @@ fn with_immediate(halfword: u16, prefix: Option<u16>) -> Option<Instruction> {
 }
 
 fn find(format: Format, fields: &[u16]) -> Option<Instruction> {
-    let mut instruction =
-        Instruction::new(*Opcode::ALL.iter().find(|opcode| opcode.row().format == format)?, []);
+    static BY_FORMAT: LazyLock<FxHashMap<Format, Opcode>> =
+        LazyLock::new(|| Opcode::ALL.iter().map(|&opcode| (opcode.row().format, opcode)).collect());
+    let mut instruction = Instruction::new(*BY_FORMAT.get(&format)?, []);
     for (value, operand) in instruction.operands.iter_mut().zip(instruction.opcode.row().operands()) {
         let field = fields[usize::from(operand.field)];
         *value =

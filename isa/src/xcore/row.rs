@@ -12,7 +12,7 @@ pub(super) const PACKED_VALUES: i32 = 12;
 pub(super) const PREFIX_BITS: u32 = 10;
 
 /// Where an instruction's fields are, with the bits that tell it from others of the same shape.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
     /// Three packed fields, after five bits of opcode.
     Three(u8),

@@ -35,6 +35,14 @@ impl Lowerer<'_> {
         (address, Access { align: access.align.at_offset(offset.into()), ..access })
     }
 
+    /// Atomic instructions take only integer registers.
+    pub(super) fn exchange_float(&mut self, exchange: Node<Val>, ty: Type) -> Val {
+        let bits = Type::int(ty.bits());
+        let exchange = exchange.map(|it| if it.ty == ty { self.bitcast(it, bits) } else { it });
+        let old = self.emit(exchange, bits);
+        self.bitcast(old, ty)
+    }
+
     /// Stores a value in a new stack slot, and gives its address.
     pub(super) fn spill(&mut self, value: Val) -> Val {
         let align = self.shape.layout.natural_align(value.ty);

@@ -222,6 +222,7 @@ impl Lowerer<'_> {
                 let node = node.map(|operand| self.image(operand));
                 match node {
                     Node::TrapIf { cond, .. } if self.constant(cond).is_some_and(|bits| bits == 0) => return,
+                    Node::AtomicUpdate { .. } if ty.is_float() => self.exchange_float(node, ty),
                     _ => self.emit(node, ty),
                 }
             }

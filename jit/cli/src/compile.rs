@@ -1,6 +1,6 @@
 //! `sedge compile`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
@@ -64,18 +64,8 @@ impl Compile {
             Stage::Exe => source.to_executable()?,
         };
         let mode = READ_WRITE_FOR_ALL | if self.emit == Stage::Exe { EXECUTE_FOR_ALL } else { 0 };
-        let written = if to_stdout {
-            write_stdout(&bytes)
-        } else {
-            files::replace(&self.output, mode, |file| file.write_all(&bytes))
-        };
-        written.map_err(|cause| Failure::io("write", &self.output, cause))?;
+        files::write_output(&self.output, mode, &bytes)?;
         self.input.print_compile_stats(&engine);
         Ok(0)
     }
-}
-
-fn write_stdout(bytes: &[u8]) -> io::Result<()> {
-    io::stdout().write_all(bytes)?;
-    io::stdout().flush()
 }

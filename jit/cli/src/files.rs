@@ -5,9 +5,20 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use crate::Failure;
+
 /// As for any new file, the user's mask narrows this.
 pub const READ_WRITE_FOR_ALL: u32 = 0o666;
 pub const EXECUTE_FOR_ALL: u32 = 0o111;
+
+/// `-` stands for standard output.
+pub fn write_output(path: &Path, mode: u32, bytes: &[u8]) -> Result<(), Failure> {
+    let written = match path == Path::new("-") {
+        true => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
+        false => replace(path, mode, |file| file.write_all(bytes)),
+    };
+    written.map_err(|cause| Failure::io("write", path, cause))
+}
 
 /// Leaves either the old file or the whole new one. A device or a pipe is written to, and a link is followed.
 pub fn replace(

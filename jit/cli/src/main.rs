@@ -4,11 +4,14 @@ mod compile;
 mod emulate;
 mod file_tests;
 mod files;
+mod fuzz;
 mod gpu;
 mod launch;
 mod process;
+mod reduce;
 mod repl;
 mod run;
+mod trial;
 mod verify;
 
 use std::num::NonZero;
@@ -40,6 +43,10 @@ enum Command {
     Test(file_tests::Test),
     /// Run a module on every target that it fits, and compare each with the interpreter
     Verify(verify::Verify),
+    /// Compare every target with the interpreter on random programs
+    Fuzz(fuzz::Fuzz),
+    /// Shrink a module on which a target differs from the interpreter, and write it as a file test
+    Reduce(reduce::Reduce),
 }
 
 /// A module, and what to compile it for.
@@ -122,6 +129,10 @@ impl Failure {
     fn io(action: &str, path: &std::path::Path, cause: io::Error) -> Failure {
         Failure::Other(format!("cannot {action} {}: {cause}", path.display()))
     }
+
+    fn no_child(cause: io::Error) -> Failure {
+        Failure::Other(format!("cannot start a child process: {cause}"))
+    }
 }
 
 fn main() {
@@ -137,6 +148,8 @@ fn main() {
         Command::Repl(repl) => repl.execute(),
         Command::Test(test) => test.execute(),
         Command::Verify(verify) => verify.execute(),
+        Command::Fuzz(fuzz) => fuzz.execute(),
+        Command::Reduce(reduce) => reduce.execute(),
     });
     match outcome {
         Ok(Ok(status)) => std::process::exit(status),

@@ -156,6 +156,9 @@ impl Expected {
         index: usize,
     ) -> Option<(String, String, String)> {
         let (expected, found) = (&self.variables[index], &observed.variables[index]);
+        if expected.bytes == *found {
+            return None;
+        }
         let differs = |&at: &usize| (expected.bytes[at] ^ found[at]) & !expected.unspecified[at] != 0;
         let offset = (0..found.len()).find(differs)?;
         let show = |bytes: &[u8]| format!("{:02x?}", &bytes[offset..bytes.len().min(offset + SHOWN_BYTES)]);

@@ -6,6 +6,8 @@
 
 mod compare;
 mod plan;
+#[cfg(feature = "internals")]
+pub mod quick;
 mod reference;
 mod subject;
 
@@ -13,6 +15,7 @@ use std::fmt;
 use std::path::Path;
 
 use self::plan::Plan;
+use self::subject::Subject;
 use crate::{Engine, Error, Source, Target};
 
 /// How a target's code compares with the interpreter.
@@ -75,7 +78,7 @@ impl Source {
 fn check(plan: &Plan, compiled: &Plan) -> Result<Verdict, Error> {
     let reference = reference::run(plan);
     // A refusal by the target says more than whatever the interpreter made of the module.
-    let subject = subject::Subject::new(compiled, reference.as_ref().map_or(0, |it| it.longest_call))?;
+    let subject = Subject::isolated(compiled, reference.as_ref().map_or(0, |it| it.longest_call))?;
     Ok(reference.map_or_else(Verdict::Undecided, |reference| subject.follow(&reference)))
 }
 

@@ -55,6 +55,9 @@ impl Plan {
         } else {
             let mut sampler = Sampler { module: &mut module, state: 0, scratch: Vec::new() };
             for definition in source.module.definitions().filter(|&it| can_sample(&source.module, it)) {
+                // So that functions meet different values, and each the same ones whatever else the module has.
+                sampler.state =
+                    definition.name.bytes().fold(0, |state, byte| next_state(state ^ u64::from(byte)));
                 let count = if definition.signature.params.is_empty() { 1 } else { SAMPLES_PER_FUNCTION };
                 calls.extend((0..count).map(|round| sampler.call(definition, round < count / 2)));
             }
@@ -223,10 +226,13 @@ impl Sampler<'_> {
         (0..count).map(|_| self.byte()).collect()
     }
 
-    /// The high byte of Knuth's linear congruential generator.
     fn byte(&mut self) -> u8 {
-        self.state =
-            self.state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.state = next_state(self.state);
         self.state.to_be_bytes()[0]
     }
+}
+
+/// Knuth's linear congruential generator, whose high bits are the good ones.
+fn next_state(state: u64) -> u64 {
+    state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407)
 }

@@ -31,7 +31,16 @@ pub struct Reference {
 
 /// An error says why there is no reference.
 pub fn run(plan: &Plan) -> Result<Reference, String> {
-    let mut twins = [Twin::new(plan, false)?, Twin::new(plan, true)?];
+    run_on(plan, [Twin::new(plan, false)?, Twin::new(plan, true)?])
+}
+
+/// It finds no addresses.
+#[cfg(feature = "internals")]
+pub fn run_without_twin(plan: &Plan) -> Result<Reference, String> {
+    run_on(plan, [Twin::new(plan, false)?])
+}
+
+fn run_on<const COUNT: usize>(plan: &Plan, mut twins: [Twin; COUNT]) -> Result<Reference, String> {
     let (mut reference, mut first_doubt, mut has_exited) = (Reference::default(), None, false);
     for (index, call) in plan.calls.iter().enumerate() {
         if has_exited && call.role != Role::Destructor {
@@ -39,7 +48,7 @@ pub fn run(plan: &Plan) -> Result<Reference, String> {
         }
         let before = (call.role == Role::Sample)
             .then(|| twins.each_ref().map(|twin| twin.interpreter.memory().clone()));
-        let mut expected = match (call_both(&mut twins, call), before) {
+        let mut expected = match (call_all(&mut twins, call), before) {
             (Ok(expected), _) => expected,
             (Err(doubt), None) => return Err(format!("in {}, {doubt}", plan.describe(call))),
             (Err(doubt), Some(before)) => {
@@ -68,10 +77,12 @@ pub fn run(plan: &Plan) -> Result<Reference, String> {
     }
 }
 
-fn call_both([plain, scattered]: &mut [Twin; 2], call: &Call) -> Result<Expected, String> {
-    let (first, second) = (plain.call(call)?, scattered.call(call)?);
-    let word = plain.interpreter.memory().layout().size_of(Type::PTR) as usize;
-    first.shared_with(&second, word).ok_or_else(|| DEPENDS_ON_ADDRESSES.into())
+fn call_all(twins: &mut [Twin], call: &Call) -> Result<Expected, String> {
+    let word = twins[0].interpreter.memory().layout().size_of(Type::PTR) as usize;
+    let first = twins[0].call(call)?;
+    twins[1..].iter_mut().try_fold(first, |shared, twin| {
+        shared.shared_with(&twin.call(call)?, word).ok_or_else(|| DEPENDS_ON_ADDRESSES.into())
+    })
 }
 
 struct Twin<'p> {

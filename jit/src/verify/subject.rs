@@ -1,5 +1,6 @@
 //! Makes a plan's calls on the target.
 
+use std::sync::Arc;
 use std::{io, ptr, slice};
 
 use sedge_ir::interpreter::libc;
@@ -30,10 +31,10 @@ const UNDECIDED: u8 = b'U';
 
 pub struct Subject<'p> {
     plan: &'p Plan,
-    /// In an engine of its own.
     source: Source,
     placed: Placed,
-    budget: u64,
+    /// On the host, how long a call may take in a child process. With none, it is made in this one.
+    seconds: Option<u32>,
 }
 
 /// How `exit` and `abort` leave the code.
@@ -42,29 +43,37 @@ pub struct Subject<'p> {
 struct Ended(Option<i32>);
 
 impl<'p> Subject<'p> {
-    pub fn new(plan: &'p Plan, longest_call: u64) -> Result<Subject<'p>, Error> {
-        let (original, budget) =
-            (&plan.source, longest_call.saturating_mul(BUDGET_FACTOR).saturating_add(LEAST_BUDGET));
-        let options = original.engine.0.options.clone().budget(budget).memory(GUEST_MEMORY);
-        let engine = Engine::with_options(original.engine.target(), options)?;
-        let mut source = Source::from_verified(&engine, original.module.clone(), None);
+    /// It gets an engine of its own, and on the host a child process.
+    pub fn isolated(plan: &'p Plan, longest_call: u64) -> Result<Subject<'p>, Error> {
+        let original = &plan.source.engine;
+        let budget = longest_call.saturating_mul(BUDGET_FACTOR).saturating_add(LEAST_BUDGET);
+        let options = original.0.options.clone().budget(budget).memory(GUEST_MEMORY);
+        let seconds = (budget / HOST_INSTRUCTIONS_PER_SECOND).try_into().unwrap_or(u32::MAX);
+        Subject::new(plan, &Engine::with_options(original.target(), options)?, Some(seconds))
+    }
+
+    pub fn new(plan: &'p Plan, engine: &Engine, seconds: Option<u32>) -> Result<Subject<'p>, Error> {
+        let original = &plan.source;
+        let mut source = Source::from_verified(engine, original.module.clone(), None);
+        if engine.0.options.optimizes {
+            engine.optimize(Arc::make_mut(&mut source.module));
+        }
         source.text = original.text.clone();
         for declared in original.module.symbols.values() {
             if let SymbolKind::Function { signature, body: None } = declared.kind
-                && let Some(function) =
-                    stand_in(&engine, &declared.name, original.module.signature(signature))
+                && let Some(function) = stand_in(engine, &declared.name, original.module.signature(signature))
             {
                 source.import(&function);
             }
         }
         let imports = source.import_process().resolve()?;
-        Ok(Subject { plan, placed: source.place(&imports)?, source, budget })
+        Ok(Subject { plan, placed: source.place(&imports)?, source, seconds })
     }
 
     pub fn follow(&self, reference: &Reference) -> Verdict {
-        let verdict = match self.source.engine.guest() {
-            Some(_) => self.first_difference(reference, None),
-            None => self.first_difference_in_child(reference),
+        let verdict = match (self.source.engine.guest(), self.seconds) {
+            (None, Some(_)) => self.first_difference_in_child(reference),
+            _ => self.first_difference(reference, None),
         };
         match verdict {
             Ok(Some(verdict)) => verdict,
@@ -104,8 +113,9 @@ impl<'p> Subject<'p> {
         for (index, expected) in &reference.calls {
             let call = &self.plan.calls[*index];
             let observed = match child.as_deref_mut() {
-                Some(child) => self.observe_on_host(call, child)?,
-                None => self.observe_in_emulator(call),
+                Some(child) => self.observe_in_child(call, child)?,
+                None if self.source.engine.guest().is_some() => self.observe_in_emulator(call),
+                None => self.observe_on_host(call),
             };
             let tell = |what: &str| format!("in {}, {what}", self.plan.describe(call));
             if observed.ending == Ending::Trapped(TrapKind::StackOverflow) {
@@ -119,20 +129,25 @@ impl<'p> Subject<'p> {
         Ok(None)
     }
 
-    fn observe_on_host(&self, call: &Call, child: &mut Child) -> io::Result<Observed> {
+    fn observe_in_child(&self, call: &Call, child: &mut Child) -> io::Result<Observed> {
         child.report(&[&[RUNNING], self.plan.describe(call).as_bytes()].concat())?;
-        child.limit_time((self.budget / HOST_INSTRUCTIONS_PER_SECOND).try_into().unwrap_or(u32::MAX));
+        self.seconds.into_iter().for_each(|seconds| child.limit_time(seconds));
+        let observed = self.observe_on_host(call);
+        Ok(Observed { output: child.take_output()?, ..observed })
+    }
+
+    fn observe_on_host(&self, call: &Call) -> Observed {
         let ending = self.call(call);
         let read = |&(symbol, size): &(Symbol, u64)| {
             let start = ptr::with_exposed_provenance(self.address(symbol) as usize);
             // SAFETY: the variable is mapped while the module is, and no code is running.
             unsafe { slice::from_raw_parts::<u8>(start, size as usize) }.to_vec()
         };
-        Ok(Observed {
+        Observed {
             ending,
-            output: child.take_output()?,
+            output: Default::default(),
             variables: self.plan.variables.iter().map(read).collect(),
-        })
+        }
     }
 
     fn observe_in_emulator(&self, call: &Call) -> Observed {
@@ -159,7 +174,7 @@ impl<'p> Subject<'p> {
         let function = Func::dynamic(callable.expect("it is a function"));
         let mut cells = self.plan.arguments(call, |symbol| self.address(symbol));
         // SAFETY: the interpreter has found nothing undefined in this call. On the host it is also made in
-        // a child process.
+        // a child process, unless our caller is one.
         match unsafe { function.callable.call(&mut cells, &[]) } {
             Ok(()) => {
                 Ending::Returned(to_data(&function.signature().0.results, &cells, engine.target().layout()))

@@ -2,23 +2,13 @@
 
 use std::path::Path;
 
-use sedge::{Cpu, Engine, Error, Module, Options, Source, Target, Type, Val};
+use sedge::{Cpu, Engine, Error, Module, Source, Target, Type, Val, internals};
 
 use super::directives::{Directives, Outcome, Run, Search};
+use crate::trial::{self, Setting};
 
 /// What went wrong, and the line of the directive.
 pub type Complaint = (usize, String);
-
-/// A target, with a CPU if it has a choice of them.
-#[derive(Clone, Copy)]
-pub struct Setting(Target, Option<Cpu>);
-
-impl std::fmt::Display for Setting {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}", self.0)?;
-        self.1.iter().try_for_each(|cpu| write!(f, ", {cpu}"))
-    }
-}
 
 /// One test: some of a file's directives in one setting.
 #[derive(Clone, Copy)]
@@ -32,6 +22,8 @@ enum Kind {
     Refusal,
     Runs,
     Searches,
+    /// With the line of the directive.
+    Verdict(usize),
 }
 
 /// The tests that a file makes on this machine.
@@ -45,20 +37,24 @@ pub fn cases(directives: &Directives, target: Target) -> Vec<Case> {
     let has_work = !directives.errors.is_empty()
         || directives.runs_on(target).next().is_some()
         || !directives.launches_on(target).is_empty();
+    let setting = |cpu| Setting { cpu, ..Setting::plain(target, directives.floats) };
     let mut cases: Vec<_> =
-        cpus.iter().filter(|_| has_work).map(|&cpu| Case { setting: Setting(target, cpu), kind }).collect();
+        cpus.iter().filter(|_| has_work).map(|&cpu| Case { setting: setting(cpu), kind }).collect();
+    if let Some(line) = directives.verifies.filter(|_| directives.covers(target)) {
+        let settings = Setting::all(target, directives.floats).into_iter();
+        cases.extend(settings.map(|setting| Case { setting, kind: Kind::Verdict(line) }));
+    }
     if directives.searches.iter().any(|search| search.target == target) {
         let cpu = (target == Target::X86_64).then_some(Cpu::X86_64V3);
-        cases.push(Case { setting: Setting(target, cpu), kind: Kind::Searches });
+        cases.push(Case { setting: setting(cpu), kind: Kind::Searches });
     }
     cases
 }
 
 impl Case {
     pub fn check(self, path: &Path, directives: &Directives) -> Vec<Complaint> {
-        let Setting(target, cpu) = self.setting;
-        let options = cpu.into_iter().fold(Options::default().floats(directives.floats), Options::cpu);
-        let engine = match Engine::with_options(target, options) {
+        let target = self.setting.target;
+        let engine = match (Setting { optimizes: false, ..self.setting }).engine() {
             Ok(engine) => engine,
             Err(error) => return vec![(1, error.to_string())],
         };
@@ -66,6 +62,13 @@ impl Case {
         let complaints = match self.kind {
             Kind::Refusal => Ok(check_refusal(source.and_then(define), &directives.errors)),
             Kind::Runs => source.and_then(define).map(|module| check_in_order(&engine, &module, directives)),
+            Kind::Verdict(line) => {
+                source.map(|source| match trial::check(self.setting, &internals::module(&source)) {
+                    Ok(finding) if finding.kind == trial::Kind::Agrees => Vec::new(),
+                    Ok(finding) => vec![(line, finding.text)],
+                    Err(cause) => vec![(line, cause.to_string())],
+                })
+            }
             Kind::Searches => source.and_then(|source| source.to_assembly()).map(|assembly| {
                 let searches = directives.searches.iter().filter(|search| search.target == target);
                 searches

@@ -12,6 +12,8 @@ pub struct Directives<'t> {
     pub runs: Vec<Run<'t>>,
     pub launches: Vec<Launch<'t>>,
     pub searches: Vec<Search<'t>>,
+    /// The line of `; verify`.
+    pub verifies: Option<usize>,
     /// What the error must say, if the file is to be refused.
     pub errors: Vec<(usize, &'t str)>,
 }
@@ -54,8 +56,8 @@ impl<'t> Directives<'t> {
                 waiting.for_each(|search| search.function = Some(name));
             }
         }
-        let has_checks =
-            !directives.runs.is_empty() || !directives.launches.is_empty() || !directives.searches.is_empty();
+        let has_calls = !directives.runs.is_empty() || !directives.launches.is_empty();
+        let has_checks = has_calls || !directives.searches.is_empty() || directives.verifies.is_some();
         match directives.errors.first() {
             None if !has_checks => Err((1, "the file checks nothing".into())),
             Some(&(line, _)) if has_checks => {
@@ -93,6 +95,7 @@ impl<'t> Directives<'t> {
             ["run", "except", name] => {
                 self.runs.push(Run { skipped: Some(target(name)?), ..Run::read(line, rest)? });
             }
+            ["verify"] if rest.is_empty() => self.verifies = Some(line),
             ["launch"] => self.launches.push(Launch::read(line, rest)?),
             ["error"] => self.errors.push((line, rest)),
             ["floats"] => self.floats = rest.parse::<Floats>().map_err(|error| error.to_string())?,
