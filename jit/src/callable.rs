@@ -6,7 +6,6 @@ use std::ptr;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use sedge_ir::text::symbol_name;
 use sedge_ir::{Linkage, Module, Param, Passing, Symbol, SymbolData, SymbolKind, space};
@@ -16,6 +15,7 @@ use smallvec::SmallVec;
 use crate::cells::{self, Cell};
 use crate::definition::Dependent;
 use crate::instance::{Body, Instance};
+use crate::locks::Mutex;
 use crate::native::{Adapter, Thunk};
 use crate::typed::sealed;
 use crate::{Engine, Error, Signature, storage};

@@ -6,13 +6,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Instant;
 
-use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sedge_ir::text::symbol_name;
 use sedge_ir::verify::{Verifier, verify_symbols};
 use sedge_ir::{self as ir, Address, Block, Definition, Module, Symbol};
 use sedge_isel::{Callee, Code, Compiler, DagFormat, Environment, Machine, Routine, Unsupported};
+use sedge_runtime::fork;
 
+use crate::locks::Mutex;
 use crate::{Engine, intrinsics};
 
 /// The least work for which another thread repays its start.
@@ -181,8 +182,9 @@ fn for_each_definition<C, T: Send>(
 
     let definitions: Vec<_> = module.definitions().collect();
     let results: Vec<_> = definitions.iter().map(|_| Mutex::new(None)).collect();
-    let next = AtomicUsize::new(0);
+    let (next, _fork) = (AtomicUsize::new(0), fork::postpone());
     let worker = || {
+        let _fork = fork::postpone_as_helper();
         let mut context = new_context();
         while let index = next.fetch_add(1, Ordering::Relaxed)
             && let Some(&definition) = definitions.get(index)

@@ -85,7 +85,8 @@ impl Source {
         instance.callees = imports.values().filter_map(Import::callable).cloned().collect();
         let addresses = match self.engine.guest() {
             Some(guest) => {
-                let loaded = self.as_unit(id, imports, |unit| guest.load(unit))?;
+                let loaded =
+                    self.engine.exclusively(|| self.as_unit(id, imports, |unit| guest.load(unit)))?;
                 instance._hold = loaded.hold;
                 loaded.addresses.into_iter().map(|address| address as usize).collect()
             }

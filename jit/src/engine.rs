@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashSet;
 use sedge_ir::verify::Verifier;
+use sedge_runtime::fork;
 
 use crate::callable::{Callable, Kind};
 use crate::compile::Compilers;
@@ -17,6 +17,7 @@ use crate::fuel::Tank;
 use crate::guest::Guest;
 use crate::interpreted::Interpreted;
 use crate::lifetimes::Lifetimes;
+use crate::locks::{Mutex, RwLock};
 use crate::simulated::Simulated;
 use crate::typed::signature_of;
 use crate::{Cpu, Error, FnType, Func, Options, Signature, Target, native};
@@ -62,6 +63,7 @@ impl Engine {
     /// An engine for code that this machine cannot run still reads a [`Source`](crate::Source) and writes it
     /// out. To define anything in it is an error.
     pub fn with_options(target: Target, options: Options) -> Result<Engine, Error> {
+        fork::guard().map_err(Error::Memory)?;
         let runner = match target.runnable_machine(options.cpu.unwrap_or(Cpu::Host)) {
             Some(machine) => Runner::Native(native::compilers(machine, &options)),
             None if target == Target::Interpreter => Runner::Interpreted(Box::new(Interpreted::new())),
@@ -147,8 +149,9 @@ impl Engine {
         signature
     }
 
-    /// Keeps other threads out of the guest meanwhile, if there is one.
+    /// Keeps other threads from forking meanwhile, and out of the guest if there is one.
     pub(crate) fn exclusively<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _fork = fork::postpone();
         let Some(guest) = self.guest() else { return work() };
         let (mut work, mut outcome) = (Some(work), None);
         guest.exclusively(&mut || outcome = work.take().map(|work| work()));

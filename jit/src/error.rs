@@ -4,10 +4,10 @@ use std::any::Any;
 use std::path::PathBuf;
 use std::{fmt, io, mem};
 
-use parking_lot::Mutex;
 use sedge_ir::TrapCode;
 use sedge_runtime::{LinkError, MOST_FRAMES, Stop, Stopped};
 
+use crate::locks::Mutex;
 use crate::{Diagnostic, Frame, Target};
 
 /// Why something failed. No error harms the engine, or anything defined before it.

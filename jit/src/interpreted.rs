@@ -13,7 +13,7 @@ use std::io::{self, Stderr, Stdout};
 use std::sync::{Arc, Weak};
 use std::{fmt, mem};
 
-use parking_lot::{Mutex, ReentrantMutex};
+use parking_lot::ReentrantMutex;
 use rustc_hash::FxHashMap;
 use sedge_ir::interpreter::{self as interp, Config, Datum, Host, Import, Int, Interpreter, Lane, LibcHost};
 use sedge_ir::interpreter::{Interrupts, Memory, Reason};
@@ -27,6 +27,7 @@ use crate::diagnostic::{Text, explain};
 use crate::error::Detail;
 use crate::guest::{Failure, Guest, Loaded, Unit, cleanup_step};
 use crate::handle::Handle;
+use crate::locks::Mutex;
 use crate::{Engine, Error, Frame, Source, Target, Trap, TrapKind, compile};
 
 /// The library numbers its functions from zero, and we number ours from here.

@@ -38,6 +38,7 @@ mod interpreted;
 mod interrupt;
 mod intrinsics;
 mod lifetimes;
+mod locks;
 mod module;
 mod native;
 mod options;

@@ -4,12 +4,12 @@ use std::ffi::{CString, OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::{fmt, mem, ptr};
 
-use parking_lot::Mutex;
 use sedge_ir::{Convention, Passing, Symbol, Type};
 use sedge_runtime::{Arguments, Slot};
 
 use crate::emulated::Process;
 use crate::interpreted::Interpreted;
+use crate::locks::Mutex;
 use crate::native::Linked;
 use crate::source::Imports;
 use crate::{Error, Source, Target, simulated};

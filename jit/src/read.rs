@@ -1,10 +1,12 @@
 //! Reads files and text into a [`Source`].
 
-use std::fs;
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 use std::sync::Arc;
 
 use sedge_ir as ir;
+use sedge_ir::verify::MAX_TEXT_BYTES;
 
 use crate::diagnostic::{Text, explain};
 use crate::{Engine, Error, Module, Source, Target, compile, simulated};
@@ -36,6 +38,19 @@ fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
+/// A pipe or a device does not say how long it is.
+fn read_text(path: &Path) -> io::Result<Vec<u8>> {
+    let (file, most, mut bytes) = (File::open(path)?, MAX_TEXT_BYTES as u64, Vec::new());
+    let size = file.metadata()?.len();
+    if size <= most {
+        bytes.try_reserve_exact(size as usize)?;
+        if file.take(most + 1).read_to_end(&mut bytes)? <= MAX_TEXT_BYTES {
+            return Ok(bytes);
+        }
+    }
+    Err(io::Error::new(ErrorKind::FileTooLarge, format!("the text is longer than {} MiB", most >> 20)))
+}
+
 impl Engine {
     /// [Reads](Engine::read) and [defines](Source::define) a file that imports nothing.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Module, Error> {
@@ -58,7 +73,7 @@ impl Engine {
             None if self.target().is_emulated() => return self.read_elf(path),
             None => return Err(Error::invalid(format!("{name} is neither a .sir file nor a .ll file"))),
         };
-        let bytes = fs::read(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
+        let bytes = read_text(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
         match String::from_utf8(bytes) {
             Ok(contents) => self.parse(language, &name, contents),
             Err(error) => {

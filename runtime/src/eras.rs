@@ -10,32 +10,42 @@
 //! frames do not stop it.
 //!
 //! A thread publishes by plain stores. Whoever reads them first has the system order every thread's memory.
+//! `runtime/tests/model` compiles this file against stand-ins for its imports, and tries every interleaving.
 
 use std::ops::Range;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicU64, compiler_fence};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::thread::{self, Thread};
-use crate::{heap, host, system};
+use crate::thread::{self, PRESENT_ERA, Thread};
+use crate::{Slot, heap, host, system};
 
-/// Zero stands for a thread that is in no compiled code.
-static PRESENT: AtomicU64 = AtomicU64::new(1);
+/// The birth of what an empty slot holds. No thread may enter that.
+pub(crate) const NEVER: u64 = u64::MAX;
 
 /// The eras in which a slot led to some code.
 pub type Life = Range<u64>;
 
 #[inline]
 pub fn present() -> u64 {
-    PRESENT.load(Acquire)
+    PRESENT_ERA.load(Acquire)
 }
 
-/// Makes a change that every thread sees once it has seen the new era, which `change` gets.
-pub(crate) fn begin<T>(change: impl FnOnce(u64) -> T) -> T {
-    let _turn = thread::all();
-    let era = PRESENT.load(Relaxed) + 1;
-    let outcome = change(era);
-    PRESENT.store(era, Release);
-    outcome
+impl Slot {
+    /// Sends later calls to this address, or empties the slot. Gives the life of what it held.
+    /// A thread that sees the new era also sees the change.
+    pub fn set(&self, address: Option<usize>) -> Life {
+        let _turn = thread::all();
+        let era = PRESENT_ERA.load(Relaxed) + 1;
+        let birth = self.birth.swap(address.map_or(NEVER, |_| era), Release);
+        address.inspect(|&address| self.target.store(address, Release));
+        PRESENT_ERA.store(era, Release);
+        birth..era
+    }
+
+    #[inline]
+    pub(crate) fn target_within(&self, newest: u64) -> Option<usize> {
+        let target = self.target.load(Acquire);
+        (self.birth.load(Acquire) <= newest).then_some(target)
+    }
 }
 
 /// What a thread found on its stack.
@@ -55,7 +65,7 @@ impl Thread {
         let era = present();
         self.shared.oldest.store(era, Relaxed);
         self.shared.newest.store(era, Release);
-        compiler_fence(SeqCst);
+        system::order_this_thread();
         era
     }
 
@@ -81,16 +91,17 @@ impl Thread {
         }
     }
 
-    /// Lets it enter all the code that is live. One that came in through a bare address stays in for good.
-    pub(crate) fn catch_up(&self) {
+    /// Lets it enter all the code that is live, and gives the newest era. One that came in through a bare address stays in for good.
+    pub(crate) fn catch_up(&self) -> u64 {
         if self.shared.newest.load(Relaxed) == 0 {
             self.come_in();
         } else if self.owns(thread::stack_position()) && self.shared.is_asked.swap(false, Relaxed) {
             self.report();
         } else {
             self.shared.newest.store(present(), Release);
-            compiler_fence(SeqCst);
+            system::order_this_thread();
         }
+        self.shared.newest.load(Relaxed)
     }
 
     fn report(&self) {

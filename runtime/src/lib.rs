@@ -5,7 +5,6 @@
 #![cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 
 mod cleanup;
-mod fork;
 mod frames;
 mod free_list;
 mod heap;
@@ -19,6 +18,7 @@ mod system;
 mod thread;
 
 pub mod eras;
+pub mod fork;
 pub mod isolate;
 pub mod records;
 pub mod symbols;

@@ -2,18 +2,15 @@
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::Acquire;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
-use crate::eras::{self, Life};
+use crate::eras::NEVER;
 use crate::heap::{Allocation, Shape};
 use crate::records::{Records, Tools};
 use crate::stop::{self, Stop, Stopped};
 use crate::thread::Thread;
 use crate::{LinkError, host};
-
-/// The birth of what an empty slot holds. No thread may enter that.
-const NEVER: u64 = u64::MAX;
 
 /// The argument registers of a call. A narrow value is in the low bits. One that is not set takes no instruction.
 pub struct Arguments {
@@ -60,15 +57,6 @@ impl Slot {
         Slot { target: AtomicUsize::new(address), birth: AtomicU64::new(0) }
     }
 
-    /// Sends later calls to this address, or empties the slot. Gives the life of what it held.
-    pub fn set(&self, address: Option<usize>) -> Life {
-        eras::begin(|era| {
-            let birth = self.birth.swap(address.map_or(NEVER, |_| era), Release);
-            address.inspect(|&address| self.target.store(address, Release));
-            birth..era
-        })
-    }
-
     /// Calls the target, and comes back here if it traps.
     ///
     /// # Safety
@@ -82,12 +70,6 @@ impl Slot {
         outcome
     }
 
-    #[inline]
-    fn target_within(&self, newest: u64) -> Option<usize> {
-        let target = self.target.load(Acquire);
-        (self.birth.load(Acquire) <= newest).then_some(target)
-    }
-
     /// The way for a caller that may not enter the target yet, or that found none.
     pub(crate) fn settle(&self) -> Result<usize, Stop> {
         let thread = Thread::registered();
@@ -95,8 +77,7 @@ impl Slot {
             if self.birth.load(Acquire) == NEVER {
                 (stop::hooks().fill)(self)?;
             }
-            thread.catch_up();
-            if let Some(target) = self.target_within(thread.shared.newest.load(Relaxed)) {
+            if let Some(target) = self.target_within(thread.catch_up()) {
                 return Ok(target);
             }
         }

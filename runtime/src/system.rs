@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::ptr;
-use std::sync::OnceLock;
+use std::sync::{OnceLock, atomic};
 
 #[derive(Clone, Copy)]
 pub enum Protection {
@@ -115,6 +115,12 @@ pub fn at_thread_exit(function: extern "C" fn(*mut libc::c_void)) -> io::Result<
     from_error_number(status)?;
     // SAFETY: the key exists, and nothing follows the pointer.
     from_error_number(unsafe { libc::pthread_setspecific(key, ptr::dangling()) })
+}
+
+/// Costs nothing, and acts as a full memory barrier towards a thread that calls [`order_all_threads`].
+#[inline(always)]
+pub fn order_this_thread() {
+    atomic::compiler_fence(atomic::Ordering::SeqCst);
 }
 
 /// Returns once every thread of the process has passed a full memory barrier.

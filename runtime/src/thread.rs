@@ -21,6 +21,9 @@ const MARGINS_PER_STACK: usize = 2;
 /// A main thread may have no bound but the machine's memory.
 const LARGEST_STACK: usize = 1 << 30;
 
+/// No era is zero, which stands for a thread that is in no compiled code.
+pub static PRESENT_ERA: AtomicU64 = AtomicU64::new(1);
+
 /// It is all zeros until the thread is [registered](Thread::register).
 #[repr(C)]
 pub struct Thread {

@@ -10,8 +10,6 @@ mod memory;
 mod parse;
 mod programs;
 mod run;
-mod scaling;
-mod shapes;
 mod tiny;
 
 use harness::Harness;
@@ -27,7 +25,6 @@ fn main() {
     calls::benchmark(&mut harness);
     memory::benchmark(&mut harness);
     parse::benchmark(&mut harness, &programs);
-    scaling::benchmark(&mut harness);
     emulators::benchmark(&mut harness);
     gpu::benchmark(&mut harness);
     harness.print_summary();

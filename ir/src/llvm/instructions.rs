@@ -177,6 +177,7 @@ impl<'t> Importer<'t> {
     fn statement(&mut self) -> Result<()> {
         self.skip_debug_records()?;
         let at = self.cursor.at();
+        crate::verify::check_instruction_count(self.body.function.inst_count(), at)?;
         self.body.start_instruction(at);
         let mut name = None;
         if self.cursor.peek() == b'%' {

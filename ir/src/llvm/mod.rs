@@ -46,9 +46,7 @@ const MAX_PARTS: usize = 1024;
 
 /// Builds a module for a target with this layout. The caller verifies it.
 pub fn import(text: &str, layout: DataLayout) -> std::result::Result<Module, Error> {
-    if u32::try_from(text.len()).is_err() {
-        return Err(Error::at(0, "the text is longer than 4 GiB"));
-    }
+    crate::verify::check_text_size(text)?;
     Importer::new(text, layout).run().map_err(|error| *error)
 }
 

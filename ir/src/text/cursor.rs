@@ -14,9 +14,7 @@ pub(super) struct Cursor<'t> {
 
 impl<'t> Cursor<'t> {
     pub(super) fn new(text: &'t str) -> Parsed<Cursor<'t>> {
-        if u32::try_from(text.len()).is_err() {
-            return Err(Error::at(0, "the text is longer than 4 GiB"));
-        }
+        crate::verify::check_text_size(text)?;
         let start = text.len() - text.trim_start_matches('\u{feff}').len();
         Ok(Cursor { text, token: token_at(text, start) })
     }

@@ -43,6 +43,7 @@ impl Verifier {
         let Definition { symbol, name, signature, body: function } = definition;
         let text_offset = module.symbols.get(symbol).map_or(0, |data| data.text_offset);
         let body = Body { module, layout, function, signature, name, text_offset };
+        super::check_instruction_count(function.inst_count(), text_offset)?;
         body.check_entry().and_then(|()| body.check_slots()).map_err(|fault| body.error(None, fault))?;
         self.build_graph(&body)?;
         for (value, &data) in &function.values {

@@ -16,6 +16,12 @@ pub use symbols::verify_symbols;
 
 use crate::{DataLayout, Error, Module, Value};
 
+/// The most bytes of text that a module is read from.
+pub const MAX_TEXT_BYTES: usize = 256 << 20;
+/// The most instructions in one function.
+pub const MAX_INSTRUCTIONS: usize = 2_000_000;
+/// The most bits in one value. An operation on it becomes code for each word, or for each pair of a lane's words.
+pub const MAX_VALUE_BITS: u32 = 1 << 16;
 /// The most bytes that one function's slots may take, with their padding.
 pub const MAX_SLOT_BYTES: u64 = 1 << 30;
 /// The most operands and results that an intrinsic may have together.
@@ -24,6 +30,23 @@ pub const MAX_INTRINSIC_VALUES: usize = 256;
 pub const MAX_SIGNATURE_BYTES: u64 = 1 << 24;
 /// The most bytes of data in one module, with their padding.
 pub const MAX_DATA_BYTES: u64 = 1 << 30;
+
+pub(crate) fn check_text_size(text: &str) -> Result<(), Error> {
+    match text.len() > MAX_TEXT_BYTES {
+        true => Err(Error::at(0, format!("the text is longer than {} MiB", MAX_TEXT_BYTES >> 20))),
+        false => Ok(()),
+    }
+}
+
+/// For a reader, which must not go on to the end of a function that is far too large.
+pub(crate) fn check_instruction_count(count: usize, text_offset: u32) -> Result<(), Error> {
+    match count > MAX_INSTRUCTIONS {
+        true => {
+            Err(Error::at(text_offset, format!("the function has more than {MAX_INSTRUCTIONS} instructions")))
+        }
+        false => Ok(()),
+    }
+}
 
 pub fn verify_module(module: &Module, layout: DataLayout) -> Result<(), Error> {
     verify_symbols(module, layout)?;

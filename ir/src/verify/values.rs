@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 
 use super::body::Body;
 use super::symbols::find_symbol;
-use super::{Check, MAX_SLOT_BYTES, fail, require};
+use super::{Check, MAX_SLOT_BYTES, MAX_VALUE_BITS, fail, require};
 use crate::{Constant, DataLayout, Function, Type, Value, ValueData, ValueDef};
 
 /// Refuses the types that only back ends may use.
@@ -12,6 +12,10 @@ use crate::{Constant, DataLayout, Function, Type, Value, ValueData, ValueDef};
 pub(super) fn check_type(ty: Type) -> Check {
     let has_valid_element = ty.is_pointer() || (1..=Type::MAX_INT_BITS).contains(&ty.element_bits());
     require!(has_valid_element && ty.lanes() <= Type::MAX_LANES, "uses {ty}, which is not a type of the IR");
+    require!(
+        ty.is_pointer() || ty.bits() <= MAX_VALUE_BITS,
+        "uses {ty}, which has more than {MAX_VALUE_BITS} bits"
+    );
     Ok(())
 }
 

@@ -129,7 +129,8 @@ fn symbols_must_be_well_formed() {
         ("data ^@d = [ptr blockaddress(@f, start)]\nfunc @f() {\nstart:\nret }", "an entry block"),
         ("data @d = [zeros 0x4000_0000]\ndata ^@e = [i8 0]", "past 1073741824 bytes"),
         ("data ^@d = [zeros 0xffffffffffffffff, i64 1]", "past 1073741824 bytes"),
-        ("func ^@f() {\n$s = slot 4294967295 x <1024 x i1024>\nret }", "bytes of slots"),
+        ("func ^@f() {\n$s = slot 4294967295 x <1024 x i64>\nret }", "bytes of slots"),
+        ("func ^@f() {\n$s = slot <65 x i1024>\nret }", "more than 65536 bits"),
     ] {
         assert_refused(source, cause);
     }

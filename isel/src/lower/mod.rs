@@ -20,6 +20,8 @@ mod memory;
 mod moves;
 mod sharing;
 mod structs;
+#[cfg(test)]
+mod tests;
 mod types;
 
 use cranelift_entity::EntityRef;

@@ -1,5 +1,6 @@
 //! Writes the commands' output files.
 
+use std::fmt::Display;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -13,11 +14,12 @@ pub const EXECUTE_FOR_ALL: u32 = 0o111;
 
 /// `-` stands for standard output.
 pub fn write_output(path: &Path, mode: u32, bytes: &[u8]) -> Result<(), Failure> {
-    let written = match path == Path::new("-") {
-        true => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
-        false => replace(path, mode, |file| file.write_all(bytes)),
-    };
-    written.map_err(|cause| Failure::io("write", path, cause))
+    if path != Path::new("-") {
+        return replace(path, mode, |file| file.write_all(bytes))
+            .map_err(|cause| Failure::io("write", path, cause));
+    }
+    let written = io::stdout().write_all(bytes).and_then(|()| io::stdout().flush());
+    written.map_err(|cause| Failure::Other(format!("cannot write to standard output: {cause}")))
 }
 
 /// Leaves either the old file or the whole new one. A device or a pipe is written to, and a link is followed.
@@ -29,6 +31,8 @@ pub fn replace(
     if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
         return write(&mut File::create(path)?);
     }
+    // SAFETY: this installs no handler. Past the limit on a file's size, a write now fails and we can clean up.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
     let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
@@ -39,4 +43,9 @@ pub fn replace(
     write(&mut file)?;
     file.persist(&path)?;
     Ok(())
+}
+
+/// Prints a line on standard output. `println!` would panic on a full disk.
+pub fn say(line: impl Display) -> Result<(), Failure> {
+    write_output(Path::new("-"), 0, format!("{line}\n").as_bytes())
 }

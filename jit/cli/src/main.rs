@@ -1,5 +1,6 @@
 //! The `sedge` command. `docs/cli.md` is its manual.
 
+mod allocator;
 mod compile;
 mod emulate;
 mod file_tests;
@@ -151,20 +152,21 @@ fn main() {
         Command::Fuzz(fuzz) => fuzz.execute(),
         Command::Reduce(reduce) => reduce.execute(),
     });
-    match outcome {
+    let complaint = match outcome {
         Ok(Ok(status)) => std::process::exit(status),
         Ok(Err(Failure::Engine(error @ Error::Trap(_)))) => stop_after_trap(&error),
-        Ok(Err(Failure::Engine(Error::Invalid(fault)))) if fault.location().is_some() => eprintln!("{fault}"),
-        Ok(Err(Failure::Engine(error))) => eprintln!("sedge: error: {error}"),
-        Ok(Err(Failure::Other(cause))) => eprintln!("sedge: error: {cause}"),
+        Ok(Err(Failure::Engine(Error::Invalid(fault)))) if fault.location().is_some() => format!("{fault}\n"),
+        Ok(Err(Failure::Engine(error))) => format!("sedge: error: {error}\n"),
+        Ok(Err(Failure::Other(cause))) => format!("sedge: error: {cause}\n"),
         // The panic has printed its message.
-        Err(_) => {}
-    }
+        Err(_) => String::new(),
+    };
+    process::complain_at_once(&complaint);
     std::process::exit(OWN_ERROR)
 }
 
-fn stop_after_trap(error: &Error) {
+fn stop_after_trap(error: &Error) -> ! {
     process::flush_output();
-    eprintln!("sedge: {error}");
+    process::complain_at_once(&format!("sedge: {error}\n"));
     process::exit_at_once(TRAPPED)
 }

@@ -50,10 +50,8 @@ pub fn report_faults() {
     extern "C" fn on_fault(signal: i32) {
         let cause = FAULTS.iter().find(|&&(fault, _)| fault == signal).map_or("", |&(_, cause)| cause);
         let running = RUNNING.try_lock();
-        for text in ["sedge: fault: ", cause, running.as_deref().map_or("", String::as_str), "\n"] {
-            // SAFETY: the bytes are valid, and a signal handler may call `write`.
-            unsafe { libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len()) };
-        }
+        let parts = ["sedge: fault: ", cause, running.as_deref().map_or("", String::as_str), "\n"];
+        parts.into_iter().for_each(complain_at_once);
         exit_at_once(TRAPPED)
     }
 
@@ -97,6 +95,12 @@ pub fn flush_output() {
     let _ = io::stdout().flush();
     // SAFETY: null stands for every stream.
     unsafe { libc::fflush(ptr::null_mut()) };
+}
+
+/// It neither locks nor allocates, so a signal's handler may call it.
+pub fn complain_at_once(text: &str) {
+    // SAFETY: the bytes are valid.
+    unsafe { libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len()) };
 }
 
 /// Ends the process without running the program's destructors.

@@ -50,7 +50,7 @@ impl Run {
 
         process::enlarge_stack();
         process::report_faults();
-        sedge::set_fatal_handler(stop_after_trap);
+        sedge::set_fatal_handler(|error| stop_after_trap(error));
         // SAFETY: the user has asked us to run this program, as a shell would.
         let status = unsafe { program.run(argv) };
         if self.input.stats && engine.target() == Target::Interpreter {

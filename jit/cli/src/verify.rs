@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use sedge::Verdict;
 
+use crate::files::say;
 use crate::{Failure, process};
 
 const DIFFERS: i32 = 1;
@@ -20,7 +21,7 @@ impl Verify {
     pub fn execute(self) -> Result<i32, Failure> {
         process::enlarge_stack();
         let verdicts = sedge::verify(&self.file)?;
-        verdicts.iter().for_each(|(target, verdict)| println!("{target}: {verdict}"));
+        verdicts.iter().try_for_each(|(target, verdict)| say(format_args!("{target}: {verdict}")))?;
         let any = |is_wanted: fn(&Verdict) -> bool| verdicts.iter().any(|(_, verdict)| is_wanted(verdict));
         Ok(if any(|verdict| matches!(verdict, Verdict::Differs(_))) {
             DIFFERS

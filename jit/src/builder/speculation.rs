@@ -3,11 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::{Builder, Value};
 use crate::error::HostError;
+use crate::locks::Mutex;
 use crate::types::I32;
 use crate::{Engine, Func, Param, Signature, Val};
 

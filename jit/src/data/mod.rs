@@ -9,7 +9,6 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::{fmt, mem, slice};
 
-use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use sedge_ir::Align;
 use sedge_ir::text::symbol_name;
@@ -19,6 +18,7 @@ use crate::buffer::{bytes_of, bytes_of_mut};
 use crate::callable::{Callable, Kind};
 use crate::handle::Handle;
 use crate::instance::{Body, Instance};
+use crate::locks::Mutex;
 use crate::storage::{Shape, Storage, reverse_runs};
 use crate::{Engine, Error, Func, Plain, Signature};
 

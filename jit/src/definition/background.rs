@@ -4,19 +4,21 @@ use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{fmt, mem, slice, thread};
+use std::{fmt, mem, process, slice, thread};
 
-use parking_lot::Mutex;
+use sedge_runtime::fork;
 
 use super::{Definition, install, lazy};
 use crate::instance::Body;
+use crate::locks::Mutex;
 use crate::{Engine, Error};
 
 /// An engine's jobs. It has a thread only while there are some.
 #[derive(Default)]
 pub struct Queue {
     jobs: VecDeque<Arc<Job>>,
-    has_worker: bool,
+    /// The process that has the thread. A forked child does not.
+    worker: Option<u32>,
 }
 
 struct Job {
@@ -31,7 +33,7 @@ enum Progress {
 }
 
 /// A definition that is being compiled in the background. To drop this does not stop it.
-pub struct Pending(Arc<Job>);
+pub struct Pending(Arc<Job>, Engine);
 
 impl Definition {
     /// Defines the function as [`define`](Definition::define) does, but on a thread of the engine's.
@@ -50,28 +52,29 @@ impl Definition {
         let job = Arc::new(Job { ticket, progress, is_finished: AtomicBool::new(false) });
         if is_at_once {
             job.run();
-            return Pending(job);
+            return Pending(job, engine);
         }
-        let mut queue = engine.0.queue.lock();
-        queue.jobs.push_back(Arc::clone(&job));
-        if !mem::replace(&mut queue.has_worker, true) {
-            drop(queue);
-            let own = engine.clone();
-            if thread::Builder::new().name("sedge compiler".into()).spawn(move || work(&own)).is_err() {
-                work(&engine);
-            }
+        engine.0.queue.lock().jobs.push_back(Arc::clone(&job));
+        ensure_worker(&engine);
+        Pending(job, engine)
+    }
+}
+
+fn ensure_worker(engine: &Engine) {
+    if engine.0.queue.lock().worker.replace(process::id()) != Some(process::id()) {
+        let own = engine.clone();
+        if thread::Builder::new().name("sedge compiler".into()).spawn(move || work(&own)).is_err() {
+            work(engine);
         }
-        Pending(job)
     }
 }
 
 fn work(engine: &Engine) {
-    let next = || {
-        let mut queue = engine.0.queue.lock();
-        queue.has_worker = !queue.jobs.is_empty();
-        queue.jobs.pop_front()
-    };
-    while let Some(job) = next() {
+    loop {
+        // So that a child finds each job either queued or finished.
+        let (_fork, mut queue) = (fork::postpone(), engine.0.queue.lock());
+        let Some(job) = queue.jobs.pop_front() else { return queue.worker = None };
+        drop(queue);
         // The job then still waits, and whoever waits for it meets the panic too.
         let _ = panic::catch_unwind(AssertUnwindSafe(|| job.run()));
     }
@@ -94,7 +97,11 @@ impl Job {
 impl Pending {
     /// Whether [`wait`](Pending::wait) would return at once.
     pub fn is_finished(&self) -> bool {
-        self.0.is_finished.load(Ordering::Acquire)
+        let is_finished = self.0.is_finished.load(Ordering::Acquire);
+        if !is_finished {
+            ensure_worker(&self.1);
+        }
+        is_finished
     }
 
     /// Waits for the definition to go in or to fail. If its turn has not come, this thread compiles it.

@@ -10,7 +10,7 @@ use std::{iter, slice};
 use parking_lot::ReentrantMutex;
 use sedge_ir::Convention;
 use sedge_ir::text::symbol_name;
-use sedge_runtime::{Slot, Stop};
+use sedge_runtime::{Slot, Stop, fork};
 
 use super::install::{self, Manner};
 use super::{Definition, Kept, turn};
@@ -125,7 +125,7 @@ fn compile(function: Arc<Callable>) -> Result<(), Error> {
     let Some(Lazy { ticket, origin }) = instance.as_ref().and_then(|it| it.lazy.as_deref()) else {
         return Ok(());
     };
-    let origin = origin.lock();
+    let (_fork, origin) = (fork::postpone(), origin.lock());
     if function.body.lock().instance().map(Arc::as_ptr) != instance.as_ref().map(Arc::as_ptr) {
         return Ok(());
     }

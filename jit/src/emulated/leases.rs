@@ -3,10 +3,9 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
-
 use crate::callable::Callable;
 use crate::guest::Loaded;
+use crate::locks::Mutex;
 
 /// A module in the guest's memory.
 pub struct Resident {

@@ -4,7 +4,6 @@ use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use sedge_emulators::Image;
 use sedge_emulators::emulator::WORD_SIZE;
@@ -29,6 +28,7 @@ use crate::bridge::{self, Bridged};
 use crate::callable::{Callable, Kind, get_or_try_init};
 use crate::diagnostic::{Text, explain};
 use crate::guest::{LibraryFunction, Unit, cleanup_step};
+use crate::locks::Mutex;
 use crate::machine::Machine;
 use crate::output::object;
 use crate::source::Import;

@@ -13,14 +13,15 @@ use std::mem;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
-use parking_lot::Mutex;
 use sedge_runtime::eras::Life;
+use sedge_runtime::fork;
 
 use self::cycles::{Object, Suspect};
 use self::replaced::Replaced;
 use crate::Engine;
 use crate::callable::Callable;
 use crate::instance::{Body, Instance};
+use crate::locks::Mutex;
 
 const STEPS_PER_EVENT: isize = 16;
 const MOST_SAVED_STEPS: isize = 4096;
@@ -134,7 +135,8 @@ impl Lifetimes {
         if IS_POSTPONED.get() {
             return;
         }
-        let mut state = self.state.lock();
+        // A child would never learn that the search had ended.
+        let (_fork, mut state) = (fork::postpone(), self.state.lock());
         state.steps = (state.steps + STEPS_PER_EVENT).min(MOST_SAVED_STEPS);
         state.has_news = true;
         if state.replaced.is_empty() && state.suspects.is_empty() || mem::replace(&mut state.is_busy, true) {

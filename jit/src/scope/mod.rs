@@ -10,10 +10,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use parking_lot::{ReentrantMutex, RwLock};
+use parking_lot::ReentrantMutex;
 use sedge_ir::text::symbol_name;
 
 use crate::callable::Kind;
+use crate::locks::RwLock;
 use crate::typed::{sealed, signature_of};
 use crate::{Data, Engine, Error, FnType, Func, Global, Scalar, Signature, Type};
 

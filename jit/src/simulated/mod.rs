@@ -18,7 +18,7 @@ use std::mem;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
-use parking_lot::{Mutex, ReentrantMutex};
+use parking_lot::ReentrantMutex;
 use rustc_hash::FxHashMap;
 use sedge_emulators::linux::Console;
 use sedge_emulators::ptx::{self, Device, Function};
@@ -36,6 +36,7 @@ use crate::compile::Compilers;
 use crate::diagnostic::Text;
 use crate::gpu::Gpu;
 use crate::guest::{DEFAULT_BUDGET, Guest, Hold, LibraryFunction, Loaded, Unit};
+use crate::locks::Mutex;
 use crate::{Error, Options, Trap};
 
 pub struct Simulated {

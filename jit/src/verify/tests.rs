@@ -52,12 +52,8 @@ fn samples_reach_an_edge_case() {
         let plan = |text| {
             Plan::new(&Engine::new(target).unwrap().parse(Language::Sir, "a.sir", text).unwrap()).unwrap()
         };
-        let verdict = check(
-            &plan(text.into()),
-            &plan(text.replace("sdiv i16 %x, 2", "ashr i16 %x, 1")),
-            Isolation::Full,
-        )
-        .unwrap();
+        let verdict =
+            check(&plan(text.into()), &plan(text.replace("sdiv i16 %x, 2", "ashr i16 %x, 1"))).unwrap();
         assert!(verdict.to_string().starts_with("differs: in @half(-"), "{verdict}");
     }
 }

@@ -8,6 +8,7 @@ use super::{Parser, defined_twice};
 use crate::text::cursor::{Cursor, Parsed};
 use crate::text::lexer::{Kind, Token};
 use crate::text::symbol_name;
+use crate::verify::check_instruction_count;
 use crate::{Block, Constant, Error, Function, Origin, Sig, SlotData, Symbol, Type, Value, ValueDef};
 
 /// A function as far as it has been read.
@@ -85,6 +86,7 @@ impl<'t> Parser<'t> {
             } else {
                 unfilled_label = None;
                 outline.statements.push((block, statement));
+                check_instruction_count(outline.statements.len(), statement.token.offset)?;
             }
             cursor.skip_newlines();
         }

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use sedge::Target;
 
+use crate::files::say;
 use crate::{Failure, process};
 use checks::Complaint;
 use directives::Directives;
@@ -44,14 +45,14 @@ impl Test {
         for path in &files {
             process::blame_faults_on(path);
             let bytes = fs::read(path).map_err(|cause| Failure::io("read", path, cause))?;
-            self.check_file(path, &String::from_utf8_lossy(&bytes), &mut tally);
+            self.check_file(path, &String::from_utf8_lossy(&bytes), &mut tally)?;
         }
         process::flush_output();
-        println!("{} passed, {} failed", tally.passed, tally.failed);
+        say(format_args!("{} passed, {} failed", tally.passed, tally.failed))?;
         Ok(i32::from(tally.failed > 0))
     }
 
-    fn check_file(&self, path: &Path, text: &str, tally: &mut Tally) {
+    fn check_file(&self, path: &Path, text: &str, tally: &mut Tally) -> Result<(), Failure> {
         let directives = match Directives::read(text) {
             Ok(directives) => directives,
             Err(complaint) => return tally.add(path, "directive", &[complaint]),
@@ -59,17 +60,28 @@ impl Test {
         let targets = Target::ALL.iter().filter(|&&target| self.target.is_none_or(|only| only == target));
         for case in targets.flat_map(|&target| checks::cases(&directives, target)) {
             let complaints = panic::catch_unwind(AssertUnwindSafe(|| case.check(path, &directives)));
-            tally.add(path, case.setting, &complaints.unwrap_or_else(|_| vec![(1, "Sedge panicked".into())]));
+            tally.add(
+                path,
+                case.setting,
+                &complaints.unwrap_or_else(|_| vec![(1, "Sedge panicked".into())]),
+            )?;
         }
+        Ok(())
     }
 }
 
 impl Tally {
-    fn add(&mut self, path: &Path, setting: impl std::fmt::Display, complaints: &[Complaint]) {
-        for (line, cause) in complaints {
-            println!("{}:{line}: failed ({setting}): {cause}", path.display());
-        }
+    fn add(
+        &mut self,
+        path: &Path,
+        setting: impl std::fmt::Display,
+        complaints: &[Complaint],
+    ) -> Result<(), Failure> {
         *if complaints.is_empty() { &mut self.passed } else { &mut self.failed } += 1;
+        let mut lines = complaints
+            .iter()
+            .map(|(line, cause)| format!("{}:{line}: failed ({setting}): {cause}", path.display()));
+        lines.try_for_each(say)
     }
 }
 

@@ -14,6 +14,7 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use sedge::{Floats, Target};
 
+use crate::files::say;
 use crate::trial::{self, Fault, Kind};
 use crate::{Failure, files};
 
@@ -82,8 +83,8 @@ impl Fuzz {
         let seeds =
             self.seeds.clone().unwrap_or(if self.minutes.is_some() { 1..=u64::MAX } else { USUAL_SEEDS });
         if self.print {
-            seeds.for_each(|seed| print!("{}", sedge_ir::text::print(&program::generate(seed))));
-            return Ok(0);
+            let mut texts = seeds.map(|seed| sedge_ir::text::print(&program::generate(seed)));
+            return texts.try_for_each(|text| say(text.trim_end())).map(|()| 0);
         }
         if !self.output.is_dir() {
             return Err(Failure::Other(format!("{} is not a folder", self.output.display())));
@@ -106,7 +107,10 @@ impl Fuzz {
 
         let Tally { agreed, undecided, failed, .. } = *campaign.tally();
         let last = seeds.start() + (agreed + undecided + failed - 1);
-        println!("seeds {}-{last}: {agreed} agree, {undecided} undecided, {failed} failed", seeds.start());
+        say(format_args!(
+            "seeds {}-{last}: {agreed} agree, {undecided} undecided, {failed} failed",
+            seeds.start()
+        ))?;
         Ok(i32::from(failed > 0))
     }
 
@@ -159,7 +163,7 @@ impl Campaign<'_> {
             let Some(seed) = failed else { break };
             if is_wanted {
                 let report = self.explain(seed, *seeds.start())?;
-                self.bar.suspend(|| println!("seed {seed}: {report}"));
+                self.bar.suspend(|| say(format_args!("seed {seed}: {report}")))?;
             }
             seeds.nth((seed - seeds.start()) as usize);
         }

@@ -36,7 +36,7 @@ impl Repl {
         process::enlarge_stack();
         process::report_faults();
         process::interrupt_on_ctrl_c();
-        sedge::set_fatal_handler(stop_after_trap);
+        sedge::set_fatal_handler(|error| stop_after_trap(error));
         // Naming the CPU has `:asm` show its code. Ctrl-C does the work of a budget.
         let options = Options::default().cpu(Cpu::Host).budget(u64::MAX);
         let mut session = Session::new(Engine::with_options(target, options)?);

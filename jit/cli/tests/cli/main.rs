@@ -4,7 +4,9 @@ mod binutils;
 mod compile;
 mod cuda;
 mod emulators;
+mod faults;
 mod file_tests;
+mod fuzz;
 mod launch;
 mod manual;
 mod outputs;
@@ -54,7 +56,11 @@ impl Folder {
         let mut words = line.split(' ');
         let program =
             words.next().map(|name| if name == "sedge" { env!("CARGO_BIN_EXE_sedge") } else { name });
-        let output = Command::new(program.unwrap()).args(words).current_dir(&self.0).output().unwrap();
+        self.run_command(Command::new(program.unwrap()).args(words))
+    }
+
+    fn run_command(&self, command: &mut Command) -> Ran {
+        let output = command.current_dir(&self.0).output().unwrap();
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Ran { status: output.status.code(), stdout, stderr }

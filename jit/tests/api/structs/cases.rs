@@ -3,6 +3,8 @@
 use sedge::types::*;
 use sedge::{Builder, CType, Engine, Func, Param, Signature, Type, Val, Value};
 
+const SCALARS: [Type; 10] = [I1, I8, I8, I16, I32, I64, F32, F32, F32, F64];
+
 pub fn define<S>(func: &Func<S>, build: impl FnOnce(&Builder)) {
     let b = func.builder();
     build(&b);
@@ -31,17 +33,32 @@ pub struct Case {
 
 impl Case {
     pub fn new(seed: u64) -> Case {
-        let mut random = Random(seed);
-        let count = 1 + random.below(10);
+        Case::from(Random { state: seed, has_i128: false }, 10)
+    }
+
+    /// With `__int128`, and often with more arguments of each class than there are registers.
+    #[cfg(target_arch = "x86_64")]
+    pub fn for_host(seed: u64) -> Case {
+        Case::from(Random { state: seed, has_i128: true }, 24)
+    }
+
+    fn from(mut random: Random, most_params: usize) -> Case {
+        let (seed, count) = (random.state, 1 + random.below(most_params));
         let named = if seed.is_multiple_of(2) { count } else { 1 + random.below(count) };
         // `va_start` must follow a parameter that C would not widen.
         let mut param = |index| match random.below(3) {
             _ if index + 1 == named && named < count => random.scalar_of(I32),
             0 => random.scalar_among(&[I32, I64, F64, F64]),
+            1 if random.has_i128 && index < named => random.scalar_among(&SCALARS),
             _ => random.structure(0),
         };
         let params = (0..count).map(&mut param).collect();
-        Case { params, named, result: random.structure(0) }
+        let is_scalar = random.has_i128 && random.below(2) == 0;
+        Case {
+            params,
+            named,
+            result: if is_scalar { random.scalar_among(&SCALARS[1..]) } else { random.structure(0) },
+        }
     }
 
     pub fn is_variadic(&self) -> bool {
@@ -59,12 +76,7 @@ impl Case {
 
     /// Checks its arguments, and gives the result.
     pub fn callee(&self, engine: &Engine) -> Func {
-        let (expected, result) = (self.args(), self.result.value.clone());
-        let context = format!("{} on {}", self.call_signature(), engine.target());
-        let check = engine.import_dyn("check", self.fixed_signature(self.params.len()), move |args| {
-            assert_eq!(args, expected, "{context}");
-            Ok(vec![result.clone()])
-        });
+        let (check, pause) = (self.check(engine), engine.import("pause", || ()));
         let callee = engine.declare_dyn("callee", self.declared_signature());
         define(&callee, |b| {
             let list = b.slot(I8, 32, 16);
@@ -73,20 +85,35 @@ impl Case {
             }
             let arg = |(index, param): (usize, &Sample)| match param.scalar {
                 _ if index < self.named => b.param(index),
+                Some(I128) => b.load(I128, b.va_arg_struct(&CType::structure([I128]).unwrap(), list), 0),
                 Some(ty) => b.va_arg(ty, list),
                 None => b.va_arg_struct(&param.ty, list),
             };
-            b.ret(b.call(&check, self.params.iter().enumerate().map(arg).collect::<Vec<_>>()));
+            let args: Vec<_> = self.params.iter().enumerate().map(arg).collect();
+            // The arguments outlive a call, and so take the registers that a callee must save.
+            b.call(&pause, ());
+            b.ret(b.call(&check, args));
         });
         callee
     }
 
-    /// Takes all the arguments by name, and passes them to an address.
+    fn check(&self, engine: &Engine) -> Func {
+        let (expected, result) = (self.args(), self.result.value.clone());
+        let context = format!("{} on {}", self.call_signature(), engine.target());
+        engine.import_dyn("check", self.fixed_signature(self.params.len()), move |args| {
+            assert_eq!(args, expected, "{context}");
+            Ok(vec![result.clone()])
+        })
+    }
+
+    /// Takes all the arguments by name and passes them to an address. Afterwards it checks that it still has them.
     pub fn caller(&self, engine: &Engine, address: impl FnOnce(&Builder) -> Value) -> Func {
         let caller = engine.declare_dyn("caller", self.fixed_signature(self.params.len()));
         define(&caller, |b| {
             let args: Vec<_> = (0..self.params.len()).map(|index| b.param(index)).collect();
-            b.ret(b.call_indirect(&self.call_signature(), address(b), args));
+            let results = b.call_indirect(&self.call_signature(), address(b), args.clone());
+            b.call(&self.check(engine), args);
+            b.ret(results);
         });
         caller
     }
@@ -105,13 +132,17 @@ fn by_value(samples: &[Sample]) -> impl Iterator<Item = Param> {
     samples.iter().map(|sample| Param::by_value(&sample.ty))
 }
 
-struct Random(u64);
+struct Random {
+    state: u64,
+    has_i128: bool,
+}
 
 impl Random {
     /// By Knuth's linear congruential generator.
     fn below(&mut self, end: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 33) as usize % end
+        self.state =
+            self.state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.state >> 33) as usize % end
     }
 
     fn structure(&mut self, depth: u32) -> Sample {
@@ -127,15 +158,14 @@ impl Random {
     }
 
     fn field(&mut self, depth: u32) -> Sample {
-        let scalars = [I1, I8, I8, I16, I32, I64, F32, F32, F32, F64];
         match self.below(10) {
             0 if depth < 2 => self.structure(depth + 1),
             1 => self.union(),
             2 | 3 => {
-                let (element, len) = (scalars[self.below(scalars.len())], 1 + self.below(5));
+                let (element, len) = (SCALARS[self.below(SCALARS.len())], 1 + self.below(5));
                 self.array(element, len)
             }
-            _ => self.scalar_among(&scalars),
+            _ => self.scalar_among(&SCALARS),
         }
     }
 
@@ -169,7 +199,14 @@ impl Random {
 
     fn scalar_among(&mut self, types: &[Type]) -> Sample {
         let ty = types[self.below(types.len())];
-        self.scalar_of(ty)
+        if self.has_i128 && self.below(8) == 0 { self.wide_integer() } else { self.scalar_of(ty) }
+    }
+
+    fn wide_integer(&mut self) -> Sample {
+        let (high, low) = (self.below(1 << 31) as i128 - (1 << 30), self.below(1 << 31) as i128);
+        let leaves = vec![(String::new(), format!("((__int128){high} * ((__int128)1 << 90) + {low})"))];
+        let (value, declaration) = (Val::I128((high << 90) + low), ("__int128".into(), String::new()));
+        Sample { ty: I128.into(), scalar: Some(I128), value, declaration, leaves }
     }
 
     fn scalar_of(&mut self, ty: Type) -> Sample {

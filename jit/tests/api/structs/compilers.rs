@@ -9,42 +9,47 @@ use sedge::{Engine, Ptr, Signature, Target};
 
 use super::cases::{Case, Sample, UNION_BYTE, define};
 
-const CASES: u64 = 40;
+const EMULATED_CASES: u64 = 40;
+#[cfg(target_arch = "x86_64")]
+const HOST_CASES: u64 = 600;
 
 #[test]
 #[cfg(target_arch = "x86_64")]
 #[ignore = "needs cc"]
 fn the_host_agrees_with_its_c_compiler() {
     let folder = tempfile::tempdir().unwrap();
-    let library = compile(folder.path(), "cc -shared -fPIC", "a.so");
+    let cases: Vec<_> = (0..HOST_CASES).map(Case::for_host).collect();
+    let library = compile(&cases, include_str!("watch.h"), folder.path(), "cc -shared -fPIC", "a.so");
     let library = std::ffi::CString::new(library.to_str().unwrap()).unwrap();
     // SAFETY: the library has no constructors, is never closed, and has this function.
     let entry = unsafe {
         let entry = libc::dlsym(libc::dlopen(library.as_ptr(), libc::RTLD_NOW), c"entry".as_ptr());
         std::mem::transmute::<*mut libc::c_void, extern "C" fn(i32) -> u64>(entry)
     };
-    check(&Engine::new(Target::HOST).unwrap(), |index| entry(index));
+    check(&cases, &Engine::new(Target::HOST).unwrap(), |index| entry(index));
 }
 
 #[test]
 #[ignore = "needs clang-19"]
 fn emulated_targets_agree_with_clang() {
+    let cases: Vec<_> = (0..EMULATED_CASES).map(Case::new).collect();
     for (target, command, file) in [
         (Target::Hexagon, "clang-19 --target=hexagon-unknown-elf -mcpu=hexagonv67 -G0 -fno-pic -c", "a.o"),
         (Target::XCore, "clang-19 --target=xcore -S", "a.s"),
         (Target::Ptx, "clang-19 --target=nvptx64 -march=sm_80 -S", "a.ptx"),
     ] {
         let (folder, engine) = (tempfile::tempdir().unwrap(), Engine::new(target).unwrap());
-        let source = engine.read(compile(folder.path(), command, file));
+        let source =
+            engine.read(compile(&cases, "#define WATCHED(function) function", folder.path(), command, file));
         let module = source.unwrap().import_process().define().unwrap();
         let entry = module.func::<fn(i32) -> Ptr<()>>("entry").unwrap();
-        check(&engine, |index| entry.call(index).unwrap().address());
+        check(&cases, &engine, |index| entry.call(index).unwrap().address());
     }
 }
 
 /// `entry` gives the address of each case's callee, and then of its caller.
-fn check(engine: &Engine, entry: impl Fn(i32) -> u64) {
-    for (case, index) in (0..CASES).map(Case::new).zip(0..) {
+fn check(cases: &[Case], engine: &Engine, entry: impl Fn(i32) -> u64) {
+    for (case, index) in cases.iter().zip(0..) {
         let context = format!("case {index}, {} on {}", case.call_signature(), engine.target());
         let results = case.caller(engine, |b| b.constant(PTR, entry(2 * index))).call(&case.args());
         assert_eq!(
@@ -66,11 +71,13 @@ fn check(engine: &Engine, entry: impl Fn(i32) -> u64) {
     }
 }
 
-fn compile(folder: &Path, command: &str, output: &str) -> PathBuf {
-    let mut text: String = (0..CASES).map(|seed| in_c(&Case::new(seed), seed)).collect();
-    let entries: String = (0..CASES).map(|seed| format!("callee{seed}, caller{seed}, ")).collect();
+/// The prelude defines `WATCHED`, which gives the address to call in place of a function.
+fn compile(cases: &[Case], prelude: &str, folder: &Path, command: &str, output: &str) -> PathBuf {
+    let mut text = format!("{prelude}\n");
+    text.extend(cases.iter().zip(0..).map(|(case, number)| in_c(case, number)));
+    let entries: String = (0..cases.len()).map(|seed| format!("callee{seed}, caller{seed}, ")).collect();
     writeln!(text, "static void *const entries[] = {{ {entries} }};").unwrap();
-    text += "void *entry(int index) { return entries[index]; }\n";
+    text += "void *entry(int index) { return index % 2 ? entries[index] : WATCHED(entries[index]); }\n";
     std::fs::write(folder.join("a.c"), text).unwrap();
     let mut words = command.split(' ');
     let mut compiler = Command::new(words.next().unwrap());
@@ -118,7 +125,7 @@ fn in_c(case: &Case, number: u64) -> String {
             return r;
         }}
         static int caller{number}({result} (*callee)({named})) {{
-            int wrong = 0; {values}{result} r = callee({args}); {compared}
+            int wrong = 0; {values}{result} r = WATCHED(callee)({args}); {compared}
             return wrong;
         }}\n"
     )

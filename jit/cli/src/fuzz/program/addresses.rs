@@ -90,7 +90,8 @@ impl Writer<'_> {
     fn index(&mut self, most: u32) -> Option<Counter> {
         let fits = |it: &&Counter| it.range.end().abs_diff(*it.range.start()) <= most;
         if let Some(counter) = self.counters.iter().rfind(fits).filter(|_| !self.dice.one_in(4)).cloned() {
-            return Some(self.widened(counter));
+            let derived = self.derived(&counter).filter(|it| fits(&it));
+            return Some(self.widened(derived.unwrap_or(counter)));
         }
         if most == 0 || !self.dice.one_in(3) {
             return None;
@@ -102,6 +103,47 @@ impl Writer<'_> {
         let masked = self.b.binary(BinaryOp::And, value, mask);
         let value = if shift == 0 { masked } else { self.b.binary(BinaryOp::Add, masked, addend) };
         Some(self.widened(Counter { value, range: shift..=shift + count - 1 }))
+    }
+
+    /// Another value that steps with a counter, as the index of a matrix's element does.
+    fn derived(&mut self, Counter { value, range }: &Counter) -> Option<Counter> {
+        let (ty, (low, high)) = (self.b.ty(*value), range.clone().into_inner());
+        let mut with = |op, number: i32| {
+            let number = self.b.int(ty, number.into());
+            self.b.binary(op, *value, number)
+        };
+        let (value, range) = match self.dice.below(12) {
+            0 => (with(BinaryOp::Add, 3), low + 3..=high + 3),
+            1 => (with(BinaryOp::Mul, -1), -high..=-low),
+            2 => (with(BinaryOp::Or, 1), low..=high | 1),
+            3 => {
+                let (even, one) = (with(BinaryOp::Shl, 1), self.b.int(ty, 1));
+                (self.b.binary(BinaryOp::Or, even, one), 2 * low..=2 * high + 1)
+            }
+            4..8 => {
+                let other =
+                    self.counters.iter().rfind(|it| it.value != *value && self.b.ty(it.value) == ty)?;
+                let (least, most) = other.range.clone().into_inner();
+                let products = [low * least, low * most, high * least, high * most];
+                match self.dice.below(3) {
+                    0 => (self.b.binary(BinaryOp::Add, *value, other.value), low + least..=high + most),
+                    1 => (self.b.binary(BinaryOp::Sub, other.value, *value), least - high..=most - low),
+                    _ => {
+                        let range = products.into_iter().min()?..=products.into_iter().max()?;
+                        let [lhs, rhs] = self.dice.pick(&[[*value, other.value], [other.value, *value]]);
+                        (self.b.binary(BinaryOp::Mul, lhs, rhs), range)
+                    }
+                }
+            }
+            _ => return None,
+        };
+        let fits_a_byte = [range.start(), range.end()].iter().all(|&&end| i8::try_from(end).is_ok());
+        let derived = Counter { value, range };
+        if self.dice.one_in(3) {
+            self.derived(&derived).filter(|_| fits_a_byte)
+        } else {
+            fits_a_byte.then_some(derived)
+        }
     }
 
     fn widened(&mut self, index: Counter) -> Counter {
@@ -132,9 +174,16 @@ impl Writer<'_> {
     /// The same pointer, of which the compiler then knows nothing.
     pub fn through_memory(&mut self, pointer: Value) -> Value {
         let align = Align::dividing(size_of::<u64>() as u64);
-        let slot = self.b.slot(SlotData { element: Type::PTR, count: 1, align });
-        self.b.store(pointer, slot, Access::plain(align));
-        self.b.load(Type::PTR, slot, Access { volatile: self.dice.one_in(2), ..Access::plain(align) })
+        let place = match self.dice.one_in(2) {
+            true => self.b.slot(SlotData { element: Type::PTR, count: 1, align }),
+            false => self.address_in(self.memory(), Need { size: align.bytes(), align, writes: true }),
+        };
+        self.b.store(pointer, place, Access::plain(align));
+        let copy =
+            self.b.load(Type::PTR, place, Access { volatile: self.dice.one_in(2), ..Access::plain(align) });
+        let null = self.b.bits(Type::PTR, 0);
+        self.b.store(null, place, Access::plain(align));
+        copy
     }
 
     fn through_vector(&mut self, pointer: Value) -> Value {
@@ -148,7 +197,7 @@ impl Writer<'_> {
     }
 
     /// An integer that depends on pointers, but not on where their object is.
-    pub fn from_pointers(&mut self) -> Value {
+    pub fn pointer_arithmetic(&mut self) -> Value {
         let need = Need { size: 1, align: Align::BYTE, writes: false };
         let object = self.object(need);
         let pointers = [(); 2].map(|()| self.address_in(object, need));

@@ -282,7 +282,7 @@ impl Writer<'_> {
         }
     }
 
-    fn takes_turn(&mut self, turns: Variable) -> Value {
+    pub fn takes_turn(&mut self, turns: Variable) -> Value {
         let (before, one) = (self.b.get(turns), self.b.int(Type::I32, 1));
         let left = self.b.binary(BinaryOp::Sub, before, one);
         self.b.set(turns, left);

@@ -16,7 +16,7 @@ impl Writer<'_> {
             (true, true) if from.element_bits() * to.lanes() <= MOST_BITS => {
                 self.shuffle(value, value, to.lanes())
             }
-            (true, _) => self.to_scalar(value),
+            (true, _) => self.one_lane_or_all(value),
             (false, _) => {
                 let scalar = self.convert(value, to.element());
                 self.b.splat(scalar, to.lanes())
@@ -44,7 +44,7 @@ impl Writer<'_> {
         if self.b.ty(value) == to { value } else { self.b.convert(Bitcast, value, to) }
     }
 
-    fn to_scalar(&mut self, vector: Value) -> Value {
+    fn one_lane_or_all(&mut self, vector: Value) -> Value {
         let ty = self.b.ty(vector);
         if self.dice.one_in(3) {
             let op =
@@ -70,7 +70,7 @@ impl Writer<'_> {
         }
     }
 
-    pub fn from_lanes(&mut self, ty: Type) -> Value {
+    pub fn rearranged(&mut self, ty: Type) -> Value {
         match self.dice.below(8) {
             0 => {
                 let scalar = self.value_or_constant(ty.element());

@@ -124,7 +124,7 @@ impl Writer<'_> {
                 let value = self.value_or_rare_constant(other);
                 self.bitcast(value, ty)
             }
-            Expression::Lanes if ty.is_vector() => self.from_lanes(ty),
+            Expression::Lanes if ty.is_vector() => self.rearranged(ty),
             Expression::Lanes
                 if let Some(vector) = self.dice.pick_where(&self.style.types, |it| it.is_vector()) =>
             {
@@ -133,7 +133,7 @@ impl Writer<'_> {
             }
             Expression::Load => self.load(ty),
             Expression::Pointers => {
-                let number = self.from_pointers();
+                let number = self.pointer_arithmetic();
                 self.convert(number, ty)
             }
             Expression::Idiom => self.idiom(ty),

@@ -8,7 +8,7 @@
 //! | `narrow` | A narrower value, extended in the same way all through one idiom |
 //! | `flag`, `load` | A condition, and a value from memory |
 //! | `any`, `logic`, `shift`, `compare` | Some operation of that kind |
-//! | `widen` | Extends a condition to the type |
+//! | `widen`, `halve` | Extends a condition to the type, or the low half of a value |
 
 use std::collections::HashMap;
 
@@ -65,6 +65,10 @@ const INTEGER_IDIOMS: &[&str] = &[
     "logic x (shl 1 n)",
     "logic x (xor (shl 1 n) -1)",
     "and x (add (shl 1 y) -1)",
+    "and x (add (shl 1 (and y top)) -1)",
+    "and x (xor (shl -1 (and y top)) -1)",
+    "halve (shift (mul narrow narrow) half)",
+    "halve (any x y)",
     "clz (xor x -1)",
     "ctz (or x 1)",
     "bswap load",
@@ -161,6 +165,11 @@ impl Writer<'_> {
             "widen" => {
                 let flag = self.tree(idiom);
                 self.convert(flag, ty)
+            }
+            "halve" => {
+                let whole = self.tree(idiom);
+                let half = self.convert(whole, ty.with_element(Type::int(ty.element_bits().div_ceil(2))));
+                self.convert(half, ty)
             }
             "x" | "y" | "z" => *idiom.named.entry(word).or_insert_with(|| self.value(ty)),
             "k" => *idiom.named.entry(word).or_insert_with(|| self.constant(ty)),

@@ -1,7 +1,7 @@
 //! Counted loops, whose counters may come right up to the edge of their type.
 
 use sedge_ir::builder::Variable;
-use sedge_ir::{BinaryOp, IntCond, Type, Value};
+use sedge_ir::{Access, Align, BinaryOp, IntCond, Type, Value};
 
 use super::addresses::{Counter, Need, Object};
 use super::function::Writer;
@@ -39,13 +39,19 @@ impl Writer<'_> {
         ]);
         let step = self.dice.pick(&[1, 1, 1, 1, -1, -1, 2, 3, 4, -2]);
         let (plan, range) = match self.dice.below(8) {
+            0 if self.dice.one_in(2) => return self.dispatch(),
             0 => return self.walk(),
             1..4 => self.until_equal(ty, step),
             _ => self.while_before(ty, step, test),
         };
+        let invariant = self.dice.one_in(2).then(|| Counter { value: self.past(ty, 1, 2), range: 1..=2 });
         let counter = self.repeat(&plan, test, |w, value| {
+            w.counters.extend(invariant);
             w.known.push(value);
             w.counters.extend(range.map(|(low, high)| Counter { value, range: low..=high }));
+            for _ in 0..w.dice.weigh(&[(10, 0), (10, 1), (1, 10)]) {
+                w.update();
+            }
         });
         if self.dice.one_in(2) {
             let last = self.b.get(counter);
@@ -108,8 +114,49 @@ impl Writer<'_> {
             (self.b.pointer_add(object.start, trips, size), self.dice.pick(&[IntCond::Ne, IntCond::ULt]));
         let plan = Plan { start: object.start, end, step: size as i32, cond };
         self.repeat(&plan, Test::Bottom, |w, start| {
-            w.objects.extend([Object { start, size, align, ..object }; 8])
+            w.objects.extend([Object { start, size, align, ..object }; 8]);
+            // The step then comes before the access.
+            if w.dice.one_in(2) {
+                let (next, ty) = (w.b.pointer_offset(start, size as i32), Type::int(size * u8::BITS));
+                let element = w.b.load(ty, start, Access::plain(align));
+                let is_last = w.b.int_compare(IntCond::Eq, next, end);
+                w.observe(element);
+                w.observe(is_last);
+            }
         });
+    }
+
+    /// An interpreter of the table's bytes. Its cursor steps on, or goes back while it has turns.
+    fn dispatch(&mut self) {
+        let (start, turns, [head, back, exit]) =
+            (self.table().start, self.b.int(Type::I32, 2), self.blocks());
+        let (cursor, turns) = (self.b.declare_with(start), self.b.declare_with(turns));
+        let arms: Vec<_> = (0..self.dice.between(3..=5)).map(|_| self.b.add_block()).collect();
+        self.b.jump(head);
+
+        self.b.enter(head);
+        let (place, mask) = (self.b.get(cursor), self.b.int(Type::I8, 7));
+        let byte = self.b.load(Type::I8, place, Access::plain(Align::BYTE));
+        let opcode = self.b.binary(BinaryOp::And, byte, mask);
+        let cases: Vec<_> =
+            arms.iter().zip(0..).map(|(&arm, key)| (self.b.int(Type::I8, key), arm)).collect();
+        self.b.switch(opcode, back, cases);
+        for arm in arms {
+            self.b.enter(arm);
+            self.scoped(Self::statement);
+            let next = self.b.pointer_offset(place, self.dice.pick(&[1, 1, 2]));
+            let end = self.b.pointer_offset(start, SPAN);
+            self.b.set(cursor, next);
+            let goes_on = self.b.int_compare(IntCond::ULt, next, end);
+            self.branch(goes_on, head, exit);
+        }
+        self.b.enter(back);
+        self.b.set(cursor, start);
+        self.scoped(|w| {
+            let again = w.takes_turn(turns);
+            w.branch(again, head, exit);
+        });
+        self.b.enter(exit);
     }
 
     /// `enter` is given the counter's value at the start of the body.

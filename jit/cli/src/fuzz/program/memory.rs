@@ -4,10 +4,11 @@ use sedge_ir::Ordering::{self, *};
 use sedge_ir::{
     Access, Align, AtomicOp, BulkOp, ConvertOp, InstData, LoadHint, SlotData, Type, Value, space,
 };
+use sedge_ir::{Constant, DataItem};
 
 use super::addresses::{Need, Object};
 use super::function::Writer;
-use super::{MEMORY_ALIGN, MEMORY_BYTES};
+use super::{MEMORY_ALIGN, MEMORY_BYTES, add_data};
 
 const ATOMIC_INTEGERS: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
 
@@ -51,7 +52,7 @@ impl Writer<'_> {
     fn load_from_space(&mut self, ty: Type, need: Need) -> Value {
         let object = self.object(need);
         let mut address = self.address_in(object, need);
-        if object.space != space::GENERIC {
+        if object.space != space::GENERIC && !self.dice.one_in(3) {
             address = self.b.convert(ConvertOp::CastSpace, address, Type::pointer_in(object.space));
         }
         let hints = [LoadHint::None, LoadHint::ReadOnly, LoadHint::Uniform];
@@ -147,11 +148,14 @@ impl Writer<'_> {
         let size = self.dice.pick(&[4, 8, 16, 24, 64]);
         let most_spare = self.dice.weigh(&[(300, 0), (60, 300), (30, 5_000), (4, 70_000), (1, 300_000)]);
         let (spare, align) = (self.dice.between(0..=most_spare), self.stack_align());
+        if self.dice.one_in(8) {
+            return self.add_shared(size);
+        }
         let slot = self.b.slot(SlotData { element: Type::I8, count: size + spare, align });
         let align = align.min(MEMORY_ALIGN);
         let offset = self.dice.pick(&[0, spare / 2, spare]) / align.bytes() * align.bytes();
         let start = self.b.pointer_offset(slot, offset as i32);
-        self.add_stack_object(start, size, align);
+        self.add_filled(start, size, align, space::LOCAL);
     }
 
     /// Takes memory from the stack for some statements.
@@ -164,7 +168,7 @@ impl Writer<'_> {
         let size = self.b.binary(sedge_ir::BinaryOp::Add, more, size);
         let start = self.b.alloca(size, align);
         self.scoped(|w| {
-            w.add_stack_object(start, least, align.min(MEMORY_ALIGN));
+            w.add_filled(start, least, align.min(MEMORY_ALIGN), space::LOCAL);
             w.statements();
         });
         if let Some(saved) = saved {
@@ -176,10 +180,19 @@ impl Writer<'_> {
         if self.dice.one_in(8) { Align::dividing(self.dice.pick(&[32, 64, 512])) } else { self.some_align() }
     }
 
-    fn add_stack_object(&mut self, start: Value, size: u32, align: Align) {
+    /// On a GPU it starts unspecified, as a slot does.
+    fn add_shared(&mut self, size: u32) {
+        let symbol = add_data(self.module, "shared", vec![DataItem::Zeros(size.into())], true);
+        self.module.symbols[symbol].space = space::SHARED;
+        let own = self.b.constant(Type::pointer_in(space::SHARED), Constant::Symbol { symbol, offset: 0 });
+        let start = self.b.convert(ConvertOp::CastSpace, own, Type::PTR);
+        self.add_filled(start, size, MEMORY_ALIGN, space::SHARED);
+    }
+
+    fn add_filled(&mut self, start: Value, size: u32, align: Align, space: u8) {
         let source = self.address_in(self.table(), Need { size, align, writes: false });
         let length = self.b.int(Type::I32, size.into());
         self.b.bulk(BulkOp::Copy, start, source, length, Access::plain(align));
-        self.objects.push(Object { start, size, align, is_writable: true, space: space::LOCAL });
+        self.objects.push(Object { start, size, align, is_writable: true, space });
     }
 }

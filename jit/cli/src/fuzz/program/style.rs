@@ -36,10 +36,11 @@ pub struct Style {
 
 impl Style {
     pub fn new(dice: &mut Dice) -> Style {
-        let (has_vectors, (size, variables)) = (dice.one_in(5), dice.weigh(&SIZES));
+        let (has_vectors, (size, variables)) = (dice.one_in(4), dice.weigh(&SIZES));
         let some_type = |dice: &mut Dice| loop {
             let ty = if has_vectors && !dice.one_in(4) { vector_type(dice) } else { scalar_type(dice) };
-            if dice.below(cost(ty)) < AFFORDABLE_COST {
+            let fills_register = ty.is_vector() && ty.bits() == VECTOR_REGISTER_BITS;
+            if dice.below(cost(ty)) < AFFORDABLE_COST || fills_register {
                 break ty;
             }
         };
@@ -88,7 +89,7 @@ pub fn vector_of(dice: &mut Dice, element: Type) -> Type {
 /// Another type of the same size, or the same one.
 pub fn same_size(dice: &mut Dice, ty: Type) -> Type {
     let elements = [Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::F32, Type::F64];
-    let most_lanes = ty.lanes().max(16);
+    let most_lanes = ty.lanes().max(dice.pick(&[16, 16, 32]));
     let divides = |it: &Type| ty.bits().is_multiple_of(it.bits()) && ty.bits() / it.bits() <= most_lanes;
     match dice.pick_where(&elements, divides) {
         Some(element) if element.bits() == ty.bits() => element,

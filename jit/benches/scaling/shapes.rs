@@ -7,8 +7,9 @@ pub struct Shape {
     body: fn(parts: usize) -> String,
 }
 
-pub const SHAPES: [Shape; 7] = [
+pub const SHAPES: [Shape; 8] = [
     Shape { name: "straight line", body: straight_line },
+    Shape { name: "dependency chain", body: dependency_chain },
     Shape { name: "tiny blocks", body: tiny_blocks },
     Shape { name: "switch", body: switch },
     Shape { name: "many loop nests", body: many_loop_nests },
@@ -43,6 +44,19 @@ fn straight_line(parts: usize) -> String {
             %product{i} = mul i64 %old{i}, %v{before}
             %v{i} = xor i64 %product{i}, {i}
             store i64 %v{i}, %address{i}"
+        )
+    });
+    format!("{steps} %result = add i64 %v{parts}, 1")
+}
+
+/// No store or load breaks it, so a pass that follows operands would go all the way.
+fn dependency_chain(parts: usize) -> String {
+    let steps = repeat(parts, |i, before| {
+        format!(
+            "%sum{i} = add i64 %v{before}, {i}
+            %low{i} = and i64 %sum{i}, 0xffffff
+            %less{i} = icmp ult i64 %low{i}, %v0
+            %v{i} = select i64 %less{i}, %sum{i}, %v0"
         )
     });
     format!("{steps} %result = add i64 %v{parts}, 1")

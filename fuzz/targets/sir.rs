@@ -1,0 +1,9 @@
+//! Reads, prints and compiles Sedge IR.
+
+#![no_main]
+
+use sedge::Language;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    sedge_fuzz::compile(Language::Sir, bytes);
+});
