@@ -41,7 +41,7 @@ for file in "$corpus"/sir/*.sir; do
   done
 done
 
-echo 'func @main() -> i32 { ret 3 }' | sed 's/[{3]/&\n/g' >$corpus/sir/main.sir
+printf 'func @main() -> i32 {\n ret 3\n}\n' >$corpus/sir/main.sir
 for target in hexagon xcore spu; do
   $sedge compile --target $target --memory 64K --emit exe $corpus/sir/main.sir -o $corpus/elf/main.$target
 done

@@ -13,7 +13,7 @@ const RESTARTS: u32 = 8;
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Some((&choice, code)) = bytes.split_first() else { return };
     let mut machine = machine(PROCESSORS[usize::from(choice) % PROCESSORS.len()]);
-    machine.map(START, SIZE, Permissions::ALL).expect("a new machine has room there");
+    machine.map(START, SIZE, Permissions::ReadWriteExecute).expect("a new machine has room there");
     accept(machine.write(START, code));
     // So that most loads and stores reach memory.
     for (name, index) in machine.registers().take(usize::from(choice) / 16).zip(0..) {

@@ -11,6 +11,9 @@ use crate::select::{Lowered, Select, SelectContext};
 use crate::target::Target;
 use crate::{Code, Environment, Machine, Unsupported};
 
+/// The checker of allocations is not linear, so it is spared a function whose blocks times instructions are more.
+const MOST_CHECKED: usize = 2_000_000;
+
 /// Compiles verified functions for one machine.
 pub struct Compiler(Box<dyn Pipeline>);
 
@@ -145,6 +148,7 @@ impl<B: Backend> Pipeline for Passes<B> {
         let registers = target.registers(&function.frame);
         let allocation = self.allocator.allocate(&function.body, registers);
         if cfg!(debug_assertions)
+            && function.body.blocks.len() * function.body.insts.len() <= MOST_CHECKED
             && let Err(fault) = regalloc::check(&function.body, registers, allocation)
         {
             panic!("register allocation is wrong: {fault}");

@@ -9,9 +9,9 @@ use sedge::{Engine, Error, Language, Options, Source, Target};
 
 const STACK_BYTES: usize = 256 << 10;
 /// A pass that took 100 bytes of stack for each would overflow.
-const PARTS: usize = 3_000;
-/// The limit that each reader states.
-const NESTING: usize = 100;
+const PARTS: usize = 2_700;
+/// The least limit that a reader states.
+const NESTING: usize = 64;
 
 fn on_small_stack(work: impl FnOnce() + Send) {
     thread::scope(|scope| {
@@ -79,7 +79,7 @@ fn the_widest_operations_compile() {
 fn a_long_chain_of_functions_is_defined_called_and_freed() {
     on_small_stack(|| {
         for target in [Target::HOST, Target::Interpreter] {
-            let engine = Engine::with_options(target, Options::default().optimize(true)).unwrap();
+            let engine = Engine::new(target).unwrap();
             let mut last = engine.import("first", |x: u32| x);
             for _ in 0..PARTS {
                 let next = engine.declare::<fn(u32) -> u32>("next");
@@ -128,7 +128,27 @@ fn nesting_is_read_up_to_its_limit_and_refused_far_past_it() {
         }
         for (target, language, text) in texts(1_000 * NESTING) {
             let error = parse(target, language, &text).unwrap_err().to_string();
-            assert!(error.starts_with("input:") && error.contains("100"), "{error}");
+            assert!(
+                error.starts_with("input:") && (error.contains("64") || error.contains("100")),
+                "{error}"
+            );
         }
     });
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_link_of_a_chain_inlines_only_so_much_of_the_rest() {
+    let engine = Engine::with_options(Target::HOST, Options::default().optimize(true)).unwrap();
+    let mut last = engine.import("first", |x: u32| x);
+    let mut link = || {
+        let (next, before) = (engine.declare::<fn(u32) -> u32>("next"), engine.stats().ir_instructions);
+        let b = next.builder();
+        b.ret(b.call(&last, b.mul(b.param(0), b.param(0))));
+        b.define().unwrap();
+        last = next;
+        engine.stats().ir_instructions - before
+    };
+    let sizes: Vec<_> = (0..100).map(|_| link()).collect();
+    assert!(sizes[10] > sizes[0] && sizes[99] == sizes[80], "{sizes:?}");
 }

@@ -63,7 +63,8 @@ impl Thread {
     #[inline]
     pub(crate) fn come_in(&self) -> u64 {
         let era = present();
-        self.shared.oldest.store(era, Relaxed);
+        // Whoever sees this era may free what an earlier call ran, so that call must be seen to have ended.
+        self.shared.oldest.store(era, Release);
         self.shared.newest.store(era, Release);
         system::order_this_thread();
         era

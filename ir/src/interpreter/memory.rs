@@ -226,6 +226,8 @@ impl Memory {
             .find_room(self.next_address, size, align)
             .or_else(|| self.find_room(self.addresses.heap(), size, align))?;
         let length = usize::try_from(size).ok()?;
+        // `vec!` would abort if the system refused, and anything else would touch every page.
+        Vec::<[u8; 2]>::new().try_reserve_exact(length).ok()?;
         let contents = Contents { bytes: vec![0; length], unspecified: vec![mask; length] };
         self.heap.insert(address, Region { kind, contents });
         self.heap_bytes_left = left;

@@ -40,7 +40,7 @@ use symbols::Symbols;
 use types::Types;
 
 /// How deep types, constants and chains of aliases may nest.
-const MAX_NESTING: u32 = 100;
+const MAX_NESTING: u32 = 64;
 /// How many values one struct or array value may flatten to.
 const MAX_PARTS: usize = 1024;
 

@@ -136,7 +136,7 @@ fn limits() {
     check("@g = global ^[9999999999 x [9999999999 x i8]] undef", "too large");
     for opening in ["[1 x ", "void (", "ptr getelementptr (i8, "] {
         let cause = refusal(&format!("@g = global {}", opening.repeat(100_000))).cause;
-        assert!(cause.contains("more than 100 deep"), "{cause}");
+        assert!(cause.contains("more than 64 deep"), "{cause}");
     }
 }
 

@@ -14,6 +14,8 @@ use crate::instance::Body;
 
 /// Inlining stops once it has added so many instructions.
 const MOST_GROWTH: usize = 10_000;
+/// How many of the callees of callees are looked at. Without this, each link of a chain would take in all the rest.
+const MOST_BROUGHT: usize = 64;
 
 pub struct Prepared<'d> {
     pub definition: Cow<'d, Definition>,
@@ -63,8 +65,8 @@ impl Prepared<'_> {
     /// What a callee brings with it joins the list, and has its turn.
     fn inline_callees(&mut self, mates: &Mates<'_>) {
         let most = self.definition.draft.body().inst_count() + MOST_GROWTH;
-        let mut next = 0;
-        while let Some((symbol, callee)) = self.definition.callees.get(next)
+        let (mut next, end) = (0, self.definition.callees.len() + MOST_BROUGHT);
+        while let Some((symbol, callee)) = self.definition.callees.get(next).filter(|_| next < end)
             && self.definition.draft.body().inst_count() <= most
         {
             next += 1;

@@ -38,9 +38,9 @@ declare i32 @printf(ptr, ...)
 @format = constant [4 x i8] c"%d\0A\00"
 @total = global float 1.0
 
-define float @third(float %x) {
-  %third = fdiv float %x, 3.0
-  ret float %third
+define float @more(float %x) {
+  %more = fadd float %x, 0x3E78000000000000
+  ret float %more
 }
 
 define i32 @main(i32 %count, ptr %arguments) {
@@ -50,7 +50,7 @@ loop:
   %i = phi i32 [0, %entry], [%next, %loop]
   call i32 (ptr, ...) @printf(ptr @format, i32 %i)
   %old = load float, ptr @total
-  %new = call float @third(float %old)
+  %new = call float @more(float %old)
   store float %new, ptr @total
   %next = add i32 %i, 1
   %again = icmp slt i32 %next, 4
@@ -62,7 +62,7 @@ done:
     folder.run("sedge reduce a.ll").prints(1, "").complains("nothing to reduce");
     folder.run("sedge reduce --target spu --floats native a.ll -o small.sir").prints(0, "");
     let small = folder.read("small.sir");
-    assert!(small.contains("fdiv") && !small.contains("printf") && !small.contains("branch"), "{small}");
+    assert!(small.contains("fadd") && !small.contains("printf") && !small.contains("branch"), "{small}");
     assert_eq!(folder.run("sedge test small.sir").status, Some(1));
 }
 

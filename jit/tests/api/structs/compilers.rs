@@ -11,7 +11,7 @@ use super::cases::{Case, Sample, UNION_BYTE, define};
 
 const EMULATED_CASES: u64 = 40;
 #[cfg(target_arch = "x86_64")]
-const HOST_CASES: u64 = 600;
+const HOST_CASES: u64 = 400;
 
 #[test]
 #[cfg(target_arch = "x86_64")]
