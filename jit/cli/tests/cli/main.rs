@@ -13,6 +13,7 @@ mod outputs;
 mod repl;
 mod run;
 mod rustc;
+mod saving;
 mod spu;
 mod verify;
 mod xcore;

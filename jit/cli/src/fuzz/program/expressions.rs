@@ -37,7 +37,7 @@ pub const EXPRESSIONS: &[(u32, Expression)] = &[
     (4, Expression::Lanes),
     (4, Expression::Load),
     (1, Expression::Pointers),
-    (12, Expression::Idiom),
+    (16, Expression::Idiom),
 ];
 
 const COMMON_OPERATIONS: [BinaryOp; 9] = [Add, Sub, Mul, And, Or, Xor, Shl, LShr, AShr];

@@ -7,13 +7,14 @@
 //! | `half`, `top`, `min` | Half the width, the width less one, and the least signed value |
 //! | `narrow` | A narrower value, extended in the same way all through one idiom |
 //! | `flag`, `load` | A condition, and a value from memory |
-//! | `any`, `logic`, `shift`, `compare` | Some operation of that kind |
+//! | `any`, `logic`, `shift`, `compare`, `overflows` | Some operation of that kind |
+//! | `nudge` | -1, 0 or 1 |
 //! | `widen`, `halve` | Extends a condition to the type, or the low half of a value |
 
 use std::collections::HashMap;
 
 use sedge_ir::BinaryOp::{self, *};
-use sedge_ir::{ConvertOp, IntCond, Type, UnaryOp, Value};
+use sedge_ir::{ConvertOp, IntCond, OverflowOp, Type, UnaryOp, Value};
 
 use super::function::Writer;
 
@@ -77,6 +78,16 @@ const INTEGER_IDIOMS: &[&str] = &[
     "sdiv narrow (or k 1)",
     "srem x (shl 1 n)",
     "urem x (shl 1 n)",
+    // These are at the edge of what an operand's known bits settle.
+    "umulhigh (lshr x n) (lshr -1 (add rest nudge))",
+    "udiv (and x ones) (umax (add (lshr ones 1) nudge) 1)",
+    "urem (and x ones) (umax (add ones nudge) 1)",
+    "widen (overflows (ashr x n) (ashr y (add rest nudge)))",
+    "widen (overflows (lshr x n) (lshr y (add rest nudge)))",
+    "widen (overflows (shift x 1) (shift y (and nudge 1)))",
+    "widen (compare (lshr x n) (add (lshr -1 n) nudge))",
+    "widen (compare (ashr x n) (add (ashr min n) nudge))",
+    "halve (ashr x (add half nudge))",
     "select (compare x y) x y",
     "select (compare x y) y x",
     "select (compare x k) x k",
@@ -154,6 +165,11 @@ impl Writer<'_> {
                 let operand = self.tree(idiom);
                 self.b.unary(op, operand)
             }
+            "overflows" => {
+                let (lhs, rhs) = (self.tree(idiom), self.tree(idiom));
+                self.b.overflow(self.dice.pick(OverflowOp::ALL), lhs, rhs).1
+            }
+            "nudge" => self.b.int(ty, self.dice.pick(&[-1, 0, 1])),
             "compare" => {
                 let (lhs, rhs) = (self.tree(idiom), self.tree(idiom));
                 self.compare(lhs, rhs)
