@@ -131,6 +131,18 @@ pub struct Function {
 impl Function {
     pub const ENTRY: Block = Block(0);
 
+    /// An empty function, with room for a small one to be built without growing.
+    pub fn with_room() -> Function {
+        const LIST_WORDS: usize = 32;
+        const VALUES: usize = 8;
+        Function {
+            values: PrimaryMap::with_capacity(VALUES),
+            lists: ListPool::with_capacity(LIST_WORDS),
+            inst_lists: ListPool::with_capacity(LIST_WORDS),
+            ..Function::default()
+        }
+    }
+
     /// Empties the function, and keeps its memory for the next.
     pub fn clear(&mut self) {
         self.align = None;

@@ -111,6 +111,12 @@ pub struct Definition<'m> {
 
 impl Module {
     pub fn intern(&mut self, signature: &Signature) -> Sig {
+        // The first stays out of the table, so that a module of one function needs none.
+        match self.signatures.iter().next() {
+            None => return self.signatures.push(signature.clone()),
+            Some((sig, first)) if first == signature => return sig,
+            Some(_) => {}
+        }
         if let Some(&known) = self.interned.get(signature) {
             return known;
         }

@@ -176,8 +176,11 @@ fn for_each_definition<C, T: Send>(
 ) -> Result<Vec<T>, ir::Error> {
     let threads = thread_count(engine, module);
     if threads == 1 {
-        let mut context = new_context();
-        return module.definitions().map(|definition| work(&mut context, definition)).collect();
+        let (mut context, mut results) = (new_context(), Vec::with_capacity(module.definitions().count()));
+        for definition in module.definitions() {
+            results.push(work(&mut context, definition)?);
+        }
+        return Ok(results);
     }
 
     let definitions: Vec<_> = module.definitions().collect();

@@ -289,16 +289,18 @@ macro_rules! typed_calls {
             /// All that the function does with those pointers must be valid.
             #[inline(always)]
             pub unsafe fn call_unchecked(&self, $($name: impl Argument<$type>),*) -> Result<R, Error> {
-                let (buffers, mut structs) = ([$($name.storage()),*], [$($name.structure()),*]);
-                let args = [$($name.into_cell()),*];
+                let buffers = [$($name.storage()),*];
                 // SAFETY: the arguments have the right types, and the caller promises the rest.
                 unsafe {
                     if <fn($($type),*) -> R>::HAS_STRUCTS {
-                        self.call_with_structs(&args, &mut structs, &buffers)
+                        let mut structs = [$($name.structure()),*];
+                        self.call_with_structs(&[$($name.into_cell()),*], &mut structs, &buffers)
                     } else if buffers.iter().all(Option::is_none) {
-                        self.call_typed(args)
+                        // There is nothing to drop, and the compiler would leave a call to find that out.
+                        std::mem::forget(buffers);
+                        self.call_typed([$($name.into_cell()),*])
                     } else {
-                        self.call_with_buffers(args, buffers)
+                        self.call_with_buffers([$($name.into_cell()),*], buffers)
                     }
                 }
             }

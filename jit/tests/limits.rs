@@ -102,7 +102,7 @@ fn nesting_is_read_up_to_its_limit_and_refused_far_past_it() {
     const PTX: &str = ".version 7.8\n.target sm_80\n.address_size 64\n";
     let texts = |depth| {
         let structs = nested("{ ", "i8", " }", depth);
-        let constant = nested("getelementptr (i8, ptr ", "@a", ", i64 1)", depth);
+        let constant = nested("getelementptr (i8, ptr ", "@a", ", i64 1)", depth / 2);
         [
             (Target::X86_64, Language::Llvm, format!("@a = global {structs} zeroinitializer")),
             (

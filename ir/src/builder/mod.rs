@@ -38,7 +38,7 @@ pub struct Builder {
 impl Builder {
     /// Starts in the entry block, which has the signature's parameters.
     pub fn new(signature: &Signature) -> Builder {
-        let mut function = Function::default();
+        let mut function = Function::with_room();
         let block = function.add_block();
         for param in &signature.params {
             function.add_param(block, param.ty);

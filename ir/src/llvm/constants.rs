@@ -130,15 +130,7 @@ impl<'t> Importer<'t> {
             return Ok(self.body.constant(pointer, Constant::Symbol { symbol, offset: 0 }));
         }
         if ty.is_vector() && self.cursor.eat(b'<') {
-            let mut lanes = Values::new();
-            self.list(b'>', |this| this.value_of_type(ty.element()).map(|lane| lanes.push(lane)))?;
-            if lanes.len() != ty.lanes() as usize {
-                return Err(error(
-                    start.at(),
-                    format!("expected {} lanes, but found {}", ty.lanes(), lanes.len()),
-                ));
-            }
-            return Ok(self.body.vector(ty, &lanes));
+            return self.lanes(ty, start.at());
         }
         Ok(match self.cursor.word() {
             "null" if ty.is_pointer() => self.body.int(ty, 0),
@@ -148,17 +140,29 @@ impl<'t> Importer<'t> {
             "undef" | "poison" => self.body.constant(ty, Constant::Unspecified),
             "dso_local_equivalent" | "no_cfi" => self.value(ty)?,
             "blockaddress" => self.block_address()?,
-            "splat" if ty.is_vector() => {
-                self.cursor.expect(b'(')?;
-                let scalar = self.value_of_type(ty.element())?;
-                self.cursor.expect(b')')?;
-                self.body.splat(ty, scalar)
-            }
+            "splat" if ty.is_vector() => self.splat_constant(ty)?,
             word if let Some(opcode) = Opcode::from_name(word) => {
-                self.expression(opcode, word, start.at())?
+                // It takes twice the stack of other constants, so it counts twice.
+                self.nested(|this| this.expression(opcode, word, start.at()))?
             }
             _ => return Err(start.expected(&format!("a value of type {}", self.types.show(Ty::Value(ty))))),
         })
+    }
+
+    fn lanes(&mut self, ty: Type, at: u32) -> Result<Value> {
+        let mut lanes = Values::new();
+        self.list(b'>', |this| this.value_of_type(ty.element()).map(|lane| lanes.push(lane)))?;
+        if lanes.len() != ty.lanes() as usize {
+            return Err(error(at, format!("expected {} lanes, but found {}", ty.lanes(), lanes.len())));
+        }
+        Ok(self.body.vector(ty, &lanes))
+    }
+
+    fn splat_constant(&mut self, ty: Type) -> Result<Value> {
+        self.cursor.expect(b'(')?;
+        let scalar = self.value_of_type(ty.element())?;
+        self.cursor.expect(b')')?;
+        Ok(self.body.splat(ty, scalar))
     }
 
     fn expression(&mut self, opcode: Opcode, name: &str, at: u32) -> Result<Value> {
@@ -171,18 +175,22 @@ impl<'t> Importer<'t> {
             Opcode::Cast(op) => self.cast(op)?,
             Opcode::Select if let Operand::Single(value) = self.select()? => value,
             Opcode::Binary(_) | Opcode::IntCompare | Opcode::FloatCompare => {
-                let lhs = self.typed_value()?;
-                self.cursor.expect(b',')?;
-                let rhs = self.value_of_type(self.body.ty(lhs))?;
-                match opcode {
-                    Opcode::Binary(op) => self.arithmetic(op, lhs, rhs)?,
-                    _ => self.comparison(opcode, predicate, lhs, rhs)?,
-                }
+                self.binary_expression(opcode, predicate)?
             }
             _ => return Err(unsupported(at, format_args!("`{name}` in a constant"))),
         };
         self.cursor.expect(b')')?;
         Ok(value)
+    }
+
+    fn binary_expression(&mut self, opcode: Opcode, predicate: (u32, &str)) -> Result<Value> {
+        let lhs = self.typed_value()?;
+        self.cursor.expect(b',')?;
+        let rhs = self.value_of_type(self.body.ty(lhs))?;
+        match opcode {
+            Opcode::Binary(op) => self.arithmetic(op, lhs, rhs),
+            _ => self.comparison(opcode, predicate, lhs, rhs),
+        }
     }
 
     fn aggregate_constant(&mut self, ty: Ty) -> Result<Operand> {

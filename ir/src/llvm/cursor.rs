@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use super::{Result, error};
 use crate::Error;
@@ -21,11 +22,31 @@ static IS_WORD_BYTE: [bool; 256] = {
 };
 
 /// What follows `%`, or comes before a label's colon.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub enum Name<'t> {
     Number(u32),
     /// Without its quotes.
     Text(&'t str),
+}
+
+/// A byte is the same whether or not it is written as an escape.
+impl PartialEq for Name<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            (Name::Number(a), Name::Number(b)) => a == b,
+            (Name::Text(a), Name::Text(b)) => a == b || unescape(a) == unescape(b),
+            _ => false,
+        }
+    }
+}
+
+impl Hash for Name<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match *self {
+            Name::Number(number) => number.hash(state),
+            Name::Text(text) => unescape(text).hash(state),
+        }
+    }
 }
 
 impl fmt::Display for Name<'_> {

@@ -52,6 +52,7 @@ impl Class {
 
 #[derive(Default)]
 pub struct Classes {
+    file: Option<&'static RegisterFile>,
     classes: Vec<Class>,
     pub banks: [RegSet; BANK_COUNT],
     /// How many units each bank has.
@@ -62,7 +63,10 @@ pub struct Classes {
 }
 
 impl Classes {
-    pub fn compute(&mut self, file: &RegisterFile) {
+    pub fn compute(&mut self, file: &'static RegisterFile) {
+        if self.file.replace(file).is_some_and(|last| std::ptr::eq(last, file)) {
+            return;
+        }
         self.classes.clear();
         self.banks = Default::default();
         self.callee_saved = file.callee_saved;

@@ -62,7 +62,7 @@ struct Facts<'a> {
 
 impl Allocator {
     /// Panics if one instruction needs more registers than `registers` has.
-    pub fn allocate(&mut self, body: &Body, registers: &RegisterFile) -> &Allocation {
+    pub fn allocate(&mut self, body: &Body, registers: &'static RegisterFile) -> &Allocation {
         self.classes.compute(registers);
         self.liveness.compute(body, registers);
         self.webs.compute(body, &self.liveness);

@@ -55,7 +55,7 @@ impl Builder {
 }
 
 impl State {
-    fn finish(self, is_trusted: bool) -> Result<Definition, Error> {
+    fn finish(self: Box<State>, is_trusted: bool) -> Result<Definition, Error> {
         let State {
             ir: builder,
             function,
@@ -65,8 +65,10 @@ impl State {
             trusted,
             is_marked_inline,
             source_file,
+            cleanup_record,
+            cleanup_blocks,
             ..
-        } = self;
+        } = *self;
         function.require_declared()?;
         let in_function = |fault: ir::Error| {
             let cause = format!("in {}, {}", symbol_name(function.name()), fault.cause);
@@ -79,8 +81,8 @@ impl State {
         if !is_trusted {
             require_safety(&module, &trusted).map_err(in_function)?;
         }
-        if let Some(record) = self.cleanup_record.filter(|_| function.engine.guest().is_none()) {
-            cleanup::forget_what_is_caught(&mut module, record, self.cleanup_blocks);
+        if let Some(record) = cleanup_record.filter(|_| function.engine.guest().is_none()) {
+            cleanup::forget_what_is_caught(&mut module, record, cleanup_blocks);
         }
         function.engine.optimize(&mut module);
         let draft = Arc::new(Draft { module, globals, is_marked_inline, source_file });

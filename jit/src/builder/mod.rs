@@ -42,7 +42,7 @@ use handles::OperandKind;
 /// [`define`](Builder::define) reports the first mistake. Wherever the type of an [`Operand`] follows from
 /// its place, it can be a literal.
 pub struct Builder {
-    state: RefCell<State>,
+    state: RefCell<Box<State>>,
 }
 
 struct State {
@@ -70,7 +70,7 @@ impl Builder {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let mut module = ir::Module::default();
         function.declare_in(&mut module);
-        let mut state = State {
+        let mut state = Box::new(State {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             ir: ir::builder::Builder::new(&function.signature.0),
             function,
@@ -84,7 +84,7 @@ impl Builder {
             is_marked_inline: false,
             source_file: None,
             planned: None,
-        };
+        });
         state.receive_parameters();
         Builder { state: RefCell::new(state) }
     }

@@ -59,12 +59,13 @@ impl Linked {
     ) -> Result<Linked, Error> {
         let compilers = engine.compilers()?;
         let layout = compilers.machine.layout();
-        let compile = |part| {
-            let mapped = Mapped::new(part, layout)?;
-            compilers.compile(engine, &mapped.module).map(|compiled| (mapped, compiled))
-        };
-        let compiled = parts.iter().map(|part| compile(part).map_err(|fault| explain(fault, part.text)));
-        let compiled: Each<_> = compiled.collect::<Result<_, _>>()?;
+        let mut compiled = Each::new();
+        for part in parts {
+            let explained = |fault| explain(fault, part.text);
+            let mapped = Mapped::new(part, layout).map_err(explained)?;
+            let code = compilers.compile(engine, &mapped.module).map_err(explained)?;
+            compiled.push((mapped, code));
+        }
 
         let (mut linker, mut plans) = (Linker::for_tools(engine.0.options.tools), Each::new());
         for (index, (mapped, compiled)) in compiled.iter().enumerate() {

@@ -106,3 +106,78 @@ impl Graph {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::step::Slot;
+    use super::*;
+
+    const WORDS: [i32; 6] = [0, 1, -1, i32::MIN, i32::MAX, 0x9abc_def5_u32 as i32];
+    const CONSTANTS: [i64; 9] = [0, 1, -1, 3, 7, 31, 32, 63, i64::MIN];
+    const BINARIES: [Binary; 13] = [
+        Add,
+        Subtract,
+        Multiply,
+        And,
+        Or,
+        Xor,
+        ShiftLeft,
+        ShiftRight,
+        ShiftRightUnsigned,
+        Minimum,
+        Maximum,
+        Join,
+        Equal,
+    ];
+
+    #[derive(Clone, Copy, Debug)]
+    enum Operation {
+        With(Binary, i64),
+        Take(Field),
+    }
+
+    fn operations() -> Vec<Operation> {
+        let binaries = BINARIES.into_iter().flat_map(|it| CONSTANTS.map(|by| Operation::With(it, by)));
+        let fields = [(0, 8), (4, 8), (0, 32), (1, 32), (16, 16), (32, 32), (40, 8), (0, 64)]
+            .into_iter()
+            .flat_map(|(start, bits)| [false, true].map(|is_signed| Field { start, bits, is_signed }));
+        binaries.chain(fields.map(Operation::Take)).collect()
+    }
+
+    fn evaluate(graph: &Graph, value: Handle, register: i64) -> i64 {
+        let of = |operand| evaluate(graph, operand, register);
+        match graph[value] {
+            Node::Constant(value) => value,
+            Node::Register(_) => register,
+            Node::Binary(operation, lhs, rhs) => operation.apply(of(lhs), of(rhs)),
+            Node::Word(operation, lhs, rhs) => Field::WORD.apply(operation.apply(of(lhs), of(rhs))),
+            Node::Field(field, value) => field.apply(of(value)),
+            node => panic!("no rule here makes {node:?}"),
+        }
+    }
+
+    #[test]
+    fn two_operations_in_a_row_keep_their_value() {
+        let (operations, mut graph) = (operations(), Graph::default());
+        for pair in operations.iter().flat_map(|&first| operations.iter().map(move |&second| [first, second]))
+        {
+            graph.clear();
+            let register = graph.add(Node::Register(Slot(0)), true);
+            let simplified = pair.iter().fold(register, |value, operation| match *operation {
+                Operation::With(binary, by) => {
+                    let by = graph.constant(by);
+                    graph.binary(binary, value, by)
+                }
+                Operation::Take(field) => graph.field(field, value),
+            });
+            for word in WORDS.map(i64::from) {
+                let expected = pair.iter().fold(word, |value, operation| match *operation {
+                    Operation::With(binary, by) => binary.apply(value, by),
+                    Operation::Take(field) => field.apply(value),
+                });
+                assert_eq!(evaluate(&graph, simplified, word), expected, "{pair:?} of {word}");
+                assert!(!graph.is_word(simplified) || i32::try_from(expected).is_ok(), "{pair:?} of {word}");
+            }
+        }
+    }
+}

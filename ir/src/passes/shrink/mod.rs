@@ -17,6 +17,11 @@ use cuts::{Cut, StandIn};
 /// `holds` is true of the module, and so also of the result.
 pub fn shrink(module: Module, layout: DataLayout, holds: impl FnMut(&Module) -> bool) -> Module {
     let mut shrinker = Shrinker { module, layout, holds, has_shrunk: true };
+    // A function that shows the fault by itself then stays when its callers go.
+    shrinker.attempt(|module| {
+        let locals = module.symbols.values_mut().filter(|it| it.linkage == Linkage::Local);
+        locals.for_each(|it| it.linkage = Linkage::Global);
+    });
     while mem::take(&mut shrinker.has_shrunk) {
         shrinker.drop_symbols();
         for symbol in shrinker.module.definitions().map(|it| it.symbol).collect::<Vec<_>>() {
@@ -131,16 +136,15 @@ impl<H: FnMut(&Module) -> bool> Shrinker<H> {
         if !self.module.constructors.is_empty() || !self.module.destructors.is_empty() {
             self.attempt(|module| (module.constructors, module.destructors) = Default::default());
         }
-        for symbol in self.module.symbols.keys() {
-            let declared = &self.module.symbols[symbol];
-            if declared.linkage != Linkage::Local && !declared.is_import() {
-                self.attempt(|module| module.symbols[symbol].linkage = Linkage::Local);
+        let mut index = 0;
+        while let Some(symbol) = self.module.symbols.keys().nth(index) {
+            let mut smaller = self.module.clone();
+            if !smaller.symbols[symbol].is_import() {
+                smaller.symbols[symbol].linkage = Linkage::Local;
             }
-        }
-        let mut smaller = self.module.clone();
-        drop_unreachable(&mut smaller);
-        if smaller.symbols.len() < self.module.symbols.len() {
-            self.attempt(|module| *module = smaller);
+            drop_unreachable(&mut smaller);
+            let is_smaller = smaller.symbols.len() < self.module.symbols.len();
+            index += usize::from(!(is_smaller && self.attempt(|module| *module = smaller)));
         }
     }
 

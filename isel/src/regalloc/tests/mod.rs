@@ -9,7 +9,7 @@ use super::{Allocator, check};
 use crate::mir::{Allocation, Body, RegisterFile};
 use build::*;
 
-fn allocate(body: &Body, file: &RegisterFile) -> Allocation {
+fn allocate(body: &Body, file: &'static RegisterFile) -> Allocation {
     let mut allocator = Allocator::default();
     check(body, file, allocator.allocate(body, file)).unwrap();
     allocator.allocation

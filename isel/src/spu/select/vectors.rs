@@ -4,7 +4,7 @@ use sedge_isa::spu::Opcode::*;
 use smallvec::SmallVec;
 
 use super::Selector;
-use crate::dag::{Dag, NodeId};
+use crate::dag::{Dag, NodeId, low_mask};
 use crate::mir::op::Arg::{Imm, Use};
 use crate::spu::constants::Quad;
 use crate::spu::pattern::Pattern;
@@ -38,9 +38,9 @@ fn places_of_scalars(dag: &Dag, lanes: &[NodeId], bytes: u32) -> SmallVec<[(Node
 /// The other lanes repeat the first constant, since a splat is the cheapest to make.
 fn constant_lanes(dag: &Dag, lanes: &[NodeId], bytes: u32) -> Option<u128> {
     let filler = lanes.iter().find_map(|&lane| dag.constant(lane))?;
-    let append =
-        |bits: u128, &lane| bits << (bytes * u8::BITS) | u128::from(dag.constant(lane).unwrap_or(filler));
-    Some(lanes.iter().fold(0, append))
+    // A byte lies in a wider register, where it may have anything above it.
+    let bits = |lane| dag.constant(lane).unwrap_or(filler) & low_mask(bytes * u8::BITS);
+    Some(lanes.iter().fold(0, |before, &lane| before << (bytes * u8::BITS) | u128::from(bits(lane))))
 }
 
 impl Selector<'_> {
