@@ -151,8 +151,10 @@ impl Engine {
 
     /// Keeps other threads from forking meanwhile, and out of the guest if there is one.
     pub(crate) fn exclusively<T>(&self, work: impl FnOnce() -> T) -> T {
-        let _fork = fork::postpone();
-        let Some(guest) = self.guest() else { return work() };
+        let Some(guest) = self.guest() else {
+            let _fork = fork::postpone();
+            return work();
+        };
         let (mut work, mut outcome) = (Some(work), None);
         guest.exclusively(&mut || outcome = work.take().map(|work| work()));
         outcome.expect("a guest does the work once")

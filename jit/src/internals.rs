@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use sedge_ir::DataLayout;
 
+pub use crate::read::read_text;
 pub use crate::verify::quick::QuickCheck;
 use crate::{Engine, Error, Module, Source, Target, Verdict, compile, diagnostic};
 

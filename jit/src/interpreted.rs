@@ -13,7 +13,6 @@ use std::io::{self, Stderr, Stdout};
 use std::sync::{Arc, Weak};
 use std::{fmt, mem};
 
-use parking_lot::ReentrantMutex;
 use rustc_hash::FxHashMap;
 use sedge_ir::interpreter::{self as interp, Config, Datum, Host, Import, Int, Interpreter, Lane, LibcHost};
 use sedge_ir::interpreter::{Interrupts, Memory, Reason};
@@ -27,14 +26,14 @@ use crate::diagnostic::{Text, explain};
 use crate::error::Detail;
 use crate::guest::{Failure, Guest, Loaded, Unit, cleanup_step};
 use crate::handle::Handle;
-use crate::locks::Mutex;
+use crate::locks::{GuestLock, Mutex};
 use crate::{Engine, Error, Frame, Source, Target, Trap, TrapKind, compile};
 
 /// The library numbers its functions from zero, and we number ours from here.
 const FIRST_CALLABLE: u32 = 1 << 31;
 const LAYOUT: DataLayout = DataLayout::LITTLE_64;
 
-pub struct Interpreted(ReentrantMutex<RefCell<State>>);
+pub struct Interpreted(GuestLock<RefCell<State>>);
 
 struct State {
     /// A stand-in while the real one is running.
@@ -132,7 +131,7 @@ impl Interpreted {
         let library = LibcHost::new(io::stdout(), io::stderr());
         let (callables, indices) = Default::default();
         let state = State { interpreter: new_interpreter(), library, callables, indices };
-        Interpreted(ReentrantMutex::new(RefCell::new(state)))
+        Interpreted(GuestLock::new(RefCell::new(state)))
     }
 
     /// Gives the address of each symbol.
@@ -166,7 +165,7 @@ impl Interpreted {
     }
 
     fn enter<T>(&self, engine: &Engine, work: impl FnOnce(&mut Interpreter, &mut Hosting) -> T) -> T {
-        let state = self.0.lock();
+        let state = self.0.lock_for_call();
         let mut interpreter = new_interpreter();
         mem::swap(&mut interpreter, &mut state.borrow_mut().interpreter);
         let mut host = Hosting { state: &state };

@@ -1,9 +1,9 @@
 //! Locks that no fork copies while another thread holds them, so that the child can go on using an engine.
-//!
-//! A guest's own lock is not one of these, since it is held for as long as a call runs.
 
 use std::ops::{Deref, DerefMut};
+use std::time::Duration;
 
+use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use sedge_runtime::fork::{self, Postponement};
 
 #[derive(Debug, Default)]
@@ -11,6 +11,10 @@ pub struct Mutex<T>(parking_lot::Mutex<T>);
 
 #[derive(Default)]
 pub struct RwLock<T>(parking_lot::RwLock<T>);
+
+/// A guest's lock. A call may hold it for ever, so no fork waits for a call, or for a thread that waits for one.
+#[derive(Default)]
+pub struct GuestLock<T>(ReentrantMutex<T>);
 
 pub struct Guard<G> {
     inner: G,
@@ -54,6 +58,30 @@ impl<T> RwLock<T> {
 
     pub fn write(&self) -> Guard<parking_lot::RwLockWriteGuard<'_, T>> {
         guarded(|| self.0.write())
+    }
+}
+
+impl<T> GuestLock<T> {
+    pub fn new(value: T) -> GuestLock<T> {
+        GuestLock(ReentrantMutex::new(value))
+    }
+
+    pub fn lock(&self) -> Guard<ReentrantMutexGuard<'_, T>> {
+        const PATIENCE: Duration = Duration::from_millis(10);
+        loop {
+            if let Guard { inner: Some(inner), _fork } = guarded(|| self.0.try_lock_for(PATIENCE)) {
+                return Guard { inner, _fork };
+            }
+        }
+    }
+
+    pub fn lock_for_call(&self) -> ReentrantMutexGuard<'_, T> {
+        self.0.lock()
+    }
+
+    pub fn try_lock(&self) -> Option<Guard<ReentrantMutexGuard<'_, T>>> {
+        let Guard { inner, _fork } = guarded(|| self.0.try_lock());
+        Some(Guard { inner: inner?, _fork })
     }
 }
 

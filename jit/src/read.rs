@@ -39,7 +39,7 @@ fn has_extension(path: &Path, wanted: &str) -> bool {
 }
 
 /// A pipe or a device does not say how long it is.
-fn read_text(path: &Path) -> io::Result<Vec<u8>> {
+pub fn read_text(path: &Path) -> io::Result<Vec<u8>> {
     let (file, most, mut bytes) = (File::open(path)?, MAX_TEXT_BYTES as u64, Vec::new());
     let size = file.metadata()?.len();
     if size <= most {

@@ -171,7 +171,7 @@ impl Signature {
     }
 }
 
-type List = smallvec::SmallVec<[Param; 8]>;
+type List = smallvec::SmallVec<[Param; 4]>;
 
 fn list(plain: &[ir::Param], stated: Option<&[Param]>) -> impl ExactSizeIterator<Item = Param> {
     let at = move |index| {

@@ -178,7 +178,8 @@ fn a_child_goes_on_with_an_engine_that_other_threads_were_compiling_in() {
         let engine = Engine::new(target).unwrap();
         let (shared, is_over) = (constant(&engine, 1).unwrap(), AtomicBool::new(false));
         let source = engine.parse(Language::Sir, "many.sir", many_functions()).unwrap();
-        let chores: [&(dyn Fn() + Sync); 3] = [
+        let chores: [&(dyn Fn() + Sync); 4] = [
+            &|| drop(engine.allocate::<u8>(1).unwrap()),
             &|| returning(&shared, 1).define().unwrap(),
             &|| returning(&shared, 1).define_in_background().wait().unwrap(),
             &|| drop((target == Target::HOST).then(|| source.define().unwrap())),

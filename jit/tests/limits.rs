@@ -10,7 +10,6 @@ use sedge::{Engine, Error, Language, Options, Source, Target};
 const STACK_BYTES: usize = 256 << 10;
 /// A pass that took 100 bytes of stack for each would overflow.
 const PARTS: usize = 2_700;
-/// The least limit that a reader states.
 const NESTING: usize = 64;
 
 fn on_small_stack(work: impl FnOnce() + Send) {
@@ -76,6 +75,15 @@ fn the_widest_operations_compile() {
 }
 
 #[test]
+fn a_short_function_that_would_make_too_much_code_is_refused() {
+    let square = |n| format!("%{} = mul <4 x i1024> %{n}, %{n}\n", n + 1);
+    let squares: String = (0..100).map(square).collect();
+    let text = format!("func @f(%0: <4 x i1024>) -> <4 x i1024> {{\n{squares}ret %100\n}}");
+    let error = parse(Target::XCore, Language::Sir, &text).unwrap().to_assembly().unwrap_err().to_string();
+    assert!(error.starts_with("input:") && error.contains("come to more than"), "{error}");
+}
+
+#[test]
 fn a_long_chain_of_functions_is_defined_called_and_freed() {
     on_small_stack(|| {
         for target in [Target::HOST, Target::Interpreter] {
@@ -128,10 +136,7 @@ fn nesting_is_read_up_to_its_limit_and_refused_far_past_it() {
         }
         for (target, language, text) in texts(1_000 * NESTING) {
             let error = parse(target, language, &text).unwrap_err().to_string();
-            assert!(
-                error.starts_with("input:") && (error.contains("64") || error.contains("100")),
-                "{error}"
-            );
+            assert!(error.starts_with("input:") && error.contains("64"), "{error}");
         }
     });
 }

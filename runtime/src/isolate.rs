@@ -38,7 +38,9 @@ pub enum Ending {
 
 /// The child has only the calling thread, so `work` must need no lock that another thread might hold.
 pub fn isolate(work: impl FnOnce(&mut Child)) -> io::Result<Outcome> {
-    let mut child = Child { report: memory_file()?, streams: [memory_file()?, memory_file()?] };
+    const USUAL_OUTPUT: usize = 64 << 10;
+    let file = || memory_file(USUAL_OUTPUT);
+    let mut child = Child { report: file()?, streams: [file()?, file()?] };
     // Or the child would print again what C has buffered here.
     flush_c_streams();
     // SAFETY: the child works on its own copy of memory, and ends without returning to our caller.

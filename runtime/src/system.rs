@@ -29,7 +29,7 @@ impl Mapping {
 
     /// A writable and an executable view of the same pages, which a forked child shares.
     pub fn twice(size: usize) -> io::Result<(Mapping, Mapping)> {
-        let file = memory_file()?;
+        let file = memory_file(size)?;
         file.set_len(size as u64)?;
         let view = |protection| Mapping::new(size, protection, libc::MAP_SHARED, file.as_raw_fd());
         Ok((view(Protection::ReadWrite)?, view(Protection::ReadExecute)?))
@@ -80,7 +80,14 @@ impl Drop for Mapping {
 }
 
 /// An empty file that has no name on any disk.
-pub fn memory_file() -> io::Result<std::fs::File> {
+pub fn memory_file(room: usize) -> io::Result<std::fs::File> {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the record is valid.
+    checked(unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) })?;
+    // A file that grew past the limit would bring a signal that ends the process.
+    if limit.rlim_cur < room as libc::rlim_t {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
     // SAFETY: the name is a C string.
     let descriptor = checked(unsafe { libc::memfd_create(c"sedge".as_ptr(), libc::MFD_CLOEXEC) })?;
     // SAFETY: the descriptor is new, so nothing else owns it.

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Access, Align, BinaryOp, Block, BulkOp, Constant, ConvertOp, DataLayout, Edge, EdgeTable, Function, Inst,
-    InstData, IntCond, Intrinsic, Sig, TernaryOp, Type, Value, ValueList,
+    InstData, IntCond, Intrinsic, Param, Passing, Sig, TernaryOp, Type, Value, ValueList,
 };
 
 /// How control leaves a frame.
@@ -111,7 +111,13 @@ impl<'f> Activation<'_, 'f> {
         is_tail: bool,
     ) -> Result<Transfer<'f>, Reason> {
         let (address, signature) = (self.address(callee)?, self.instance.module.signature(sig));
-        Ok(Transfer::Call(Call { address, signature, args: self.list(args)?, is_tail }))
+        let args = self.list(args)?;
+        let is_read = |param: &Param| matches!(param.passing, Passing::ByValue { .. });
+        if signature.params.iter().zip(&args).any(|(param, arg)| is_read(param) && !arg.lanes()[0].is_exact())
+        {
+            self.note_unspecified(Usage::Address);
+        }
+        Ok(Transfer::Call(Call { address, signature, args, is_tail }))
     }
 
     fn switch_edge(&mut self, value: Value, table: EdgeTable) -> Result<Edge, Reason> {

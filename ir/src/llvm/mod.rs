@@ -32,6 +32,7 @@ mod types;
 use crate::{DataLayout, Error, Module, Signature, VaList};
 use body::Body;
 use cursor::Cursor;
+pub use cursor::unescape;
 use hints::Hints;
 use kernels::Kernels;
 use layout::{Alignments, va_list_of};

@@ -7,15 +7,18 @@ use super::symbols::find_symbol;
 use super::{Check, MAX_SLOT_BYTES, MAX_VALUE_BITS, fail, require};
 use crate::{Constant, DataLayout, Function, Type, Value, ValueData, ValueDef};
 
+/// The code of a multiplication grows with the square of a lane's width.
+const MAX_BITS_IN_WIDE_LANES: u32 = 4096;
+
 /// Refuses the types that only back ends may use.
 #[inline]
 pub(super) fn check_type(ty: Type) -> Check {
     let has_valid_element = ty.is_pointer() || (1..=Type::MAX_INT_BITS).contains(&ty.element_bits());
     require!(has_valid_element && ty.lanes() <= Type::MAX_LANES, "uses {ty}, which is not a type of the IR");
-    require!(
-        ty.is_pointer() || ty.bits() <= MAX_VALUE_BITS,
-        "uses {ty}, which has more than {MAX_VALUE_BITS} bits"
-    );
+    if !ty.is_pointer() {
+        let most = if ty.element_bits() > u128::BITS { MAX_BITS_IN_WIDE_LANES } else { MAX_VALUE_BITS };
+        require!(ty.bits() <= most, "uses {ty}, which has more than {most} bits");
+    }
     Ok(())
 }
 

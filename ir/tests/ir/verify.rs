@@ -130,7 +130,8 @@ fn symbols_must_be_well_formed() {
         ("data @d = [zeros 0x4000_0000]\ndata ^@e = [i8 0]", "past 1073741824 bytes"),
         ("data ^@d = [zeros 0xffffffffffffffff, i64 1]", "past 1073741824 bytes"),
         ("func ^@f() {\n$s = slot 4294967295 x <1024 x i64>\nret }", "bytes of slots"),
-        ("func ^@f() {\n$s = slot <65 x i1024>\nret }", "more than 65536 bits"),
+        ("func ^@f() {\n$s = slot <513 x i128>\nret }", "more than 65536 bits"),
+        ("func ^@f() {\n$s = slot <5 x i1024>\nret }", "more than 4096 bits"),
     ] {
         assert_refused(source, cause);
     }

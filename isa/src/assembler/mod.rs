@@ -37,7 +37,7 @@ pub const MAX_STORED_BYTES: u64 = 256 << 20;
 pub const MAX_ZEROED_BYTES: u64 = 2 << 30;
 pub const MAX_ALIGNMENT: u64 = 1 << 24;
 /// How deep an expression may be, and a chain of symbols that are each defined by a later one.
-pub const MAX_NESTING: usize = 100;
+pub const MAX_NESTING: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]

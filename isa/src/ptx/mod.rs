@@ -16,7 +16,7 @@ pub const WARP_SIZE: usize = 32;
 /// The longest text.
 pub const MAX_TEXT_BYTES: usize = 256 << 20;
 /// How deep scopes, expressions and initialisers may be.
-pub const MAX_NESTING: usize = 100;
+pub const MAX_NESTING: usize = 64;
 pub const MAX_VARIABLE_BYTES: u32 = 3 << 30;
 pub const MAX_ALIGNMENT: u32 = 1 << 24;
 

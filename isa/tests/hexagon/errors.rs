@@ -83,16 +83,15 @@ fn bad_symbols() {
 #[test]
 fn limits() {
     let nested = |depth| format!(".byte {}«1»{}", "(".repeat(depth), ")".repeat(depth));
-    assemble(&nested(100).replace(['«', '»'], ""));
-    check(&nested(101), "nested more than 100 deep");
+    assemble(&nested(64).replace(['«', '»'], ""));
+    check(&nested(65), "nested more than 64 deep");
     check(".data; .space 200 << 20; .space «100 << 20»", "past 268435456 bytes");
     check(".bss; .space 1 << 31; .space «1»", "past 2147483648 bytes");
     check(".p2align «25»", "from 0 to 24");
     let definitions: Vec<_> =
         (0..5000).map(|index| format!("a{index} = a{0} + a{0} - a{0};", index + 1)).collect();
     assert!(
-        try_assemble(&definitions.concat())
-            .is_err_and(|error| error.message.contains("nested more than 100"))
+        try_assemble(&definitions.concat()).is_err_and(|error| error.message.contains("nested more than 64"))
     );
     // Length alone is no nesting.
     let reversed: String = definitions.into_iter().rev().collect();

@@ -172,7 +172,7 @@ impl Lowerer<'_> {
                 }
             })
         };
-        parts.iter().zip(copies).map(finish).collect()
+        parts.iter().zip(copies.iter().copied()).map(finish).collect()
     }
 
     /// A value as the convention passes it.

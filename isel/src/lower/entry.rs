@@ -24,7 +24,7 @@ impl Lowerer<'_> {
             Calls::Placed(placing) => self.receive_arguments(placing),
             Calls::Own(calls) => calls.enter(self),
         };
-        for (&id, value) in self.built.list(self.built.blocks[0].params).iter().zip(values) {
+        for (&id, &value) in self.built.list(self.built.blocks[0].params).iter().zip(&values) {
             self.bind(id, value);
         }
     }
@@ -37,8 +37,8 @@ impl Lowerer<'_> {
         self.frame.reserved_bytes = placed_arguments.reserved_bytes;
         self.frame.pops_incoming = prototype.callee_pops;
 
-        let mut parts =
-            self.receive(&arguments, &placed_arguments.places, Base::IncomingArguments).into_iter();
+        let received = self.receive(&arguments, &placed_arguments.places, Base::IncomingArguments);
+        let mut parts = received.iter().copied();
         self.incoming = placed_arguments;
         if self.outline.starts_va_list {
             self.target.save_variadic_arguments(self);

@@ -58,6 +58,10 @@ impl Val {
     }
 }
 
+/// Taking wide operations apart may multiply a function's nodes by so much, and add so many more.
+const MOST_GROWTH: usize = 100;
+const FREE_NODES: usize = 500_000;
+
 pub type Vals = SmallVec<[Val; 16]>;
 
 /// Memory that is kept from one function to the next.
@@ -127,7 +131,7 @@ impl LowerContext {
             results: entry::Results::default(),
             error: None,
         };
-        outline.cfg.blocks().for_each(|block| lowerer.block(block));
+        outline.cfg.blocks().try_for_each(|block| lowerer.block(block))?;
         lowerer.count_loops();
         lowerer.frame.measure_slots();
         lowerer.error.map_or(Ok(()), Err)?;
@@ -137,7 +141,7 @@ impl LowerContext {
 }
 
 impl Lowerer<'_> {
-    fn block(&mut self, block: BlockId) {
+    fn block(&mut self, block: BlockId) -> Result<(), Unsupported> {
         let built = self.built;
         self.dag.enter(block);
         if block == 0 {
@@ -154,10 +158,21 @@ impl Lowerer<'_> {
         for &id in built.scheduled(block) {
             self.dag.origin = built.origin(id).into();
             self.node(id);
+            self.limit_growth()?;
         }
         if let &[successor] = self.outline.cfg.successors.targets(block) {
             self.pass_arguments(block, successor);
         }
+        self.limit_growth()
+    }
+
+    fn limit_growth(&mut self) -> Result<(), Unsupported> {
+        let most = FREE_NODES + MOST_GROWTH * self.built.node_count();
+        if self.dag.node_count() <= most {
+            return Ok(());
+        }
+        self.refuse(format!("its wide values, vectors and copies come to more than {most} operations"));
+        self.error.take().map_or(Ok(()), Err)
     }
 
     /// An `i1` crosses an edge as exactly 0 or 1, which is how it was most likely made.

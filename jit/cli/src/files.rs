@@ -14,12 +14,20 @@ pub const EXECUTE_FOR_ALL: u32 = 0o111;
 
 /// `-` stands for standard output.
 pub fn write_output(path: &Path, mode: u32, bytes: &[u8]) -> Result<(), Failure> {
-    if path != Path::new("-") {
+    // The link may lead to a file that the shell is adding to.
+    if path != Path::new("-") && path != Path::new("/dev/stdout") {
         return replace(path, mode, |file| file.write_all(bytes))
             .map_err(|cause| Failure::io("write", path, cause));
     }
+    fail_past_the_size_limit();
     let written = io::stdout().write_all(bytes).and_then(|()| io::stdout().flush());
-    written.map_err(|cause| Failure::Other(format!("cannot write to standard output: {cause}")))
+    written.map_err(Failure::Output)
+}
+
+/// Past the limit on a file's size, a write then fails and we can clean up.
+fn fail_past_the_size_limit() {
+    // SAFETY: this installs no handler.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 }
 
 /// Leaves either the old file or the whole new one. A device or a pipe is written to, and a link is followed.
@@ -31,16 +39,17 @@ pub fn replace(
     if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
         return write(&mut File::create(path)?);
     }
-    // SAFETY: this installs no handler. Past the limit on a file's size, a write now fails and we can clean up.
-    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    fail_past_the_size_limit();
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
-    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+    let file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder);
+    // The whole error would name the temporary file.
+    let mut file = file.map_err(|error| error.kind())?;
     if let Ok(old) = fs::metadata(&path) {
         let execute = file.as_file().metadata()?.permissions().mode() & EXECUTE_FOR_ALL;
         file.as_file().set_permissions(Permissions::from_mode(old.permissions().mode() | execute))?;
     }
-    write(&mut file)?;
+    write(file.as_file_mut())?;
     file.persist(&path)?;
     Ok(())
 }

@@ -117,6 +117,8 @@ fn parse_size(text: &str) -> Result<u64, &'static str> {
 /// Why a command could not do its work.
 enum Failure {
     Engine(Error),
+    /// Standard output takes no more.
+    Output(io::Error),
     Other(String),
 }
 
@@ -157,6 +159,9 @@ fn main() {
         Ok(Err(Failure::Engine(error @ Error::Trap(_)))) => stop_after_trap(&error),
         Ok(Err(Failure::Engine(Error::Invalid(fault)))) if fault.location().is_some() => format!("{fault}\n"),
         Ok(Err(Failure::Engine(error))) => format!("sedge: error: {error}\n"),
+        Ok(Err(Failure::Output(cause))) => {
+            format!("sedge: error: cannot write to standard output: {cause}\n")
+        }
         Ok(Err(Failure::Other(cause))) => format!("sedge: error: {cause}\n"),
         // The panic has printed its message.
         Err(_) => String::new(),

@@ -44,27 +44,32 @@ impl Reduce {
         Ok(0)
     }
 
-    /// It is an error if no target takes the file.
+    /// It is an error if no target can be compared.
     fn find_fault(&self) -> Result<Option<Fault>, Failure> {
-        let (mut refusal, mut was_read) = (None, false);
+        let (mut obstacle, mut was_compared) = (None, false);
         for target in trial::targets(self.target)? {
             let module = match Setting::plain(target, self.floats).engine()?.read(&self.file) {
                 Ok(source) if source.is_ir() => Arc::unwrap_or_clone(internals::module(&source)),
                 Ok(_) => return Err(Failure::Other("only a .sir or a .ll file can be reduced".into())),
                 Err(error @ Error::Invalid(_)) => {
-                    refusal.get_or_insert(error);
+                    obstacle.get_or_insert(error.into());
                     continue;
                 }
                 Err(error) => return Err(error.into()),
             };
-            was_read = true;
             for setting in Setting::all(target, self.floats) {
                 let finding = trial::check(setting, &module).map_err(Failure::no_child)?;
-                if matches!(finding.kind, Kind::Differs | Kind::Crashes) {
-                    return Ok(Some(Fault { setting, module, finding }));
+                match finding.kind {
+                    Kind::Agrees => was_compared = true,
+                    Kind::Undecided | Kind::Refused => {
+                        obstacle.get_or_insert(Failure::Other(format!("{setting}: {}", finding.text)));
+                    }
+                    Kind::Differs | Kind::Crashes | Kind::Hangs => {
+                        return Ok(Some(Fault { setting, module, finding }));
+                    }
                 }
             }
         }
-        refusal.filter(|_| !was_read).map_or(Ok(None), |error| Err(error.into()))
+        obstacle.filter(|_| !was_compared).map_or(Ok(None), Err)
     }
 }

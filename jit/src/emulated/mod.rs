@@ -31,7 +31,6 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use parking_lot::ReentrantMutex;
 use sedge_emulators::emulator::Caller;
 use sedge_emulators::link::Request;
 use sedge_emulators::linux::Console;
@@ -51,6 +50,7 @@ use crate::callable::Callable;
 use crate::cells::Cell;
 use crate::compile::Compilers;
 use crate::guest::{DEFAULT_BUDGET, Guest, Loaded, MOST_DEPTH, Unit};
+use crate::locks::GuestLock;
 pub use crate::machine::Image;
 use crate::machine::Machine;
 use crate::{Cpu, Engine, Error, Frame, Options, Target, Trap, TrapKind};
@@ -60,7 +60,7 @@ pub struct Emulated {
     target: Target,
     memory_size: Option<u64>,
     /// Made when first needed, since an engine may only write code out.
-    space: ReentrantMutex<OnceCell<RefCell<Space>>>,
+    space: GuestLock<OnceCell<RefCell<Space>>>,
 }
 
 impl Engine {
@@ -70,7 +70,7 @@ impl Engine {
     /// # Panics
     /// If `work`, a hook or a device uses the engine, or a function or a buffer of it.
     pub fn with_machine<T>(&self, work: impl FnOnce(&mut Machine) -> T) -> Result<T, Error> {
-        Ok(self.emulated()?.with_space(|space| work(&mut space.machine)))
+        Ok(self.emulated()?.enter(|space| work(&mut space.borrow_mut().machine)))
     }
 }
 
@@ -81,7 +81,7 @@ impl Emulated {
             compilers: Compilers::new(machine, Environment::Emulated),
             target,
             memory_size: options.memory,
-            space: ReentrantMutex::default(),
+            space: GuestLock::default(),
         })
     }
 
@@ -100,11 +100,12 @@ impl Emulated {
     }
 
     fn with_space<T>(&self, work: impl FnOnce(&mut Space) -> T) -> T {
+        let _turn = self.space.lock();
         self.enter(|space| work(&mut space.borrow_mut()))
     }
 
     fn enter<T>(&self, work: impl FnOnce(&RefCell<Space>) -> T) -> T {
-        let lock = self.space.lock();
+        let lock = self.space.lock_for_call();
         let new_space = || Space::new(self.target, self.memory_size).expect("the target has an emulator");
         let space = lock.get_or_init(|| new_space().into());
         space.borrow_mut().reclaim();

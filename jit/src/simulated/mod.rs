@@ -18,7 +18,6 @@ use std::mem;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
-use parking_lot::ReentrantMutex;
 use rustc_hash::FxHashMap;
 use sedge_emulators::linux::Console;
 use sedge_emulators::ptx::{self, Device, Function};
@@ -36,7 +35,7 @@ use crate::compile::Compilers;
 use crate::diagnostic::Text;
 use crate::gpu::Gpu;
 use crate::guest::{DEFAULT_BUDGET, Guest, Hold, LibraryFunction, Loaded, Unit};
-use crate::locks::Mutex;
+use crate::locks::{GuestLock, Mutex};
 use crate::{Error, Options, Trap};
 
 pub struct Simulated {
@@ -44,7 +43,7 @@ pub struct Simulated {
     shared: Arc<Shared>,
     /// The address of each routine, and of each part of the C library, that has been asked for.
     built_in: Mutex<FxHashMap<Box<str>, Entry>>,
-    controls: ReentrantMutex<RefCell<Gpu>>,
+    controls: GuestLock<RefCell<Gpu>>,
     is_checking: bool,
 }
 
@@ -97,7 +96,7 @@ impl Simulated {
             compilers: Compilers::new(Machine::Ptx, Environment::Emulated),
             shared,
             built_in: Mutex::default(),
-            controls: ReentrantMutex::new(Gpu::new().into()),
+            controls: GuestLock::new(Gpu::new().into()),
             is_checking: options.check,
         })
     }
@@ -107,7 +106,7 @@ impl Simulated {
     }
 
     pub fn with_controls<T>(&self, work: impl FnOnce(&mut Gpu) -> T) -> T {
-        work(&mut self.controls.lock().borrow_mut())
+        work(&mut self.controls.lock_for_call().borrow_mut())
     }
 
     /// Gives what the device prints meanwhile, on standard output and on standard error.

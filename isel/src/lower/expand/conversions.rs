@@ -70,7 +70,8 @@ impl Lowerer<'_> {
 
     fn unsigned_to_float(&mut self, operand: Val, ty: Type) -> Val {
         let is_large = self.compare_with(IntCond::SLt, operand, 0);
-        if ty == Type::F64 && operand.ty.bits() <= f64::MANTISSA_DIGITS {
+        let digits = if ty == Type::F64 { f64::MANTISSA_DIGITS } else { f32::MANTISSA_DIGITS };
+        if operand.ty.bits() <= digits {
             let (signed, range) =
                 (self.convert(SignedToFloat, operand, ty), self.power_of_two(ty, operand.ty.bits(), 1.0));
             let corrected = self.binary(FAdd, signed, range);

@@ -45,6 +45,7 @@ struct Check {
 fn rewrites_hold_on_a_few_values() {
     Check { target: BYTES, ty: Type::I8, inputs: Inputs::Few }.run(patterns::INTEGERS);
     Check { target: RICH, ty: Type::I32, inputs: Inputs::Few }.run(patterns::FLOATS);
+    Check { target: BARE, ty: Type::I16, inputs: Inputs::Few }.run(patterns::FLOATS);
 }
 
 #[test]
@@ -53,7 +54,6 @@ fn exhaustively_where_8_bits_are_legal() {
     for target in [BYTES, RICH] {
         Check { target, ty: Type::I8, inputs: Inputs::All }.run(patterns::INTEGERS);
     }
-    Check { target: BARE, ty: Type::I8, inputs: Inputs::All }.run(patterns::FLOATS);
 }
 
 #[test]
@@ -79,6 +79,12 @@ fn exhaustively_on_the_edges_of_other_widths() {
             Check { target, ty: Type::int(width), inputs: Inputs::Edges }.run(patterns::INTEGERS);
         }
     }
+}
+
+#[test]
+#[ignore = "needs --release"]
+fn exhaustively_with_floats() {
+    Check { target: BARE, ty: Type::I8, inputs: Inputs::All }.run(patterns::FLOATS);
     for width in [7, 16, 32, 40, 64, 128] {
         Check { target: BARE, ty: Type::int(width), inputs: Inputs::Edges }.run(patterns::FLOATS);
     }

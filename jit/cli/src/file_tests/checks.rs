@@ -117,7 +117,7 @@ fn check_in_order(engine: &Engine, module: &Module, directives: &Directives) -> 
 }
 
 fn check_run(module: &Module, run: &Run) -> Result<(), String> {
-    let func = module.func_dyn(run.function).map_err(|error| error.to_string())?;
+    let func = module.func_dyn(&run.function).map_err(|error| error.to_string())?;
     let args = parse_values("arguments", func.signature().params(), &run.args)?;
     // SAFETY: the user has asked us to make this call.
     let outcome = unsafe { func.call_unchecked(&args) };
@@ -167,7 +167,7 @@ pub fn all_match(wanted: &[Val], found: &[Val]) -> bool {
 
 fn check_search(assembly: &str, search: &Search) -> Result<(), String> {
     let mut lines: Vec<_> = assembly.lines().collect();
-    if let Some(name) = search.function {
+    if let Some(name) = search.function.as_deref() {
         // PTX has a heading in place of a label, and the last one is not a prototype.
         let is_start = |line: &&str| match search.target {
             Target::Ptx => line.starts_with('.') && line.contains(&format!(" {name}(")),

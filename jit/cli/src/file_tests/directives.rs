@@ -1,6 +1,7 @@
 //! Reads the comments that say what a file test checks.
 
 use sedge::{Floats, Target, TrapKind};
+use sedge_ir::text::{parse_symbol_name, tokens};
 
 use super::launches::Launch;
 
@@ -10,7 +11,7 @@ pub struct Directives<'t> {
     pub targets: Option<Vec<Target>>,
     pub floats: Floats,
     pub runs: Vec<Run<'t>>,
-    pub launches: Vec<Launch<'t>>,
+    pub launches: Vec<Launch>,
     pub searches: Vec<Search<'t>>,
     /// The line of `; verify`.
     pub verifies: Option<usize>,
@@ -23,7 +24,7 @@ pub struct Run<'t> {
     pub line: usize,
     /// The target of `; run except ptx: ...`
     pub skipped: Option<Target>,
-    pub function: &'t str,
+    pub function: Box<str>,
     pub args: Vec<&'t str>,
     pub outcome: Outcome<'t>,
 }
@@ -40,7 +41,7 @@ pub struct Search<'t> {
     pub text: &'t str,
     pub must_appear: bool,
     /// The next function that the file defines. With none, the search is of the whole file.
-    pub function: Option<&'t str>,
+    pub function: Option<Box<str>>,
 }
 
 impl<'t> Directives<'t> {
@@ -53,7 +54,7 @@ impl<'t> Directives<'t> {
             } else if let Some(name) = defined_function(content) {
                 let waiting =
                     directives.searches.iter_mut().rev().take_while(|search| search.function.is_none());
-                waiting.for_each(|search| search.function = Some(name));
+                waiting.for_each(|search| search.function = Some(name.clone()));
             }
         }
         let has_calls = !directives.runs.is_empty() || !directives.launches.is_empty();
@@ -76,7 +77,7 @@ impl<'t> Directives<'t> {
     }
 
     /// Only a GPU has kernels.
-    pub fn launches_on(&self, target: Target) -> &[Launch<'t>] {
+    pub fn launches_on(&self, target: Target) -> &[Launch] {
         if target == Target::Ptx { &self.launches } else { &[] }
     }
 
@@ -170,18 +171,24 @@ pub fn split_values(list: &str) -> Vec<&str> {
 }
 
 /// The name in a line that begins a function's body, in either language.
-fn defined_function(line: &str) -> Option<&str> {
+fn defined_function(line: &str) -> Option<Box<str>> {
     let (keywords, _) = line.split_once('@')?;
     let mut keywords = keywords.split_whitespace();
     let is_definition = line.contains('{') && keywords.any(|word| word == "func" || word == "define");
     name_after_at(line).filter(|_| is_definition).map(|(name, _)| name)
 }
 
-/// The first `@name` or `@"name"`, and what follows it.
-pub fn name_after_at(text: &str) -> Option<(&str, &str)> {
-    let (_, rest) = text.split_once('@')?;
-    match rest.strip_prefix('"') {
-        Some(quoted) => quoted.split_once('"'),
-        None => rest.find('(').map(|end| (rest[..end].trim_end(), &rest[end..])),
+/// The first `@name` or `@"name"`, with the escapes of either language, and what follows it.
+pub fn name_after_at(text: &str) -> Option<(Box<str>, &str)> {
+    let from_at = &text[text.find('@')?..];
+    let Some(quoted) = from_at.strip_prefix("@\"") else {
+        return from_at.find('(').map(|end| (from_at[1..end].trim_end().into(), &from_at[end..]));
+    };
+    if let Some(token) = tokens(from_at).next()
+        && let Some(name) = parse_symbol_name(token)
+    {
+        return Some((name, &from_at[token.len()..]));
     }
+    let (written, rest) = quoted.split_once('"')?;
+    Some((String::from_utf8_lossy(&sedge_ir::llvm::unescape(written)).into(), rest))
 }

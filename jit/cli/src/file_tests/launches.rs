@@ -13,9 +13,9 @@ use crate::launch::parse_extent;
 const MOST_ELEMENTS: usize = 1 << 20;
 
 /// `; launch: @k(i32[0..4], i32 2) grid 1 block 4 == [0, 2, 4, 6]`
-pub struct Launch<'t> {
+pub struct Launch {
     pub line: usize,
-    kernel: &'t str,
+    kernel: Box<str>,
     arguments: Vec<Argument>,
     grid: Extent,
     block: Extent,
@@ -35,8 +35,8 @@ enum Outcome {
     Trap(TrapKind),
 }
 
-impl<'t> Launch<'t> {
-    pub fn read(line: usize, text: &'t str) -> Result<Launch<'t>, String> {
+impl Launch {
+    pub fn read(line: usize, text: &str) -> Result<Launch, String> {
         let call = name_after_at(text)
             .and_then(|(kernel, rest)| Some((kernel, rest.strip_prefix('(')?.split_once(')')?)));
         let (kernel, (arguments, rest)) =
@@ -107,7 +107,7 @@ impl<'t> Launch<'t> {
         }
         let passed: Vec<_> = passed.iter().map(Vec::as_slice).collect();
         module
-            .kernel_dyn(self.kernel)?
+            .kernel_dyn(&self.kernel)?
             .grid(self.grid)
             .block(self.block)
             .shared(self.shared)

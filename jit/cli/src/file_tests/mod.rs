@@ -44,7 +44,8 @@ impl Test {
         let mut tally = Tally::default();
         for path in &files {
             process::blame_faults_on(path);
-            let bytes = fs::read(path).map_err(|cause| Failure::io("read", path, cause))?;
+            let bytes =
+                sedge::internals::read_text(path).map_err(|cause| Failure::io("read", path, cause))?;
             self.check_file(path, &String::from_utf8_lossy(&bytes), &mut tally)?;
         }
         process::flush_output();

@@ -30,10 +30,10 @@ pub struct Fuzz {
     /// The programs to try, or just one [default: 1-10000, or with --minutes all from 1]
     #[arg(long, value_name = "A-B", value_parser = parse_seeds)]
     seeds: Option<RangeInclusive<u64>>,
-    /// Start no more programs after this long
+    /// Start no more batches of programs after this long
     #[arg(long, value_name = "N", value_parser = parse_minutes)]
     minutes: Option<Duration>,
-    /// Start no more programs after so many have failed
+    /// Start no more batches after so many programs have failed
     #[arg(long, value_name = "N", default_value = "10")]
     failures: NonZero<u64>,
     /// How many programs to try at once [default: one for each core]
@@ -98,8 +98,10 @@ impl Fuzz {
         };
         let threads = self.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
         thread::scope(|scope| {
-            let workers: Vec<_> = (0..threads).map(|_| scope.spawn(|| campaign.work())).collect();
-            workers
+            let spawn = |_| thread::Builder::new().spawn_scoped(scope, || campaign.work()).ok();
+            let others: Vec<_> = (1..threads).map_while(spawn).collect();
+            campaign.work()?;
+            others
                 .into_iter()
                 .try_for_each(|it| it.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
         })?;

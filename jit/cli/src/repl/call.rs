@@ -5,6 +5,7 @@ use std::time::Instant;
 use sedge::{Engine, Error, Func, Signature, Trap, Val};
 
 use super::contents;
+use crate::files::say;
 use crate::{Failure, process};
 
 /// The name of that function.
@@ -35,7 +36,7 @@ pub fn without_place(error: Error) -> Failure {
     Failure::Other(fault.cause().trim_start_matches(&format!("in @{CALLER}, ")).into())
 }
 
-pub fn run(engine: &Engine, caller: &Func, is_timed: bool) -> Result<(), Error> {
+pub fn run(engine: &Engine, caller: &Func, is_timed: bool) -> Result<(), Failure> {
     let measure = |is_real| {
         let (before, start) = (engine.stats().executed_instructions, Instant::now());
         let results = caller.call(&[Val::I1(is_real)])?;
@@ -45,14 +46,13 @@ pub fn run(engine: &Engine, caller: &Func, is_timed: bool) -> Result<(), Error> 
     let (results, time, instructions) = measure(true)?;
     process::flush_output();
     if !results.is_empty() {
-        println!("{}", contents::list(&results));
+        say(contents::list(&results))?;
     }
     match instructions {
-        _ if !is_timed => {}
-        0 => println!("time: {time:.1?}"),
-        _ => println!("time: {time:.1?}, instructions: {}", instructions.saturating_sub(overhead)),
+        _ if !is_timed => Ok(()),
+        0 => say(format_args!("time: {time:.1?}")),
+        _ => say(format_args!("time: {time:.1?}, instructions: {}", instructions.saturating_sub(overhead))),
     }
-    Ok(())
 }
 
 /// The trap with its backtrace, in which a line that repeats stands once.

@@ -4,6 +4,7 @@ use sedge_ir::text::{parse_symbol_name, tokens};
 
 use super::contents::Element;
 use crate::Failure;
+use crate::files::say;
 
 /// Each with what follows it, and what it does.
 pub const COMMANDS: [(&str, &str, &str); 8] = [
@@ -89,8 +90,11 @@ impl Command<'_> {
     }
 }
 
-pub fn print_help() {
+pub fn print_help() -> Result<(), Failure> {
     let entries = OTHER_ENTRIES.map(|(form, meaning)| (form.to_owned(), meaning));
     let commands = COMMANDS.map(|(name, usage, meaning)| (format!("{name} {usage}"), meaning));
-    entries.into_iter().chain(commands).for_each(|(form, meaning)| println!("{form:20}{meaning}"));
+    entries
+        .into_iter()
+        .chain(commands)
+        .try_for_each(|(form, meaning)| say(format_args!("{form:20}{meaning}")))
 }

@@ -18,6 +18,7 @@ use self::command::Command;
 use self::entries::Entries;
 use self::session::Session;
 use self::terminal::Terminal;
+use crate::files::say;
 use crate::{Failure, process, stop_after_trap};
 
 #[derive(Args)]
@@ -41,7 +42,7 @@ impl Repl {
         let options = Options::default().cpu(Cpu::Host).budget(u64::MAX);
         let mut session = Session::new(Engine::with_options(target, options)?);
         if io::stdin().is_terminal() {
-            println!("Sedge {} on {target}. Type :help for help.", env!("CARGO_PKG_VERSION"));
+            say(format_args!("Sedge {} on {target}. Type :help for help.", env!("CARGO_PKG_VERSION")))?;
             converse(&mut session).map(|()| 0)
         } else {
             follow_script(&mut session, io::stdin().lock()).map(|_| 0)
@@ -64,15 +65,15 @@ fn follow_script(session: &mut Session, script: impl BufRead) -> Result<ControlF
     for line in script.split(b'\n') {
         let line = line.map_err(|cause| Failure::Other(format!("cannot read the input: {cause}")))?;
         if let Some(entry) = entries.add_line(&line)
-            && enter(session, entry).is_break()
+            && enter(session, entry)?.is_break()
         {
             return Ok(ControlFlow::Break(()));
         }
     }
-    Ok(enter(session, entries.finish()))
+    enter(session, entries.finish())
 }
 
-fn enter(session: &mut Session, entry: Vec<u8>) -> ControlFlow<()> {
+fn enter(session: &mut Session, entry: Vec<u8>) -> Result<ControlFlow<()>, Failure> {
     // A Ctrl-C that came too late for an earlier call is not meant for this one.
     Interrupter::take_pending();
     let obey = || {
@@ -83,13 +84,14 @@ fn enter(session: &mut Session, entry: Vec<u8>) -> ControlFlow<()> {
     // A panic has printed its message.
     let outcome = panic::catch_unwind(AssertUnwindSafe(obey)).unwrap_or(Ok(ControlFlow::Continue(())));
     process::flush_output();
-    outcome.unwrap_or_else(|failure| {
+    outcome.or_else(|failure| {
         match failure {
             Failure::Engine(Error::Trap(trap)) => eprintln!("{}", call::describe(&trap)),
             Failure::Engine(Error::Invalid(fault)) if fault.location().is_some() => eprintln!("{fault}"),
             Failure::Engine(error) => eprintln!("error: {error}"),
             Failure::Other(cause) => eprintln!("error: {cause}"),
+            Failure::Output(_) => return Err(failure),
         }
-        ControlFlow::Continue(())
+        Ok(ControlFlow::Continue(()))
     })
 }

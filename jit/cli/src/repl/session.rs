@@ -10,6 +10,7 @@ use super::call;
 use super::command::{self, Command, Stage};
 use super::contents::{self, Element};
 use crate::Failure;
+use crate::files::say;
 
 /// What errors call an entry.
 const FILE_NAME: &str = "<input>";
@@ -41,10 +42,10 @@ impl Session {
             Command::Define(text) => self.define(self.parse(&without_local(text))?)?,
             Command::Load(path) => self.define(self.engine.read(path)?)?,
             Command::Call { callee, text, is_timed } => self.call(&callee, text, is_timed)?,
-            Command::Read(name, element) => println!("{}", self.read(&name, element)?),
-            Command::Show(stage, name) => println!("{}", self.show(stage, name.as_deref())?.trim_end()),
-            Command::List => self.declarations.keys().for_each(|name| println!("{}", self.listing(name))),
-            Command::Help => command::print_help(),
+            Command::Read(name, element) => say(self.read(&name, element)?)?,
+            Command::Show(stage, name) => say(self.show(stage, name.as_deref())?.trim_end())?,
+            Command::List => self.declarations.keys().try_for_each(|name| say(self.listing(name)))?,
+            Command::Help => command::print_help()?,
             Command::Quit => return Ok(ControlFlow::Break(())),
         }
         Ok(ControlFlow::Continue(()))
@@ -67,7 +68,7 @@ impl Session {
         let outcome = self.add_to_scope(source.mark_lines());
         // Only a constructor runs, and by then the definitions are in.
         if let Ok(_) | Err(Error::Trap(_) | Error::Undefined(_)) = outcome {
-            self.remember(&source, outcome.as_deref().unwrap_or_default());
+            self.remember(&source, outcome.as_deref().unwrap_or_default())?;
         }
         Ok(outcome.map(drop)?)
     }
@@ -78,7 +79,7 @@ impl Session {
         unsafe { self.scope.define_shadowing_unchecked(source.import_process()) }
     }
 
-    fn remember(&mut self, source: &Source, shadowed: &[String]) {
+    fn remember(&mut self, source: &Source, shadowed: &[String]) -> Result<(), Failure> {
         let shadowed: BTreeSet<_> = shadowed.iter().map(String::as_str).collect();
         for (name, signature) in source.imports().filter(|(name, _)| !self.sources.contains_key(*name)) {
             self.declarations.insert(name.into(), signature);
@@ -90,9 +91,10 @@ impl Session {
                 Some(_) => ("redefined", ""),
                 None => ("defined", ""),
             };
-            println!("{verb} {}{note}", self.summary(name));
+            say(format_args!("{verb} {}{note}", self.summary(name)))?;
             self.last_defined = Some(name.into());
         }
+        Ok(())
     }
 
     fn call(&self, callee: &str, text: &str, is_timed: bool) -> Result<(), Failure> {
@@ -103,7 +105,7 @@ impl Session {
         source.and_then(|mut source| self.add_to_scope(&mut source)).map_err(call::without_place)?;
         let caller = self.scope.func_dyn(call::CALLER)?;
         self.scope.remove(call::CALLER);
-        Ok(call::run(&self.engine, &caller, is_timed)?)
+        call::run(&self.engine, &caller, is_timed)
     }
 
     fn read(&self, name: &str, element: Option<Element>) -> Result<String, Failure> {

@@ -38,14 +38,28 @@ fn a_write_that_fails_half_way_leaves_the_old_file_and_no_other() {
 #[test]
 fn a_full_disk_is_an_error_of_every_command() {
     let folder = Folder::with("a.sir", "func @f() {\n ret\n}\n; run: @f()");
-    for command in
-        ["compile --emit ir a.sir", "test a.sir", "verify a.sir", "fuzz --seeds 1", "fuzz --seeds 1 --print"]
-    {
+    for command in [
+        "compile --emit ir a.sir",
+        "test a.sir",
+        "verify a.sir",
+        "fuzz --seeds 1",
+        "fuzz --seeds 1 --print",
+        "repl <a.sir",
+    ] {
         let ran = folder.shell(&format!("exec $0 {command} >/dev/full"));
         ran.prints(125, "").complains("sedge: error: cannot write");
         assert!(!ran.stderr.contains("panicked"), "{ran:?}");
     }
     folder.shell("exec $0 run absent.sir 2>/dev/full").prints(125, "");
+}
+
+#[test]
+fn a_limit_on_the_size_of_files_stops_only_what_writes_them() {
+    let folder = Folder::with("a.sir", "func @f() {\n ret\n}\n; run: @f()");
+    let tested = folder.shell("ulimit -f 0; exec $0 test a.sir");
+    assert_eq!(tested.status, Some(0), "{tested:?}");
+    folder.shell("ulimit -f 8; exec $0 fuzz --seeds 1").prints(125, "").complains("file too large");
+    folder.shell("ulimit -f 0; exec $0 compile --emit ir a.sir >out").prints(125, "").complains("too large");
 }
 
 #[test]

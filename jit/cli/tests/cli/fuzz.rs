@@ -67,6 +67,12 @@ done:
 }
 
 #[test]
+fn a_file_that_cannot_be_compared_is_not_called_sound() {
+    let folder = Folder::with("a.sir", "import func @absent()\nfunc @f() {\n call @absent()\n ret\n}");
+    folder.run("sedge reduce a.sir").prints(125, "").complains("absent");
+}
+
+#[test]
 fn bad_usage_is_named() {
     let folder = Folder::with("a.sir", "nonsense");
     for (command, complaint) in [

@@ -59,6 +59,17 @@ fn ir_runs_however_it_is_saved() {
 }
 
 #[test]
+fn a_directive_spells_a_name_as_its_file_does() {
+    let llvm =
+        "; expect hexagon: #7\ndefine i32 @\"gr\\C3\\B6\"() {\n ret i32 7\n}\n; run: @\"gr\\C3\\B6\"() == 7";
+    let sir = "func @\"a\\\"b\"() -> i32 {\n ret 7\n}\n; run: @\"a\\\"b\"() == 7";
+    for (name, text) in [("a.ll", llvm), ("a.sir", sir)] {
+        let tested = Folder::with(name, text).run(&format!("sedge test --target hexagon {name}"));
+        assert!(tested.stdout.ends_with(" passed, 0 failed\n"), "{tested:?}");
+    }
+}
+
+#[test]
 fn assembly_runs_however_it_is_saved() {
     for (target, extension) in [("hexagon", "s"), ("xcore", "s"), ("spu", "s"), ("ptx", "ptx")] {
         let written =

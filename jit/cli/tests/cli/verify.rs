@@ -45,3 +45,19 @@ fn a_file_needs_to_fit_only_one_target() {
     assert_verdict("a.ll", text, 0, "hexagon: agrees in 16 calls\n");
     Folder::with("a.sir", "nonsense").run("sedge verify a.sir").prints(125, "").complains("a.sir:1:1: error");
 }
+
+#[test]
+fn a_struct_from_an_unspecified_address_leaves_a_program_undecided() {
+    let program = "const @table = [zeros 8]
+        func @take(%struct: ptr byval(4, align 1)) {
+            ret
+        }
+        func @main() -> i32 {
+            %any = fptosi.unchecked f64 1e30 to i32
+            %index = and i32 %any, 3
+            %address = ptradd @table, %index
+            call @take(%address)
+            ret 0
+        }";
+    assert_eq!(Folder::with("a.sir", program).run("sedge verify a.sir").status, Some(2));
+}
