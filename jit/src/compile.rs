@@ -196,11 +196,14 @@ fn for_each_definition<C, T: Send>(
         }
     };
     thread::scope(|scope| {
-        for _ in 1..threads {
-            // If the system refuses a thread, the others do its share.
-            let _ = thread::Builder::new().spawn_scoped(scope, worker);
-        }
+        // If the system refuses a thread, the others do its share.
+        let helpers: Vec<_> =
+            (1..threads).map_while(|_| thread::Builder::new().spawn_scoped(scope, worker).ok()).collect();
         worker();
+        // The scope would not wait for them to end, and an ending thread holds a lock that no fork may copy.
+        helpers
+            .into_iter()
+            .for_each(|helper| helper.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
     });
     results.into_iter().map(|result| result.into_inner().expect("every definition was taken")).collect()
 }

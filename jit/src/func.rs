@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use sedge_ir::Type;
@@ -297,7 +298,7 @@ macro_rules! typed_calls {
                         self.call_with_structs(&[$($name.into_cell()),*], &mut structs, &buffers)
                     } else if buffers.iter().all(Option::is_none) {
                         // There is nothing to drop, and the compiler would leave a call to find that out.
-                        std::mem::forget(buffers);
+                        let _ = ManuallyDrop::new(buffers);
                         self.call_typed([$($name.into_cell()),*])
                     } else {
                         self.call_with_buffers([$($name.into_cell()),*], buffers)

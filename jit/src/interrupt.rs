@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::Duration;
 use std::{fmt, io};
 
@@ -56,7 +56,7 @@ impl Deadline {
             let has_passed = cancelled.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
             has_passed.then(|| interrupter.0.interrupt())?
         };
-        let timer = thread::Builder::new().name("sedge deadline".into()).spawn(wait)?;
+        let timer = sedge_runtime::fork::spawn("sedge deadline", wait)?;
         Ok(Deadline { timer: Some((cancel, timer)), stays_on_its_thread: PhantomData })
     }
 }

@@ -13,10 +13,12 @@ const PARTS: usize = 2_700;
 const NESTING: usize = 64;
 
 fn on_small_stack(work: impl FnOnce() + Send) {
-    thread::scope(|scope| {
-        thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).unwrap().join()
-    })
-    .unwrap();
+    on_stack_of(STACK_BYTES, work);
+}
+
+fn on_stack_of(bytes: usize, work: impl FnOnce() + Send) {
+    thread::scope(|scope| thread::Builder::new().stack_size(bytes).spawn_scoped(scope, work).unwrap().join())
+        .unwrap();
 }
 
 fn compiled_targets() -> impl Iterator<Item = Target> {
@@ -110,7 +112,7 @@ fn nesting_is_read_up_to_its_limit_and_refused_far_past_it() {
     const PTX: &str = ".version 7.8\n.target sm_80\n.address_size 64\n";
     let texts = |depth| {
         let structs = nested("{ ", "i8", " }", depth);
-        let constant = nested("getelementptr (i8, ptr ", "@a", ", i64 1)", depth / 2);
+        let constant = nested("getelementptr (i8, ptr ", "@a", ", i64 1)", depth);
         [
             (Target::X86_64, Language::Llvm, format!("@a = global {structs} zeroinitializer")),
             (
@@ -130,7 +132,8 @@ fn nesting_is_read_up_to_its_limit_and_refused_far_past_it() {
             (Target::Ptx, Language::Assembly, format!("{PTX}.entry k() {}", nested("{", "ret;", "}", depth))),
         ]
     };
-    on_small_stack(|| {
+    // The frames of a build that is not optimised are several times larger.
+    on_stack_of(if cfg!(debug_assertions) { 2 * STACK_BYTES } else { STACK_BYTES }, || {
         for (target, language, text) in texts(NESTING - 2) {
             parse(target, language, &text).unwrap();
         }

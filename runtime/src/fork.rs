@@ -9,7 +9,8 @@ use std::io;
 use std::marker::PhantomData;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::{MutexGuard, OnceLock};
+use std::sync::{MutexGuard, OnceLock, mpsc};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crate::heap::{self, Heap};
@@ -31,6 +32,7 @@ type Locks = (MutexGuard<'static, Threads>, MutexGuard<'static, Heap>, MutexGuar
 
 thread_local! {
     static HELD: Cell<Option<Locks>> = const { Cell::new(None) };
+    static UNTIL_THE_END: Cell<Option<Postponement>> = const { Cell::new(None) };
     static POSTPONEMENTS: Cell<usize> = const { Cell::new(0) };
 }
 
@@ -45,6 +47,22 @@ pub fn postpone() -> Postponement {
 /// For a thread that one with a postponement waits for, and that must therefore not wait for the fork.
 pub fn postpone_as_helper() -> Postponement {
     Postponement::unless(CLOSED)
+}
+
+/// No fork comes while this thread starts or ends. The standard library then holds a lock that every new thread needs.
+pub fn spawn<T: Send + 'static>(
+    name: &str,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> io::Result<JoinHandle<T>> {
+    let (_fork, (starting, start)) = (postpone(), mpsc::channel::<()>());
+    let handle = std::thread::Builder::new().name(name.into()).spawn(move || {
+        drop(starting);
+        let result = work();
+        UNTIL_THE_END.set(Some(postpone_as_helper()));
+        result
+    })?;
+    let _ = start.recv();
+    Ok(handle)
 }
 
 impl Postponement {

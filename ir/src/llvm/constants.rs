@@ -142,8 +142,7 @@ impl<'t> Importer<'t> {
             "blockaddress" => self.block_address()?,
             "splat" if ty.is_vector() => self.splat_constant(ty)?,
             word if let Some(opcode) = Opcode::from_name(word) => {
-                // It takes twice the stack of other constants, so it counts twice.
-                self.nested(|this| this.expression(opcode, word, start.at()))?
+                self.expression(opcode, word, start.at())?
             }
             _ => return Err(start.expected(&format!("a value of type {}", self.types.show(Ty::Value(ty))))),
         })

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{fmt, mem, process, slice, thread};
+use std::{fmt, mem, process, slice};
 
 use sedge_runtime::fork;
 
@@ -63,7 +63,7 @@ impl Definition {
 fn ensure_worker(engine: &Engine) {
     if engine.0.queue.lock().worker.replace(process::id()) != Some(process::id()) {
         let own = engine.clone();
-        if thread::Builder::new().name("sedge compiler".into()).spawn(move || work(&own)).is_err() {
+        if fork::spawn("sedge compiler", move || work(&own)).is_err() {
             work(engine);
         }
     }

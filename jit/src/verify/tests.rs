@@ -37,10 +37,16 @@ fn each_kind_of_difference_is_found_and_named() {
         let plan = |text| {
             Plan::new(&Engine::new(target).unwrap().parse(Language::Sir, "a.sir", text).unwrap()).unwrap()
         };
-        for (right, wrong, expected) in faults {
+        // Every address is valid on the SPU.
+        for (right, wrong, expected) in
+            faults.into_iter().filter(|it| target != Target::Spu || !it.1.contains("volatile"))
+        {
             let verdict =
                 check(&plan(PROGRAM.into()), &plan(PROGRAM.replace(right, wrong))).unwrap().to_string();
-            assert!(verdict.contains(&expected.replace("TARGET", &target.to_string())), "{verdict}");
+            assert!(
+                verdict.contains(&expected.replace("TARGET", &target.to_string())),
+                "{target}, {wrong}: {verdict}"
+            );
         }
     }
 }
