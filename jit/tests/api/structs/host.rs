@@ -53,7 +53,11 @@ fn small_structs_travel_in_registers_of_their_classes() {
 #[test]
 fn a_struct_that_finds_too_few_registers_leaves_them_to_later_arguments() {
     both_ways!((a: Reading = READING, b: Reading = READING, c: i64 = 1, d: Reading = READING, e: i64 = 2) -> Reading = READING);
-    both_ways!((a: Complex = COMPLEX, b: Complex = COMPLEX, c: Complex = COMPLEX, d: f64 = 1.0, e: Complex = COMPLEX, f: f64 = 2.0) -> Mixed = MIXED);
+    both_ways!(
+        (a: Complex = COMPLEX, b: Complex = COMPLEX, c: Complex = COMPLEX, d: f64 = 1.0,
+         e: Complex = COMPLEX, f: f64 = 2.0)
+            -> Mixed = MIXED
+    );
 }
 
 #[test]
@@ -102,5 +106,8 @@ fn a_wide_integer_takes_two_registers_or_an_aligned_place_on_the_stack() {
         struct Holder { wide: Wide }
     }
     const HOLDER: Holder = Holder { wide: WIDE };
-    both_ways!((a: Holder = HOLDER, b: Holder = HOLDER, c: i64 = 1, d: Reading = READING, e: i64 = 2, f: i64 = 3, g: Holder = HOLDER) -> Holder = HOLDER);
+    both_ways!(
+        (a: Holder = HOLDER, b: Holder = HOLDER, c: i64 = 1, d: Reading = READING, e: i64 = 2,
+         f: i64 = 3, g: Holder = HOLDER) -> Holder = HOLDER
+    );
 }
