@@ -5,5 +5,5 @@
 use sedge::machine::Image;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    sedge_fuzz::load_and_run(Image::from_elf("input", bytes));
+    sedge_fuzz::load_and_run(Image::from_bytes("input", bytes));
 });

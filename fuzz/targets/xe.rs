@@ -5,5 +5,8 @@
 use sedge::machine::Image;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    sedge_fuzz::load_and_run(Image::from_xe("input", bytes));
+    // Anything else would be read as ELF, which has a target of its own.
+    if bytes.starts_with(b"XMOS") {
+        sedge_fuzz::load_and_run(Image::from_bytes("input", bytes));
+    }
 });

@@ -30,7 +30,7 @@ impl Engine {
 
     /// A buffer whose elements are unspecified until they are written. With
     /// [`Options::check`](crate::Options::check), a kernel that reads one sooner is stopped.
-    pub fn allocate<T: Plain>(&self, len: usize) -> Result<Buffer<T>, Error> {
+    pub fn uninit_buffer<T: Plain>(&self, len: usize) -> Result<Buffer<T>, Error> {
         Storage::allocate(self, Shape::of::<T>(len)).map(|storage| Buffer::new(storage, len))
     }
 }

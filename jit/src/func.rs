@@ -15,7 +15,7 @@ use crate::handle::Handle;
 use crate::storage::{self, Storage};
 use crate::typed::sealed::{FnType as _, Kind, Results as _};
 use crate::typed::{for_each_arity, signature_of};
-use crate::{Argument, Builder, Error, FnType, Param, Parameter, Results, Signature, Val};
+use crate::{Argument, Builder, Error, FnType, Param, ParamType, Results, Signature, Val};
 
 /// A function of an [`Engine`](crate::Engine). `S` is its signature, such as `fn(u64) -> bool`, or [`Dyn`].
 ///
@@ -269,7 +269,7 @@ impl Registers {
 macro_rules! typed_calls {
     ($($type:ident $name:ident $_index:tt)*) => {
         #[allow(clippy::too_many_arguments)]
-        impl<$($type: Parameter,)* R: Results> Func<fn($($type),*) -> R> {
+        impl<$($type: ParamType,)* R: Results> Func<fn($($type),*) -> R> {
             /// Calls the function. On the host, it is an error if that takes a [`Ptr`](crate::Ptr).
             ///
             /// # Panics

@@ -12,15 +12,14 @@ use crate::{Engine, Error, FnType, Func, Results, Signature, Val};
 mod sealed {
     use super::*;
 
-    pub trait HostFn<Args> {
+    pub(crate) trait HostFn<Args> {
         fn run(&self, cells: &mut [Cell]) -> Result<(), HostError>;
         /// The same if it has structs.
         fn run_with_vals(&self, args: &[Val]) -> Result<Vec<Val>, HostError>;
     }
 
-    pub trait HostResult {
-        type Ok: Results;
-        fn into_result(self) -> Result<Self::Ok, HostError>;
+    pub(crate) trait HostResult<R> {
+        fn into_result(self) -> Result<R, HostError>;
     }
 }
 
@@ -32,23 +31,26 @@ pub trait HostFn<Args>: sealed::HostFn<Args> + Send + Sync + 'static {
 }
 
 /// What an imported closure can give: [`Results`], or a `Result` of them.
-pub trait HostResult: sealed::HostResult {}
+pub trait HostResult: sealed::HostResult<Self::Results> {
+    /// What compiled code gets if there is no error.
+    type Results: Results;
+}
 
-impl<R: Results> HostResult for R {}
+impl<R: Results> HostResult for R {
+    type Results = R;
+}
 
-impl<R: Results> sealed::HostResult for R {
-    type Ok = R;
-
+impl<R: Results> sealed::HostResult<R> for R {
     fn into_result(self) -> Result<R, HostError> {
         Ok(self)
     }
 }
 
-impl<R: Results, E: Into<HostError>> HostResult for Result<R, E> {}
+impl<R: Results, E: Into<HostError>> HostResult for Result<R, E> {
+    type Results = R;
+}
 
-impl<R: Results, E: Into<HostError>> sealed::HostResult for Result<R, E> {
-    type Ok = R;
-
+impl<R: Results, E: Into<HostError>> sealed::HostResult<R> for Result<R, E> {
     fn into_result(self) -> Result<R, HostError> {
         self.map_err(Into::into)
     }
@@ -60,7 +62,7 @@ macro_rules! host_fn {
         where
             T: Fn($($type),*) -> R + Send + Sync + 'static,
         {
-            type Signature = fn($($type),*) -> R::Ok;
+            type Signature = fn($($type),*) -> R::Results;
         }
 
         impl<T: Fn($($type),*) -> R, $($type: Owned,)* R: HostResult> sealed::HostFn<($($type,)*)> for T {

@@ -7,7 +7,8 @@
 //!
 //! Start from [`Engine`]. `docs/api.md` is the guide.
 
-#![warn(missing_docs)]
+#![warn(missing_docs, unnameable_types)]
+#![expect(private_bounds, reason = "a private supertrait seals a public one")]
 // Guests have parts that only the emulators and the GPU use.
 #![cfg_attr(not(feature = "ptx"), allow(dead_code))]
 
@@ -45,7 +46,6 @@ mod options;
 mod output;
 mod program;
 mod read;
-mod scalars;
 mod scope;
 mod signature;
 #[cfg_attr(not(feature = "ptx"), path = "simulated/absent.rs")]
@@ -89,7 +89,7 @@ pub use signature::{Param, Signature};
 pub use source::Source;
 pub use stack::Frame;
 pub use target::{Cpu, Floats, Target};
-pub use typed::{Argument, ByValue, FnType, Mut, Parameter, Plain, Ptr, Ref, Results, Scalar};
+pub use typed::{Argument, ByValue, FnType, Mut, ParamType, Plain, Ptr, Ref, Results, Scalar};
 pub use types::Type;
 pub use val::{Int, Val};
 pub use verify::{Verdict, verify};

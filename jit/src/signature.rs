@@ -82,13 +82,6 @@ impl Signature {
         self
     }
 
-    /// Makes it a GPU's kernel, which is launched and never called. A kernel has no results.
-    #[must_use]
-    pub fn kernel(mut self) -> Signature {
-        self.0.convention = Convention::Kernel;
-        self
-    }
-
     /// The types of the parameters. That of a struct is `ptr`, as it is in a builder.
     pub fn params(&self) -> impl ExactSizeIterator<Item = Type> {
         list(&self.0.params, self.1.as_ref().map(|stated| &stated.params[..])).map(|param| Type(param.0.ty))

@@ -157,7 +157,10 @@ fn past_the_limit_on_address_space_a_definition_is_an_error() {
             // A guest that takes its pages as they are touched has room for it.
             let outcome = source.unwrap().define();
             assert!(outcome.is_err() || target.is_emulated(), "{target}");
-            assert!(engine.allocate::<u8>(3 * ROOM as usize).is_err() || target.is_emulated(), "{target}");
+            assert!(
+                engine.uninit_buffer::<u8>(3 * ROOM as usize).is_err() || target.is_emulated(),
+                "{target}"
+            );
             assert_eq!([earlier, constant(&engine, 2).unwrap()].map(|it| it.call().unwrap()), [1, 2]);
         }
     });
@@ -200,7 +203,7 @@ fn a_child_goes_on_with_an_engine_that_other_threads_were_compiling_in() {
         let (shared, is_over) = (constant(&engine, 1).unwrap(), AtomicBool::new(false));
         let source = engine.parse(Language::Sir, "many.sir", many_functions()).unwrap();
         let chores: [&(dyn Fn() + Sync); 4] = [
-            &|| drop(engine.allocate::<u8>(1).unwrap()),
+            &|| drop(engine.uninit_buffer::<u8>(1).unwrap()),
             &|| returning(&shared, 1).define().unwrap(),
             &|| returning(&shared, 1).define_in_background().wait().unwrap(),
             &|| drop((target == Target::HOST).then(|| source.define().unwrap())),

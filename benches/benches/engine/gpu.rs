@@ -81,7 +81,7 @@ fn load(options: Options) -> (Engine, Module) {
 fn vector_add(engine: &Engine, module: &Module, len: u32) -> Result<Work, Error> {
     let kernel = module.kernel::<fn(Ptr<f32>, Ptr<f32>, Ptr<f32>)>("vector_add")?;
     let (mut a, mut b) = (filled(engine, len, 1.5)?, filled(engine, len, 2.0)?);
-    let mut sum = engine.allocate(len as usize)?;
+    let mut sum = engine.uninit_buffer(len as usize)?;
     Ok(Box::new(move || {
         kernel.grid(len / THREADS).block(THREADS).launch(&mut a, &mut b, &mut sum)?;
         let mut last = [0.0];
@@ -91,7 +91,7 @@ fn vector_add(engine: &Engine, module: &Module, len: u32) -> Result<Work, Error>
 
 /// The host holds only one block's elements at a time.
 fn filled(engine: &Engine, len: u32, value: f32) -> Result<Buffer<f32>, Error> {
-    let (mut buffer, piece) = (engine.allocate(len as usize)?, [value; THREADS as usize]);
+    let (mut buffer, piece) = (engine.uninit_buffer(len as usize)?, [value; THREADS as usize]);
     (0..buffer.len()).step_by(piece.len()).try_for_each(|start| buffer.write_at(start, &piece))?;
     Ok(buffer)
 }

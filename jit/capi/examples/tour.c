@@ -25,7 +25,7 @@ static void define(sedge_func *f, uint32_t op, sedge_func *report) {
     sedge_build_position(b, 7);
     sedge_value y = sedge_build_binary(b, op, sedge_build_int(b, SEDGE_I64, 100), sedge_build_param(b, 0));
     sedge_build_call(b, report, &y, 1, NULL, 0, NULL);
-    sedge_build_return(b, NULL, 0);
+    sedge_build_ret(b, NULL, 0);
     check(sedge_define(b));
     sedge_builder_free(b);
 }

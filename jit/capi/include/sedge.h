@@ -159,7 +159,7 @@ sedge_error *sedge_signature_add_ctype(sedge_signature *signature, uint32_t side
 /* Adds C's "...". Parameters that are added later are the extra arguments of one call, which get promoted. */
 sedge_error *sedge_signature_set_variadic(sedge_signature *signature);
 /* Leaves the C convention for one in which any tail call works. */
-sedge_error *sedge_signature_set_tail(sedge_signature *signature);
+sedge_error *sedge_signature_set_tail_convention(sedge_signature *signature);
 void sedge_signature_free(sedge_signature *signature);
 
 /* ---- Functions ---- */
@@ -312,7 +312,7 @@ sedge_value sedge_build_func_address(sedge_builder *b, const sedge_func *func);
 sedge_value sedge_build_data_address(sedge_builder *b, const sedge_data *data);
 
 /* A variable is zero until it is set, and lives in registers where it can. */
-sedge_var sedge_build_var(sedge_builder *b, sedge_type type);
+sedge_var sedge_build_declare_var(sedge_builder *b, sedge_type type);
 sedge_value sedge_build_get(sedge_builder *b, sedge_var var);
 void sedge_build_set(sedge_builder *b, sedge_var var, sedge_value value);
 sedge_value sedge_build_get_global(sedge_builder *b, const sedge_global *global);
@@ -411,7 +411,7 @@ void sedge_build_jump(sedge_builder *b, sedge_block block, const sedge_value *ar
 void sedge_build_branch(sedge_builder *b, sedge_value condition, sedge_block if_true, sedge_block if_false);
 void sedge_build_switch(sedge_builder *b, sedge_value value, sedge_block otherwise, const int64_t *keys,
                         const sedge_block *blocks, size_t count);
-void sedge_build_return(sedge_builder *b, const sedge_value *values, size_t count);
+void sedge_build_ret(sedge_builder *b, const sedge_value *values, size_t count);
 void sedge_build_trap(sedge_builder *b, int32_t code);
 void sedge_build_trap_if(sedge_builder *b, sedge_value condition, int32_t code);
 

@@ -74,7 +74,7 @@ extern "C" fn sedge_define_on_demand(
     let user = User::new(user, destructor);
     attempt(|| {
         let generator = given(generator, "generator")?;
-        Ok(given(func, "func")?.define_lazily(move |builder| {
+        Ok(given(func, "func")?.define_on_demand(move |builder| {
             let building = Building::new(builder);
             generator(user.pointer(), &building)
                 .map_or_else(|| building.finish(), Err)

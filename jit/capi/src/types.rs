@@ -148,6 +148,6 @@ extern "C" fn sedge_signature_set_variadic(signature: Option<&mut Prototype>) ->
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sedge_signature_set_tail(signature: Option<&mut Prototype>) -> Outcome {
+extern "C" fn sedge_signature_set_tail_convention(signature: Option<&mut Prototype>) -> Outcome {
     attempt(|| given(signature, "signature").map(|it| it.is_tail = true))
 }

@@ -62,7 +62,7 @@ static void mistakes_in_builders(void) {
     sedge_value foreign = sedge_build_param(other, 0);
     MISTAKE(foreign, MISUSE, "a value does not belong to this builder");
     MISTAKE((sedge_value){x.id + 100}, MISUSE, "a value does not belong");
-    MISTAKE(sedge_build_get(b, sedge_build_var(other, SEDGE_I64)), MISUSE, "a variable does not belong");
+    MISTAKE(sedge_build_get(b, sedge_build_declare_var(other, SEDGE_I64)), MISUSE, "a variable does not belong");
     MISTAKE((sedge_build_enter(b, sedge_build_block(other)), x), MISUSE, "a block does not belong");
     MISTAKE(sedge_build_unary(b, SEDGE_ADD, x), MISUSE, "512 is not a unary operation");
     MISTAKE(sedge_build_binary(b, SEDGE_EXTRACT_LANE + 1, x, x), MISUSE, "is not a binary operation");
@@ -75,7 +75,7 @@ static void mistakes_in_builders(void) {
     MISTAKE(sedge_build_splat(b, x, 0), INVALID, "lanes");
 
     FAILS(sedge_define(other), INVALID, "@identity");
-    sedge_build_return(other, &foreign, 1);
+    sedge_build_ret(other, &foreign, 1);
     FAILS(sedge_define(other), MISUSE, "the builder has been finished");
     sedge_builder_free(other);
 }

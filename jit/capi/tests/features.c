@@ -6,7 +6,7 @@ static sedge_value i64(sedge_builder *b, int64_t number) { return sedge_build_in
 /* Ends a builder with x op number. */
 static sedge_builder *computing(sedge_builder *b, uint32_t op, int64_t number) {
     sedge_value result = sedge_build_binary(b, op, sedge_build_param(b, 0), i64(b, number));
-    sedge_build_return(b, &result, 1);
+    sedge_build_ret(b, &result, 1);
     return b;
 }
 
@@ -97,7 +97,7 @@ static sedge_func *countdown(void) {
     sedge_func *f = declare("countdown");
     sedge_builder *b = builder(f);
     sedge_block test = sedge_build_block(b), step = sedge_build_block(b), done = sedge_build_block(b);
-    sedge_var left = sedge_build_var(b, SEDGE_I64);
+    sedge_var left = sedge_build_declare_var(b, SEDGE_I64);
     int64_t zero = 0;
     sedge_build_set(b, left, sedge_build_param(b, 0));
     sedge_build_jump(b, test, NULL, 0);

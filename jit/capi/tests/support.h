@@ -49,7 +49,7 @@ static sedge_builder *builder(const sedge_func *f) {
 }
 
 static sedge_error *define_returning(sedge_builder *b, sedge_value result) {
-    sedge_build_return(b, &result, 1);
+    sedge_build_ret(b, &result, 1);
     sedge_error *error = sedge_define(b);
     sedge_builder_free(b);
     return error;

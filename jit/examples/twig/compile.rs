@@ -18,7 +18,7 @@ type Word = sedge::Value;
 /// Drops any code that the function has, and has its next call compile it with what is known by then.
 pub fn when_called(prototype: &Arc<Prototype>) -> Result<(), Error> {
     let weak = Arc::downgrade(prototype);
-    prototype.func.define_lazily(move |b| {
+    prototype.func.define_on_demand(move |b| {
         let prototype = weak.upgrade().expect("its function is being called");
         RUNTIME.with(|runtime| Compiler::new(runtime, &b, &prototype).function());
         // SAFETY: only values are passed, each access follows a check of its object, and live values are roots.

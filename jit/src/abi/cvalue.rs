@@ -1,7 +1,6 @@
 //! Rust's types that stand for C's.
 
 use super::CType;
-use crate::typed::sealed::Owned;
 use crate::{Scalar, Type, Val};
 
 /// A Rust type that stands for a C type, so that it can go [`ByValue`](crate::ByValue).
@@ -25,11 +24,11 @@ impl<T: Scalar> CValue for T {
     }
 
     fn to_val(&self) -> Val {
-        Val::read(T::PARAM.0.ty, &[self.into_cell()])
+        Val::from(*self)
     }
 
     fn from_val(value: &Val) -> Option<T> {
-        Owned::from_val(value)
+        value.to_scalar()
     }
 }
 
@@ -86,9 +85,9 @@ macro_rules! c_struct {
             }
 
             fn from_val(value: &$crate::Val) -> ::std::option::Option<$name> {
-                let $crate::Val::Struct(fields) = value else { return None };
+                let $crate::Val::Struct(fields) = value else { return ::std::option::Option::None };
                 let mut fields = fields.iter();
-                Some($name { $($field: $crate::CValue::from_val(fields.next()?)?),+ })
+                ::std::option::Option::Some($name { $($field: $crate::CValue::from_val(fields.next()?)?),+ })
             }
         }
     )+};

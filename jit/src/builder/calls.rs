@@ -59,7 +59,7 @@ impl Builder {
 
     /// A pointer to a function, which reaches each new definition of it. It works while this definition, or a
     /// handle to that function, lives.
-    pub fn address<S>(&self, function: &Func<S>) -> Value {
+    pub fn func_address<S>(&self, function: &Func<S>) -> Value {
         self.value(|s| {
             // The interpreter has one symbol for each name, which every definition takes over.
             let is_by_name = s.function.engine.target() == Target::Interpreter;

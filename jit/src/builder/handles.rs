@@ -88,7 +88,7 @@ operands_from! {
 }
 
 pub(super) mod sealed {
-    pub trait Operands {
+    pub(crate) trait Operands {
         fn into_list(self) -> super::List<super::Operand>;
     }
 }

@@ -19,7 +19,7 @@ pub struct Var {
 mod sealed {
     use super::*;
 
-    pub trait Variable {
+    pub(crate) trait Variable {
         fn read(self, builder: &Builder) -> Value;
         fn write(self, builder: &Builder, value: Operand);
     }

@@ -49,7 +49,7 @@ impl<S> Func<S> {
     ///
     /// If `build` fails, so does that call, and the next tries again. It runs on the caller's stack, of which
     /// little may be left. The handles that it captures are held until it has succeeded.
-    pub fn define_lazily(
+    pub fn define_on_demand(
         &self,
         build: impl FnMut(Builder) -> Result<Definition, Error> + Send + 'static,
     ) -> Result<(), Error> {
@@ -99,7 +99,7 @@ fn stand_in(function: &Handle) -> Result<Definition, Error> {
     let (b, signature) = (Builder::new(function.clone()), &function.signature);
     b.call(&compile, ());
     let (own, args) =
-        (b.address(&Func::of(function.clone())), (0..signature.params().len()).map(|it| b.param(it)));
+        (b.func_address(&Func::of(function.clone())), (0..signature.params().len()).map(|it| b.param(it)));
     match signature.0.convention {
         Convention::Tail => b.tail_call_indirect(signature, own, args.collect::<Vec<_>>()),
         _ => b.ret(b.call_indirect(signature, own, args.collect::<Vec<_>>())),

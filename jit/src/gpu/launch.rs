@@ -10,7 +10,7 @@ use crate::cells::Cell;
 use crate::simulated::Shape;
 use crate::storage::{self, Storage};
 use crate::typed::for_each_arity;
-use crate::{Argument, Dyn, Error, FnType, Param, Parameter, Target, Type, Val, abi};
+use crate::{Argument, Dyn, Error, FnType, Param, ParamType, Target, Type, Val, abi};
 
 /// How many blocks a grid has, or threads a block, in up to three dimensions. It is made from a number or an array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -111,7 +111,7 @@ impl<S: FnType> Launch<'_, S> {
 macro_rules! typed_launches {
     ($($type:ident $name:ident $_index:tt)*) => {
         #[allow(clippy::too_many_arguments)]
-        impl<$($type: Parameter),*> Launch<'_, fn($($type),*)> {
+        impl<$($type: ParamType),*> Launch<'_, fn($($type),*)> {
             /// Runs the kernel.
             ///
             /// # Panics

@@ -58,7 +58,7 @@ struct Garbage {
 impl Engine {
     /// Frees at once what would otherwise be freed in time: replaced code that no thread is in, and
     /// functions that only refer to each other.
-    pub fn collect(&self) {
+    pub fn free_unused(&self) {
         self.lifetimes().search(true);
     }
 }

@@ -33,29 +33,22 @@ pub(super) struct Entry {
 }
 
 impl Image {
-    /// Reads an ELF file, which is a static executable or an object file, or an `.xe` file, of up to 1 GiB.
+    /// Reads a static ELF executable, an ELF object or an `.xe` file for one tile, of up to 1 GiB.
     pub fn read(path: impl AsRef<Path>) -> Result<Image, Error> {
         let path = path.as_ref();
         let bytes = read_file(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
-        let name = path.display().to_string();
-        if xe::is_xe(&bytes) { Image::from_xe(&name, &bytes) } else { Image::from_elf(&name, &bytes) }
+        Image::from_bytes(&path.display().to_string(), &bytes)
     }
 
-    /// The same from an ELF file's bytes. Errors give `name` as the file.
-    pub fn from_elf(name: &str, bytes: &[u8]) -> Result<Image, Error> {
-        let (platform, contents) =
-            elf::read(bytes).map_err(|error| Error::invalid(format!("{name}: {error}")))?;
-        Image::new(platform, name, contents)
-    }
-
-    /// The same from the bytes of an `.xe` file, which must be for one tile.
-    pub fn from_xe(name: &str, bytes: &[u8]) -> Result<Image, Error> {
-        let (platform, image) =
-            xe::read(bytes).map_err(|error| Error::invalid(format!("{name}: {error}")))?;
-        Image::new(platform, name, Contents::Executable(image))
-    }
-
-    fn new(platform: &'static Platform, name: &str, contents: Contents) -> Result<Image, Error> {
+    /// The same from such a file's bytes. Errors give `name` as the file.
+    pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Image, Error> {
+        let refuse = |cause: &dyn fmt::Display| Error::invalid(format!("{name}: {cause}"));
+        let (platform, contents) = if xe::is_xe(bytes) {
+            let (platform, image) = xe::read(bytes).map_err(|cause| refuse(&cause))?;
+            (platform, Contents::Executable(image))
+        } else {
+            elf::read(bytes).map_err(|cause| refuse(&cause))?
+        };
         platform_of(Target::of_platform(platform))?;
         Ok(Image { platform, name: name.to_owned(), contents })
     }

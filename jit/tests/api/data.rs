@@ -96,7 +96,7 @@ fn a_pointer_reaches_a_later_function_and_each_definition_of_it() {
         let module = parse(&engine, "func @three() -> i32 {\n ret 3\n}").define().unwrap();
         table.point_to_func(0, &module.func_dyn("three").unwrap()).unwrap();
         drop((module, table));
-        engine.collect();
+        engine.free_unused();
         assert_eq!(dispatch.call().unwrap(), 3);
     }
 }
@@ -110,7 +110,7 @@ fn a_pointer_keeps_data_alive() {
         let follow = engine.declare::<fn() -> i32>("follow");
         vouch(&follow, |b| b.ret(b.load(I32, b.load(PTR, b.data_address(&first), 0), 0)));
         drop((first, second));
-        engine.collect();
+        engine.free_unused();
         let _reuse = engine.data("reuse", 8, 4).unwrap();
         assert_eq!(follow.call().unwrap(), 42, "{engine:?}");
     }
@@ -122,12 +122,12 @@ fn what_is_no_longer_pointed_to_is_freed() {
         let (table, (closure, count)) = (engine.data("table", 8, 8).unwrap(), witness(&engine));
         table.point_to_func(0, &closure).unwrap();
         drop(closure);
-        engine.collect();
+        engine.free_unused();
         assert_eq!(dispatcher(&engine, &table).call().unwrap(), 7);
         table.clear_pointer(0).unwrap();
         // On the host, the calls of other tests may still be under way.
         while Arc::strong_count(&count) > 1 {
-            engine.collect();
+            engine.free_unused();
         }
     }
 }
@@ -144,10 +144,10 @@ fn a_table_of_functions_that_use_it_is_freed() {
         outer.point_to_data(0, &table, 0).unwrap();
         assert_eq!(dispatch.call().unwrap(), 7);
         drop((table, closure, dispatch));
-        engine.collect();
+        engine.free_unused();
         assert_eq!(Arc::strong_count(&count), 2);
         drop(outer);
-        engine.collect();
+        engine.free_unused();
         assert_eq!((Arc::strong_count(&count), engine.stats().resident_bytes), (1, 0), "{engine:?}");
     }
 }

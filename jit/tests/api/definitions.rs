@@ -75,7 +75,7 @@ fn a_lazy_function_is_compiled_by_its_first_call_and_keeps_its_arguments() {
     for engine in lazy_engines() {
         let (built, f) = (Arc::new(AtomicU32::new(0)), engine.declare::<fn(i32, f64, i32) -> f64>("f"));
         let count = Arc::clone(&built);
-        f.define_lazily(move |b| {
+        f.define_on_demand(move |b| {
             count.fetch_add(1, Ordering::Relaxed);
             b.ret(b.fmul(b.sitofp(F64, b.sub(b.param(0), b.param(2))), b.param(1)));
             b.finish()
@@ -108,7 +108,7 @@ fn a_failed_lazy_definition_is_tried_again() {
         let (f, mut tries) = (engine.declare::<fn() -> u32>("f"), 0);
         let other = engine.declare::<fn()>("other");
         let own = f.clone();
-        f.define_lazily(move |b| {
+        f.define_on_demand(move |b| {
             tries += 1;
             match tries {
                 1 => b.ret(()),
@@ -130,7 +130,7 @@ fn a_failed_lazy_definition_is_tried_again() {
 fn threads_that_race_to_a_lazy_function_build_it_once() {
     for engine in lazy_engines() {
         let (f, mut builds) = (engine.declare::<fn() -> u32>("f"), 0);
-        f.define_lazily(move |b| {
+        f.define_on_demand(move |b| {
             builds += 1;
             thread::yield_now();
             b.ret(builds);
@@ -166,7 +166,7 @@ fn the_deepest_frame_has_room_to_compile_a_lazy_function() {
         b.ret(b.add(b.call(&dive, (b.add(b.param(0), 1), b.param(1)))[0], 0));
     });
     deepest
-        .define_lazily(|b| {
+        .define_on_demand(|b| {
             b.ret(b.trunc(I32, b.udiv(b.zext(sedge::types::I128, b.param(0)), 7)));
             b.finish()
         })

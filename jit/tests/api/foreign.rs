@@ -42,7 +42,7 @@ fn assemble(engine: &Engine, text: &str) -> Source {
 }
 
 fn from_elf(engine: &Engine, bytes: &[u8]) -> Source {
-    engine.read_image(&Image::from_elf("a.elf", bytes).unwrap()).unwrap()
+    engine.read_image(&Image::from_bytes("a.elf", bytes).unwrap()).unwrap()
 }
 
 #[test]

@@ -78,7 +78,7 @@ fn functions_that_only_refer_to_each_other_are_freed() {
         for (link, next) in ring.iter().zip(ring.iter().cycle().skip(1)) {
             redefine(link, |b| {
                 b.call(&witnessed(&engine, &witness), ());
-                b.address(link);
+                b.func_address(link);
                 b.tail_call(next, ());
             });
         }
@@ -97,7 +97,7 @@ fn a_replaced_definition_is_freed_only_once_its_call_has_ended() {
         let (own, watched, inner) = (f.clone(), Arc::downgrade(&witness), engine.clone());
         let replace = engine.import("replace", move || {
             redefine(&own, |b| b.ret(2));
-            inner.collect();
+            inner.free_unused();
             assert_eq!(watched.strong_count(), 2);
         });
         redefine(&f, |b| {
@@ -114,7 +114,7 @@ fn a_replaced_definition_is_freed_only_once_its_call_has_ended() {
 fn eventually(engine: &Engine, is_freed: impl Fn() -> bool) {
     let attempt = |tries: u64| {
         thread::sleep(Duration::from_millis(tries.min(1)));
-        engine.collect();
+        engine.free_unused();
         is_freed()
     };
     assert!((0..60_000).any(attempt), "{}", engine.target());

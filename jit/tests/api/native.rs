@@ -22,7 +22,9 @@ fn safe_definitions_cannot_reach_memory() {
     refuses("accesses raw memory", &|b| b.store(b.constant(I8, 0), b.param(0), 0));
     refuses("passes a raw pointer", &|b| drop(b.call(&writer, 1)));
     refuses("calls a raw address", &|b| drop(b.call_indirect(&Signature::new([], []), b.param(0), ())));
-    refuses("does not match", &|b| drop(b.call_indirect(&Signature::new([I64], []), b.address(&writer), 1)));
+    refuses("does not match", &|b| {
+        drop(b.call_indirect(&Signature::new([I64], []), b.func_address(&writer), 1))
+    });
 
     assert_fails(parse(&engine, "func @f() {\n store i8 0, 1\n ret\n}").define(), "test.sir:2:2");
     let mut source = parse(&engine, "import func @abort()\nfunc @f() {\n call @abort()\n ret\n}");

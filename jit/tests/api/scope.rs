@@ -213,14 +213,14 @@ func @sum() -> i32 {
         session.define(&format!("data @count = [i32 1]\n{}", loader("get", "count")));
         session.define(&pointers(10));
         session.define(sum);
-        session.engine.collect();
+        session.engine.free_unused();
         assert_eq!((session.call("get"), session.call("sum")), (1, 11));
         session.scope.set("count", 2).unwrap();
         assert_eq!((session.call("get"), session.call("sum")), (2, 12));
         session.define("data @count = [i32 3]");
         session.define(&pointers(20));
         session.define(&format!("weak data @count = [i32 4]\nweak {}", constant("get", 4)));
-        session.engine.collect();
+        session.engine.free_unused();
         assert_eq!((session.call("get"), session.call("sum")), (3, 23));
     }
 }
@@ -249,7 +249,7 @@ fn a_misfit_changes_nothing_unless_it_may_shadow() {
         }
         let source = parse(&session.engine, &(rest.clone() + wider_f + wider_d));
         assert_eq!(session.scope.define_shadowing(&source).unwrap(), ["f", "d"]);
-        session.engine.collect();
+        session.engine.free_unused();
         assert_eq!(["calls", "loads", "g"].map(|name| session.call(name)), [1, 3, 9]);
         assert_eq!(session.scope.get::<i64>("d").unwrap(), 8);
     }
@@ -303,7 +303,7 @@ destructor @stop";
         session.define(text);
         assert_eq!(noted.load(Ordering::SeqCst), 7);
         drop((closure, session.scope));
-        session.engine.collect();
+        session.engine.free_unused();
         assert_eq!(
             (noted.load(Ordering::SeqCst), Arc::strong_count(&count)),
             (-1, 1),

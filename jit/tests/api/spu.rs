@@ -103,7 +103,7 @@ func @main() {
 
 #[test]
 fn the_heap_and_the_stack_take_from_each_other_and_never_meet() -> Result<(), Error> {
-    let image = Image::from_elf("test.elf", &parse(&engine(), HEAP_AND_STACK).to_executable()?)?;
+    let image = Image::from_bytes("test.elf", &parse(&engine(), HEAP_AND_STACK).to_executable()?)?;
     let ways: [&dyn Fn() -> Module; 2] =
         [&|| load(&engine(), HEAP_AND_STACK), &|| engine().read_image(&image).unwrap().define().unwrap()];
     for fresh_module in ways {

@@ -86,7 +86,7 @@ fn an_executable_keeps_its_own_windows_beside_the_engines() {
     let engine = engine();
     let text = format!(".globl _start\n_start:\n{}", filler(".dp.data", "dp", 7));
     let bytes = engine.parse(Language::Assembly, "test.s", text).unwrap().to_executable().unwrap();
-    let image = sedge::machine::Image::from_elf("test.elf", &bytes).unwrap();
+    let image = sedge::machine::Image::from_bytes("test.elf", &bytes).unwrap();
     let neighbour = assemble(&engine, &filler(".dp.data", "dp", 8)).unwrap();
     for _ in 0..2 {
         let executable = engine.read_image(&image).unwrap().define().unwrap();
@@ -137,7 +137,7 @@ fn a_trampoline_on_the_stack_is_written_anew_by_each_call() {
     let outer = define::<fn(i32) -> i32>(&engine, |b| {
         let (code, context) = (b.slot(I32, 5, 4), b.slot(I32, 1, 4));
         b.store(b.param(0), context, 0);
-        b.init_trampoline(code, b.address(&nested), context);
+        b.init_trampoline(code, b.func_address(&nested), context);
         b.ret(b.call_indirect(&Signature::new([I32], [I32]), code, 2)[0]);
     });
     assert_eq!([10, 20].map(|x| outer.call(x).unwrap()), [8, 18]);

@@ -31,7 +31,7 @@ fn a_bad_line_is_named() {
 fn a_bad_file_is_named() {
     let message = |result: Result<Image, Error>| result.unwrap_err().to_string();
     assert_eq!(
-        message(Image::from_elf("a.o", b"\x7fELF\x01")),
+        message(Image::from_bytes("a.o", b"\x7fELF\x01")),
         "a.o: in the ELF header: the file ends after 5 bytes"
     );
     assert_eq!(message(Image::read("Cargo.toml")), "Cargo.toml: at its start: this is not an ELF file");
@@ -59,7 +59,7 @@ fn source() -> Result<Source, Error> {
 
 #[test]
 fn an_executable_starts_as_a_process() -> Result<(), Error> {
-    let image = Image::from_elf("share", &source()?.to_executable()?)?;
+    let image = Image::from_bytes("share", &source()?.to_executable()?)?;
     let mut machine = Machine::new(image.target())?;
     machine.load(&image)?;
     assert!(machine.load(&image).unwrap_err().to_string().starts_with("share: the segment at 0x"));

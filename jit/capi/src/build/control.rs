@@ -61,7 +61,7 @@ extern "C" fn sedge_build_switch(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sedge_build_return(b: Option<&Building>, values: Array<Id<Value>>, count: Count) {
+extern "C" fn sedge_build_ret(b: Option<&Building>, values: Array<Id<Value>>, count: Count) {
     build(b, |d| d.list(&values, count, "values").map(|values| d.b.ret(values)));
 }
 

@@ -41,7 +41,7 @@ extern "C" fn sedge_build_float(b: Option<&Building>, ty: TypeCode, number: f64)
 
 #[unsafe(no_mangle)]
 extern "C" fn sedge_build_func_address(b: Option<&Building>, func: Option<&Func>) -> Id<Value> {
-    value(b, |d| Ok(d.b.address(given(func, "func")?)))
+    value(b, |d| Ok(d.b.func_address(given(func, "func")?)))
 }
 
 #[unsafe(no_mangle)]
@@ -50,7 +50,7 @@ extern "C" fn sedge_build_data_address(b: Option<&Building>, data: Option<&Data>
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn sedge_build_var(b: Option<&Building>, ty: TypeCode) -> Id<Var> {
+extern "C" fn sedge_build_declare_var(b: Option<&Building>, ty: TypeCode) -> Id<Var> {
     build(b, |d| Ok(d.vars.add(d.b.declare_var(ty.get()?))))
 }
 

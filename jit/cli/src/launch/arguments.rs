@@ -100,7 +100,7 @@ impl<'a> Buffers<'a> {
             Field::Input(path) => (load(engine, path)?, None),
             Field::InputAndOutput(path) => (load(engine, path)?, Some(path.as_path())),
             Field::Output(path, size) => {
-                let mut buffer = engine.allocate(*size)?;
+                let mut buffer = engine.uninit_buffer(*size)?;
                 fill(&mut buffer, io::repeat(0)).expect("there are zeros enough");
                 (buffer, Some(path.as_path()))
             }
@@ -124,7 +124,7 @@ fn load(engine: &Engine, path: &Path) -> Result<Buffer<u8>, Failure> {
     if !metadata.is_file() {
         return Err(unreadable(io::Error::other("it is not a plain file")));
     }
-    let mut buffer = engine.allocate(metadata.len() as usize)?;
+    let mut buffer = engine.uninit_buffer(metadata.len() as usize)?;
     File::open(path).and_then(|file| fill(&mut buffer, file)).map_err(unreadable)?;
     Ok(buffer)
 }

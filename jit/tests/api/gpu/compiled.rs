@@ -28,7 +28,7 @@ fn tabulate(engine: &Engine, compute: impl FnOnce(&Builder, Value) -> Value) -> 
 #[track_caller]
 fn assert_gives(compute: impl FnOnce(&Builder, Value) -> Value, expected: impl Fn(i32) -> i32) {
     let engine = engine();
-    let mut results = engine.allocate(128).unwrap();
+    let mut results = engine.uninit_buffer(128).unwrap();
     tabulate(&engine, compute).grid(2).block(64).shared(256).launch(&mut results).unwrap();
     assert_eq!(results.read(), (0..128).map(expected).collect::<Vec<_>>());
 }
@@ -86,7 +86,7 @@ fn a_trap_names_its_thread() {
         b.position(9);
         b.sdiv(100, b.sub(own, 70))
     });
-    let outcome = kernel.grid(2).block(64).launch(&mut engine.allocate(128).unwrap());
+    let outcome = kernel.grid(2).block(64).launch(&mut engine.uninit_buffer(128).unwrap());
     let Err(Error::Trap(trap)) = outcome else { panic!("{outcome:?}") };
     assert_eq!((trap.kind(), trap.position()), (TrapKind::DivisionByZero, Some(9)));
     assert!(trap.to_string().contains("in kernel @tabulate, block (1,0,0), thread (6,0,0)"), "{trap}");
@@ -95,7 +95,7 @@ fn a_trap_names_its_thread() {
 #[test]
 fn a_kernel_and_its_callees_can_be_defined_again() {
     let engine = engine();
-    let (step, mut results) = (engine.declare::<fn(i32) -> i32>("step"), engine.allocate(2).unwrap());
+    let (step, mut results) = (engine.declare::<fn(i32) -> i32>("step"), engine.uninit_buffer(2).unwrap());
     let kernel = tabulate(&engine, |b, own| b.call(&step, own)[0]);
     assert_fails(kernel.grid(2).launch(&mut results), "@step was called before it was defined");
     for amount in [10, 20] {
@@ -142,7 +142,7 @@ fn one_thread_of_the_host_runs_blocks_in_order() {
     let (sender, seen) = mpsc::channel();
     let note = engine.import("note", move |index: i32| sender.send(index).map(|()| 0));
     let kernel = tabulate(&engine, |b, own| b.call(&note, own)[0]);
-    kernel.grid(50).launch(&mut engine.allocate(50).unwrap()).unwrap();
+    kernel.grid(50).launch(&mut engine.uninit_buffer(50).unwrap()).unwrap();
     assert_eq!(seen.try_iter().collect::<Vec<_>>(), (0..50).collect::<Vec<_>>());
 }
 

@@ -120,7 +120,7 @@ fn checking_finds_races_and_unwritten_memory() {
         launch.launch(&mut data, 1).unwrap();
         assert_eq!(data.read(), (0..64).rev().collect::<Vec<_>>());
         assert_eq!(launch.launch(&mut data, 0).is_err(), check);
-        assert_eq!(launch.launch(&mut engine.allocate(64).unwrap(), 1).is_err(), check);
+        assert_eq!(launch.launch(&mut engine.uninit_buffer(64).unwrap(), 1).is_err(), check);
         assert_fails(launch.shared(252).launch(&mut data, 1), "out of bounds");
     }
 }

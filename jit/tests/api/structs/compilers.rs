@@ -70,7 +70,7 @@ fn check(cases: &[Case], engine: &Engine, entry: impl Fn(i32) -> u64) {
         let (callee, start) = (case.callee(engine), engine.declare::<fn() -> i32>("start"));
         define(&start, |b| {
             let caller = b.constant(PTR, entry(2 * index + 1));
-            b.ret(b.call_indirect(&Signature::new([PTR], [I32]), caller, b.address(&callee)));
+            b.ret(b.call_indirect(&Signature::new([PTR], [I32]), caller, b.func_address(&callee)));
         });
         assert_eq!(start.call().expect(&context), 0, "called by C in {context}");
     }

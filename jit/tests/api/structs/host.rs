@@ -95,7 +95,7 @@ fn variadic_arguments_get_the_default_promotions() {
         let length = b.call(&sprintf, [text, format(c"%.2f %d "), float, truth])[0];
         let signature = sprintf.signature().with_extra([Param::sign_extended(I8), Param::zero_extended(I8)]);
         let args = [b.ptr_add(text, length, 1), format(c"%d %d"), narrow, narrow];
-        b.ret(b.add(length, b.call_indirect(&signature, b.address(&sprintf), args)[0]));
+        b.ret(b.add(length, b.call_indirect(&signature, b.func_address(&sprintf), args)[0]));
     });
     let mut text = [0; 32];
     let length = print.call(&mut text, -2, 1.25, true).unwrap();

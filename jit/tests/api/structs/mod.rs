@@ -77,7 +77,7 @@ fn random_structs_pass_through_definitions_and_variadic_calls() {
     for engine in engines() {
         for case in (0..6).map(Case::new) {
             let callee = case.callee(&engine);
-            let results = case.caller(&engine, |b| b.address(&callee)).call(&case.args());
+            let results = case.caller(&engine, |b| b.func_address(&callee)).call(&case.args());
             assert_eq!(
                 results.unwrap(),
                 std::slice::from_ref(&case.result.value),

@@ -83,7 +83,7 @@ fn files_are_in_the_granted_folder() {
 #[test]
 fn an_executable_starts_with_or_without_a_stack() -> Result<(), Error> {
     let text = ".globl main\nmain: rotqbyi $4,$sp,4\n cgti $4,$4,500\n andi $4,$4,100\n a $3,$3,$4\n bi $lr";
-    let image = Image::from_elf("test.elf", &executable(text))?;
+    let image = Image::from_bytes("test.elf", &executable(text))?;
     for (has_stack, status) in [(true, 102), (false, 100)] {
         let mut machine = Machine::new(Target::Spu)?;
         machine.load(&image)?;

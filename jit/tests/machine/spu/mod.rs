@@ -185,7 +185,7 @@ fn an_executable_may_be_anywhere_in_the_store_but_not_outside_it() -> Result<(),
         [ENTRY, SEGMENT_ADDRESS]
             .iter()
             .for_each(|&at| bytes[at..][..4].copy_from_slice(&address.to_be_bytes()));
-        Image::from_elf("test.elf", &bytes).unwrap()
+        Image::from_bytes("test.elf", &bytes).unwrap()
     };
     for address in [0, STORE_SIZE - 16] {
         let mut machine = Machine::new(Target::Spu)?;
@@ -204,7 +204,7 @@ fn a_damaged_executable_is_refused_or_runs_within_its_budget() {
     let original = executable(".globl _start\n_start: lqr $3,word\n stop 0x2000\n.data\nword: .long 1");
     let run = |bytes: &[u8]| {
         let mut machine = Machine::new(Target::Spu)?;
-        machine.load(&Image::from_elf("test.elf", bytes)?)?;
+        machine.load(&Image::from_bytes("test.elf", bytes)?)?;
         machine.start(["test"])?;
         machine.run(10)
     };

@@ -53,7 +53,7 @@ fn file(sectors: &[Sector]) -> Vec<u8> {
 
 fn start(bytes: &[u8]) -> Result<Machine, Error> {
     let mut machine = Machine::new(Target::XCore)?;
-    machine.load(&Image::from_xe("test.xe", bytes)?)?;
+    machine.load(&Image::from_bytes("test.xe", bytes)?)?;
     machine.start(["test.xe"])?;
     Ok(machine)
 }
@@ -80,7 +80,7 @@ fn an_elf_file_has_16_mib_unless_the_user_says() {
     for (limit, size) in [(None, 16 << 20), (Some(1 << 17), 1 << 17)] {
         let mut machine = Machine::new(Target::XCore).unwrap();
         limit.into_iter().for_each(|limit| machine.set_memory_limit(limit));
-        machine.load(&Image::from_elf("test.elf", &program(SCAN)).unwrap()).unwrap();
+        machine.load(&Image::from_bytes("test.elf", &program(SCAN)).unwrap()).unwrap();
         machine.start(["test.elf"]).unwrap();
         assert_eq!(fault_of(&mut machine).address(), 0x1_0000 + size);
     }
@@ -131,7 +131,7 @@ fn a_file_that_cannot_run_says_why() {
 fn a_damaged_file_is_refused_or_runs_within_its_budget() {
     let stage = load("bu done");
     let whole = file(&[stage.clone(), run(CALL), stage, run(GOTO), describe("base='65536' size='65536'")]);
-    for length in 0..whole.len() {
+    for length in "XMOS".len()..whole.len() {
         let message = start(&whole[..length]).unwrap_err().to_string();
         assert!(message.starts_with("test.xe: in the sector at 0x"), "{message}");
     }
