@@ -4,6 +4,7 @@
 //! symbol, so it stays true if an assembler picks other encodings.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use crate::{Callee, Code};
 
@@ -51,9 +52,23 @@ impl Syntax {
     }
 }
 
-/// One function's lines.
+/// A function's assembly.
+pub struct Lines {
+    pub text: Vec<String>,
+    /// The index of each line that stands for some bytes, with their offset. Both rise.
+    pub offsets: Vec<(usize, u32)>,
+}
+
+impl fmt::Display for Lines {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.text.iter().try_for_each(|line| writeln!(f, "{line}"))
+    }
+}
+
+/// One function's lines, as they are made.
 pub(crate) struct Listing<'a> {
     pub lines: Vec<String>,
+    offsets: Vec<(usize, u32)>,
     code: &'a Code,
     name: &'a str,
     syntax: Syntax,
@@ -77,7 +92,7 @@ impl<'a> Listing<'a> {
         let targets =
             targets.chain(entries).chain(blocks).filter(|&offset| data.contains(&offset) || is_start(offset));
         let labels = targets.chain(tables().map(|table| table.start)).collect();
-        Listing { lines: Vec::new(), code, name, syntax, labels }
+        Listing { lines: Vec::new(), offsets: Vec::new(), code, name, syntax, labels }
     }
 
     pub fn begin_function(&mut self) {
@@ -109,11 +124,12 @@ impl<'a> Listing<'a> {
         if self.labels.contains(&offset) {
             self.lines.push(format!("{}:", self.label(offset)));
         }
+        self.offsets.push((self.lines.len(), offset));
         self.lines.push(format!("    {line}"));
     }
 
     /// Adds each label's bytes, up to the next. The padding before the first is left to the assembler.
-    pub fn finish(mut self, callee_name: &dyn Fn(Callee) -> String) -> String {
+    pub fn finish(mut self, callee_name: &dyn Fn(Callee) -> String) -> Lines {
         let code = self.code;
         let addresses = code.relocations.iter().filter(|relocation| relocation.offset >= code.text_size);
         let addresses: BTreeMap<_, _> = addresses.map(|relocation| (relocation.offset, relocation)).collect();
@@ -136,6 +152,6 @@ impl<'a> Listing<'a> {
             };
             self.add(start, &line);
         }
-        self.lines.join("\n") + "\n"
+        Lines { text: self.lines, offsets: self.offsets }
     }
 }

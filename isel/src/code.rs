@@ -4,6 +4,7 @@ use gimli::write::CallFrameInstruction;
 use sedge_ir::{Align, Block, Inst, Origin, Symbol};
 
 use crate::Routine;
+use crate::emit::Cause;
 
 /// Where the code will run, which decides how it traps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,6 +72,8 @@ pub struct Code {
     pub unwind_steps: Vec<(u32, CallFrameInstruction)>,
     /// Rising offsets, each with the position of the code from there on. No position is zero.
     pub positions: Vec<(u32, u32)>,
+    /// Why each range of `bytes` is there, if the function is being explained. Those of a packet or a pair overlap.
+    pub causes: Vec<(std::ops::Range<u32>, Cause)>,
 }
 
 impl Code {

@@ -4,6 +4,8 @@ use sedge_ir::{Align, Definition, Module};
 
 use crate::build::{BuildContext, Outline, declare_slots};
 use crate::dag::{Dag, DagFormat, DagPrinter};
+#[cfg(feature = "explain")]
+use crate::explain::{Explanation, Passed};
 use crate::lower::{LowerContext, Source};
 use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile, framing};
 use crate::regalloc::{self, Allocator};
@@ -35,6 +37,16 @@ impl Compiler {
     ) -> Result<String, Unsupported> {
         self.0.dag(module, definition, format)
     }
+
+    /// Compiles a function to the same code as ever, and says how each stage came from the one before.
+    #[cfg(feature = "explain")]
+    pub fn explain(
+        &mut self,
+        module: &Module,
+        definition: Definition<'_>,
+    ) -> Result<Explanation, Unsupported> {
+        self.0.explain(module, definition)
+    }
 }
 
 /// What a target with registers adds to lowering and selection.
@@ -64,6 +76,9 @@ pub trait Pipeline: Send {
         definition: Definition<'_>,
         format: DagFormat,
     ) -> Result<String, Unsupported>;
+
+    #[cfg(feature = "explain")]
+    fn explain(&mut self, module: &Module, definition: Definition<'_>) -> Result<Explanation, Unsupported>;
 }
 
 /// The passes that every target has, from the IR to instructions over virtual registers.
@@ -126,6 +141,37 @@ impl<T: Target + Select> Selection<T> {
     }
 }
 
+#[cfg(feature = "explain")]
+impl<T: Target + Select> Selection<T> {
+    pub fn start_traces(&mut self) {
+        (self.lowerer.trace, self.selector.trace) = (Some(Box::default()), Some(Box::default()));
+    }
+
+    /// Ends the traces, which are of the compilation that gave `code`.
+    pub fn explain(
+        &mut self,
+        module: &Module,
+        definition: Definition<'_>,
+        code: Result<Code, Unsupported>,
+        register_name: fn(PReg) -> String,
+    ) -> Result<Explanation, Unsupported> {
+        let traces = self.lowerer.trace.take().zip(self.selector.trace.take());
+        let (lowering, selection) = traces.expect("the traces were started");
+        let (function, cfg) = (definition.name, &self.outline.cfg);
+        let stages = [("built", &self.built), ("lowered", &self.lowered)];
+        let passed = Passed {
+            printer: DagPrinter { format: DagFormat::Text, module, function, cfg, stages, register_name },
+            definition,
+            built: &self.built,
+            lowered: &self.lowered,
+            images: &self.lowerer.images,
+            lowering: &lowering,
+            selection: &selection,
+        };
+        Ok(passed.explain(&self.function, code?))
+    }
+}
+
 /// Selection, then register allocation and emission.
 pub struct Passes<B: Backend> {
     selection: Selection<B>,
@@ -167,5 +213,12 @@ impl<B: Backend> Pipeline for Passes<B> {
         format: DagFormat,
     ) -> Result<String, Unsupported> {
         self.selection.dag(module, definition, format, B::register_name)
+    }
+
+    #[cfg(feature = "explain")]
+    fn explain(&mut self, module: &Module, definition: Definition<'_>) -> Result<Explanation, Unsupported> {
+        self.selection.start_traces();
+        let code = self.compile(module, definition);
+        self.selection.explain(module, definition, code, B::register_name)
     }
 }

@@ -10,6 +10,8 @@ mod code;
 mod compiler;
 mod dag;
 pub mod emit;
+#[cfg(feature = "explain")]
+pub mod explain;
 mod hexagon;
 mod lower;
 mod machine;

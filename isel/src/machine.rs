@@ -6,6 +6,7 @@ use gimli::write::CommonInformationEntry;
 use sedge_ir::DataLayout;
 use sedge_isa::object::Architecture;
 
+use crate::assembly::Lines;
 use crate::compiler::{Passes, Pipeline};
 use crate::dag::{Dag, Effect, NodeId};
 use crate::{Callee, Code, Environment, aarch64, hexagon, ptx, spu, x86_64, xcore};
@@ -94,7 +95,7 @@ impl Machine {
 }
 
 /// A function's code as assembly.
-pub fn listing(machine: Machine, code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) -> String {
+pub fn listing(machine: Machine, code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) -> Lines {
     match machine {
         Machine::X86_64(_) => x86_64::listing::listing(code, name, callee_name),
         Machine::AArch64(_) => aarch64::listing(code, name, callee_name),

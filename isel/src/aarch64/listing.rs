@@ -2,11 +2,11 @@
 
 use sedge_isa::aarch64::{INSTRUCTION_BYTES, Instruction, Relocation, decode};
 
-use crate::assembly::{Listing, Syntax, plus, symbol};
+use crate::assembly::{Lines, Listing, Syntax, plus, symbol};
 use crate::{Callee, Code, RelocationKind};
 
 /// The assembly for one function. `callee_name` gives the name of each thing that it refers to.
-pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) -> String {
+pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) -> Lines {
     let (words, _) = code.bytes[..code.text_size as usize].as_chunks();
     let decoded = words.iter().map(|&word| decode(u32::from_le_bytes(word)).expect("it was encoded"));
     let instructions: Vec<_> = (0..).step_by(INSTRUCTION_BYTES as usize).zip(decoded).collect();

@@ -76,7 +76,7 @@ impl DagPrinter<'_> {
         writeln!(f, "  }}")
     }
 
-    fn successors(&self, dag: &Dag, block: BlockId) -> Option<String> {
+    pub fn successors(&self, dag: &Dag, block: BlockId) -> Option<String> {
         let targets: Vec<_> =
             self.cfg.successors.targets(block).iter().map(|to| format!("block{to}")).collect();
         let args = match dag.list(dag.blocks[block as usize].args) {
@@ -88,20 +88,28 @@ impl DagPrinter<'_> {
 
     fn label(&self, dag: &Dag, id: NodeId) -> String {
         let ty = if dag.ty(id) == Type::UNIT { String::new() } else { format!(": {}", dag.ty(id)) };
-        let text =
-            format!("{id}{ty} = {} {}", self.name(dag, id), self.operand_list(dag, &operands(dag, id)));
-        text.trim_end().to_owned()
+        format!("{id}{ty} = {}", self.operation(dag, dag[id], dag.ty(id)))
+    }
+
+    /// A node with its operands. It need not be in the graph.
+    pub fn operation(&self, dag: &Dag, node: Node, ty: Type) -> String {
+        let mut operands = Vec::new();
+        dag.visit_operands_of(&node, |operand| operands.push(operand));
+        format!("{} {}", self.name(dag, node, ty), self.operand_list(dag, &operands)).trim_end().to_owned()
+    }
+
+    pub fn operand(&self, dag: &Dag, id: NodeId) -> String {
+        if dag[id].is_leaf() { self.name(dag, dag[id], dag.ty(id)) } else { id.to_string() }
     }
 
     fn operand_list(&self, dag: &Dag, operands: &[NodeId]) -> String {
-        let text = |&id: &NodeId| if dag[id].is_leaf() { self.name(dag, id) } else { id.to_string() };
-        operands.iter().map(text).collect::<Vec<_>>().join(", ")
+        operands.iter().map(|&id| self.operand(dag, id)).collect::<Vec<_>>().join(", ")
     }
 
-    fn name(&self, dag: &Dag, id: NodeId) -> String {
-        match dag[id] {
-            Node::Constant(bits) if dag.ty(id).is_float() => format!("{bits:#x}"),
-            Node::Constant(bits) => super::sign_extend(bits, dag.ty(id).bits().max(2)).to_string(),
+    fn name(&self, dag: &Dag, node: Node, ty: Type) -> String {
+        match node {
+            Node::Constant(bits) if ty.is_float() => format!("{bits:#x}"),
+            Node::Constant(bits) => super::sign_extend(bits, ty.bits().max(2)).to_string(),
             Node::Literal(literal) => format!("{:#034x}", dag.literals[literal]),
             Node::Address { base, offset: 0 } => self.base(base),
             Node::Address { base, offset } => format!("{}{offset:+}", self.base(base)),
@@ -131,7 +139,7 @@ impl DagPrinter<'_> {
             Node::TrapIf { code, .. } => format!("trap_if {code:?}"),
             Node::LoopStart { level, repeat, .. } => format!("loop_start level{level} block{repeat}"),
             Node::LoopBranch { level, repeat } => format!("loop_branch level{level} block{repeat}"),
-            Node::CallStart { bytes: 0 } | Node::CallEnd { bytes: 0 } => variant_name(&dag[id]),
+            Node::CallStart { bytes: 0 } | Node::CallEnd { bytes: 0 } => variant_name(&node),
             Node::CallStart { bytes } => format!("call_start {bytes}"),
             Node::CallEnd { bytes } => format!("call_end {bytes}"),
             Node::Trap { code } => format!("trap {code:?}"),
@@ -175,7 +183,7 @@ fn access_name(verb: &str, narrow: Option<u8>, access: Access) -> String {
 }
 
 /// A block's parameters and live nodes, with the token factors that they follow, and its exit last.
-fn shown_nodes(dag: &Dag, block: BlockId) -> Vec<NodeId> {
+pub fn shown_nodes(dag: &Dag, block: BlockId) -> Vec<NodeId> {
     let mut nodes = dag.list(dag.blocks[block as usize].params).to_vec();
     for &id in dag.scheduled(block) {
         nodes.extend(dag.chain(id).filter(|&chain| matches!(dag[chain], Node::TokenFactor { .. })));
@@ -185,14 +193,14 @@ fn shown_nodes(dag: &Dag, block: BlockId) -> Vec<NodeId> {
     nodes
 }
 
-fn operands(dag: &Dag, id: NodeId) -> Vec<NodeId> {
+pub fn operands(dag: &Dag, id: NodeId) -> Vec<NodeId> {
     let mut operands = Vec::new();
     dag.visit_operands(id, |operand| operands.push(operand));
     operands
 }
 
 /// The effects that a node follows. A dead read gives way to the write before it.
-fn links(dag: &Dag, id: NodeId) -> Vec<NodeId> {
+pub fn links(dag: &Dag, id: NodeId) -> Vec<NodeId> {
     let mut links = match dag[id] {
         Node::TokenFactor { reads } => dag.list(reads).to_vec(),
         _ => Vec::from_iter(dag.chain(id)),

@@ -223,6 +223,7 @@ impl<E: Encoding> Buffer<E> {
             slots: Vec::new(),
             unwind_steps: Vec::new(),
             positions: Vec::new(),
+            causes: Vec::new(),
         }
     }
 

@@ -5,6 +5,7 @@
 //! a [`Buffer`]. The buffer sizes the jumps, appends the constants and gives the finished code.
 
 mod buffer;
+mod cause;
 mod chains;
 mod cursor;
 mod flow;
@@ -15,6 +16,7 @@ mod traps;
 mod walk;
 
 pub use buffer::{Buffer, Encoding, Label, Place};
+pub use cause::{Cause, Reason};
 pub use cursor::Cursor;
 pub use flow::{Exit, HasExit};
 pub use layout::Layout;

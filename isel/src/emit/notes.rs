@@ -1,10 +1,12 @@
 //! What a run time is told about places in the code, kept until their offsets are known.
 
+use std::ops::Range;
+
 use gimli::write::CallFrameInstruction;
 use sedge_ir::Inst;
 
 use super::buffer::Place;
-use super::{Buffer, Encoding};
+use super::{Buffer, Cause, Encoding};
 use crate::{Code, Site};
 
 #[derive(Default)]
@@ -12,6 +14,9 @@ pub struct Notes {
     calls: Vec<(Place, Site)>,
     unwind_steps: Vec<(Place, CallFrameInstruction)>,
     positions: Vec<(Place, u32)>,
+    causes: Vec<(Range<Place>, Cause)>,
+    /// The cause of what is being written, and where that began.
+    open_cause: Option<(Place, Cause)>,
 }
 
 impl Notes {
@@ -19,6 +24,7 @@ impl Notes {
         self.calls.clear();
         self.unwind_steps.clear();
         self.positions.clear();
+        self.causes.clear();
     }
 
     pub fn call(&mut self, returns_to: Place, inst: Option<Inst>, position: u32) {
@@ -42,6 +48,23 @@ impl Notes {
         }
     }
 
+    /// Ends the last cause, and begins the next.
+    #[cold]
+    pub fn cause(&mut self, from: Place, cause: Option<Cause>) {
+        let last = std::mem::replace(&mut self.open_cause, cause.map(|cause| (from, cause)));
+        self.causes.extend(last.map(|(start, cause)| (start..from, cause)));
+    }
+
+    /// Says that some bytes, which may have other causes, have this one too.
+    #[cold]
+    pub fn share(&mut self, bytes: Range<Place>, cause: Cause) {
+        self.causes.push((bytes, cause));
+    }
+
+    pub fn current_cause(&self) -> Option<Cause> {
+        self.open_cause.map(|(_, cause)| cause)
+    }
+
     /// Adds the notes to the code that `buffer` has finished.
     pub fn attach<E: Encoding>(&self, buffer: &Buffer<E>, code: &mut Code) {
         let site = |&(place, site)| Site { return_offset: buffer.offset(place), ..site };
@@ -50,5 +73,7 @@ impl Notes {
             self.unwind_steps.iter().map(|(place, step)| (buffer.offset(*place), step.clone())).collect();
         code.positions =
             self.positions.iter().map(|&(place, position)| (buffer.offset(place), position)).collect();
+        let offsets = |bytes: &Range<Place>| buffer.offset(bytes.start)..buffer.offset(bytes.end);
+        code.causes = self.causes.iter().map(|(bytes, cause)| (offsets(bytes), *cause)).collect();
     }
 }

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::flow::{Exit, edge_frequency, ends_in_copied_return};
-use super::{Label, Layout};
+use super::{Cause, Label, Layout, Reason};
 use crate::mir::{Allocation, BlockId, Body, Edit, Framing};
 
 /// The most instructions and edits in a block that is copied.
@@ -31,6 +31,8 @@ pub trait BlockWriter {
     fn branch(&mut self, inst: u32, when: bool, target: Label);
     /// How many instructions a return adds to undo the frame.
     fn epilogue_length(&self) -> usize;
+    /// Notes why the code that follows is there. Only the writer of a traced function is told.
+    fn note_cause(&mut self, cause: Option<Cause>);
 
     /// Writes the prologue. Only a target that has frameless blocks is asked to.
     fn make_frame(&mut self) {}
@@ -40,15 +42,17 @@ pub trait BlockWriter {
 
 /// Writes the blocks, after the prologue that the writer has written if the entry is framed.
 pub fn write_blocks(body: &Body, allocation: &Allocation, layout: &Layout, writer: &mut impl BlockWriter) {
-    let mut walk = Walk { body, allocation, layout, writer, has_frame: body.framing(0) == Framing::Framed };
-    let mut block = 0;
+    let has_frame = body.framing(0) == Framing::Framed;
+    let mut walk = Walk { body, allocation, layout, writer, has_frame, placed: 0 };
     loop {
+        let block = walk.placed;
         walk.assume_frame(matches!(body.framing(block), Framing::Framed | Framing::Either));
         walk.contents(block);
         walk.leave(block);
+        walk.end_cause();
         let Some(next) = layout.next(block) else { break };
         walk.writer.bind(Label::of_block(next), layout.is_aligned(next));
-        block = next;
+        walk.placed = next;
     }
     walk.assume_frame(true);
     for skipped in (0..body.blocks.len() as BlockId).filter(|&block| layout.flow.is_skipped(block)) {
@@ -62,9 +66,40 @@ struct Walk<'a, W> {
     layout: &'a Layout,
     writer: &'a mut W,
     has_frame: bool,
+    /// The block whose place in the layout is being filled.
+    placed: BlockId,
 }
 
 impl<W: BlockWriter> Walk<'_, W> {
+    #[inline]
+    fn begin_cause(&mut self, inst: u32, reason: impl Into<Reason>) {
+        if self.body.is_traced {
+            self.writer.note_cause(Some(Cause { block: self.placed, inst, reason: reason.into() }));
+        }
+    }
+
+    #[inline]
+    fn end_cause(&mut self) {
+        if self.body.is_traced {
+            self.writer.note_cause(None);
+        }
+    }
+
+    fn last_inst(&self, block: BlockId) -> u32 {
+        self.body.blocks[block as usize].insts.end - 1
+    }
+
+    fn jump(&mut self, from: BlockId, to: BlockId) {
+        self.begin_cause(self.last_inst(from), Reason::Jump);
+        self.writer.jump(Label::of_block(to));
+    }
+
+    fn jump_if(&mut self, from: BlockId, when: bool, to: BlockId) {
+        let inst = self.last_inst(from);
+        self.begin_cause(inst, Reason::Instruction);
+        self.writer.branch(inst, when, Label::of_block(to));
+    }
+
     fn assume_frame(&mut self, has_frame: bool) {
         if std::mem::replace(&mut self.has_frame, has_frame) != has_frame {
             self.writer.assume_frame(has_frame);
@@ -73,22 +108,25 @@ impl<W: BlockWriter> Walk<'_, W> {
 
     /// Writes all of a block but the jump or the branch that it may end in.
     fn contents(&mut self, block: BlockId) {
+        let Range { start, end } = self.body.blocks[block as usize].insts;
         if self.body.framing(block) == Framing::MakesFrame {
+            self.begin_cause(start, Reason::Prologue);
             self.writer.make_frame();
             self.has_frame = true;
         }
         let flow = &self.layout.flow[block];
-        let Range { start, end } = self.body.blocks[block as usize].insts;
         let mut edits = &self.allocation.edits[flow.edits.start as usize..flow.edits.end as usize];
         let written_end = end - u32::from(matches!(flow.exit, Exit::Jump(_) | Exit::Branch { .. }));
         for inst in start..end {
             while let [(before, edit), rest @ ..] = edits
                 && *before == inst
             {
+                self.begin_cause(inst, *edit);
                 self.writer.edit(*edit, inst);
                 edits = rest;
             }
             if inst < written_end && !self.allocation.omitted[inst as usize] {
+                self.begin_cause(inst, Reason::Instruction);
                 self.writer.inst(inst);
             }
         }
@@ -114,8 +152,7 @@ impl<W: BlockWriter> Walk<'_, W> {
         };
         let (taken, other) = if when { (on_true, on_false) } else { (on_false, on_true) };
         if taken != other {
-            let inst = self.body.blocks[block as usize].insts.end - 1;
-            self.writer.branch(inst, when, Label::of_block(taken));
+            self.jump_if(block, when, taken);
         }
         self.go(block, other);
     }
@@ -126,16 +163,15 @@ impl<W: BlockWriter> Walk<'_, W> {
         }
         let flow = &self.layout.flow;
         match flow[to].exit {
-            _ if flow[from].is_cold => self.writer.jump(Label::of_block(to)),
+            _ if flow[from].is_cold => self.jump(from, to),
             Exit::Indirect if self.length(to) <= COPIED_DISPATCH => self.contents(to),
             Exit::Return if self.is_worth_a_return(from, to) => self.contents(to),
             Exit::Branch { if_true, if_false } if self.is_worth_a_switch(from, to, if_true) => {
                 self.contents(to);
-                let inst = self.body.blocks[to as usize].insts.end - 1;
-                self.writer.branch(inst, false, Label::of_block(flow[if_false].destination));
+                self.jump_if(to, false, flow[if_false].destination);
                 self.contents(if_true);
             }
-            _ => self.writer.jump(Label::of_block(to)),
+            _ => self.jump(from, to),
         }
     }
 

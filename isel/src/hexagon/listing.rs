@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use sedge_isa::hexagon::{Instruction, Opcode, Packet, WORD_BYTES};
 
-use crate::assembly::{Listing, Syntax, plus, symbol};
+use crate::assembly::{Lines, Listing, Syntax, plus, symbol};
 use crate::{Callee, Code, Relocation};
 
 /// What the extendable operand of an instruction stands for.
@@ -22,7 +22,7 @@ struct Line {
 }
 
 /// The assembly for one function. `callee_name` gives the name of each thing that it refers to.
-pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) -> String {
+pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) -> Lines {
     let lines = decode(code);
     let targets = lines.iter().flat_map(|line| &line.references).filter_map(|reference| match reference {
         Some(Reference::Inside(offset)) => Some(*offset),

@@ -8,15 +8,18 @@ use crate::dag::{Base, KnownBits, Node, NodeId, NodeList, low_mask};
 
 impl Lowerer<'_> {
     /// A constant with these bits, zero-extended or truncated, in every lane of a vector.
+    #[track_caller]
     pub fn int(&mut self, ty: Type, bits: u64) -> Val {
         self.wide_constant(ty, bits.into())
     }
 
     /// The same, sign-extended.
+    #[track_caller]
     pub fn signed(&mut self, ty: Type, value: i64) -> Val {
         self.wide_constant(ty, value.into())
     }
 
+    #[track_caller]
     fn wide_constant(&mut self, ty: Type, value: i128) -> Val {
         if ty.is_vector() {
             let scalar = self.wide_constant(ty.element(), value);
@@ -31,6 +34,7 @@ impl Lowerer<'_> {
         self.pair(low, high).retyped(ty)
     }
 
+    #[track_caller]
     pub fn float(&mut self, ty: Type, value: f64) -> Val {
         self.int(
             ty,
@@ -45,6 +49,7 @@ impl Lowerer<'_> {
         if ty.is_vector() { self.emit(Node::Splat { scalar }, ty) } else { scalar }
     }
 
+    #[track_caller]
     pub fn address(&mut self, base: Base, offset: i32) -> Val {
         self.add(Node::Address { base, offset }, self.shape.layout.address_type())
     }
@@ -55,76 +60,91 @@ impl Lowerer<'_> {
         self.target.address(self, Base::Slot(slot))
     }
 
+    #[track_caller]
     pub fn unary(&mut self, op: UnaryOp, operand: Val) -> Val {
         self.emit(Node::Unary { op, operand }, operand.ty)
     }
 
+    #[track_caller]
     pub fn binary(&mut self, op: BinaryOp, lhs: Val, rhs: Val) -> Val {
         debug_assert_eq!(lhs.ty, rhs.ty, "{op}");
         self.emit(Node::Binary { op, lhs, rhs }, lhs.ty)
     }
 
+    #[track_caller]
     pub fn binary_with(&mut self, op: BinaryOp, lhs: Val, rhs: u64) -> Val {
         let rhs = self.int(lhs.ty, rhs);
         self.binary(op, lhs, rhs)
     }
 
+    #[track_caller]
     pub fn not(&mut self, operand: Val) -> Val {
         let ones = self.signed(operand.ty, -1);
         self.binary(BinaryOp::Xor, operand, ones)
     }
 
+    #[track_caller]
     pub fn negate(&mut self, operand: Val) -> Val {
         let zero = self.int(operand.ty, 0);
         self.binary(BinaryOp::Sub, zero, operand)
     }
 
     /// All ones if the operand is negative, and otherwise zero.
+    #[track_caller]
     pub fn sign_mask(&mut self, operand: Val) -> Val {
         self.binary_with(BinaryOp::AShr, operand, (operand.ty.element_bits() - 1).into())
     }
 
+    #[track_caller]
     pub fn compare(&mut self, cond: IntCond, lhs: Val, rhs: Val) -> Val {
         debug_assert_eq!(lhs.ty, rhs.ty, "{cond}");
         self.emit(Node::IntCompare { cond, lhs, rhs }, lhs.ty.with_element(Type::I1))
     }
 
+    #[track_caller]
     pub fn compare_with(&mut self, cond: IntCond, lhs: Val, rhs: u64) -> Val {
         let rhs = self.int(lhs.ty, rhs);
         self.compare(cond, lhs, rhs)
     }
 
+    #[track_caller]
     pub fn compare_floats(&mut self, cond: FloatCond, lhs: Val, rhs: Val) -> Val {
         self.emit(Node::FloatCompare { cond, lhs, rhs }, lhs.ty.with_element(Type::I1))
     }
 
     /// The wrapped result, and whether it wrapped.
+    #[track_caller]
     pub fn checked(&mut self, op: OverflowOp, lhs: Val, rhs: Val) -> (Val, Val) {
         let wrapped = self.binary(op.wrapping(), lhs, rhs);
         (wrapped, self.emit(Node::Overflows { op, lhs, rhs, wrapped }, lhs.ty.with_element(Type::I1)))
     }
 
+    #[track_caller]
     pub fn select(&mut self, cond: Val, if_true: Val, if_false: Val) -> Val {
         debug_assert_eq!(if_true.ty, if_false.ty);
         self.emit(Node::Select { cond, if_true, if_false }, if_true.ty)
     }
 
     /// Does nothing if the operand has the type already.
+    #[track_caller]
     pub fn convert(&mut self, op: ConvertOp, operand: Val, ty: Type) -> Val {
         if operand.ty == ty { operand } else { self.emit(Node::Convert { op, operand }, ty) }
     }
 
+    #[track_caller]
     pub fn bitcast(&mut self, operand: Val, ty: Type) -> Val {
         self.convert(ConvertOp::Bitcast, operand, ty)
     }
 
     /// Truncates or zero-extends.
+    #[track_caller]
     pub fn resize(&mut self, operand: Val, ty: Type) -> Val {
         let narrows = ty.element_bits() < operand.ty.element_bits();
         self.convert(if narrows { ConvertOp::Truncate } else { ConvertOp::ZeroExtend }, operand, ty)
     }
 
     /// Truncates or sign-extends.
+    #[track_caller]
     pub fn resize_signed(&mut self, operand: Val, ty: Type) -> Val {
         let narrows = ty.element_bits() < operand.ty.element_bits();
         self.convert(if narrows { ConvertOp::Truncate } else { ConvertOp::SignExtend }, operand, ty)

@@ -7,6 +7,7 @@ use sedge_ir::{AssemblyText, Intrinsic, IntrinsicName, Param, Passing, Sig, Type
 use smallvec::SmallVec;
 
 use super::convention::{Plan, Prototype, RESULT_STRIDE};
+use super::trace::{Operation, Treatment};
 use super::{Lowerer, Val, Vals};
 use crate::Routine;
 use crate::dag::{Base, Node, NodeId, NodeList};
@@ -112,15 +113,18 @@ impl<'a> Lowerer<'a> {
         self.call_routine(routine, &args, result)
     }
 
+    #[track_caller]
     pub fn call_routine(&mut self, routine: Routine, args: &[Val], result: Type) -> Val {
         self.call_routine_with(routine, args, &[Param::new(result)])[0]
     }
 
     /// Calls a routine that has no result.
+    #[track_caller]
     pub fn call_procedure(&mut self, routine: Routine, args: &[Val]) {
         self.call_routine_with(routine, args, &[]);
     }
 
+    #[track_caller]
     fn call_routine_with(&mut self, routine: Routine, args: &[Val], results: &[Param]) -> Vals {
         let callee = match routine.c_name() {
             Some(_) if self.target.has_c_library() => Base::Library(routine),
@@ -128,11 +132,11 @@ impl<'a> Lowerer<'a> {
         };
         let params: SmallVec<[Param; 4]> = args.iter().map(|arg| Param::new(arg.ty)).collect();
         let callee = self.address(callee, 0);
-        self.call(
-            callee,
-            Prototype { params: &params, results, variadic_after: None, callee_pops: false },
-            args,
-        )
+        let prototype = Prototype { params: &params, results, variadic_after: None, callee_pops: false };
+        self.begin_step(|| Operation::Call(routine));
+        let values = self.call(callee, prototype, args);
+        self.end_step(Treatment::Call, values.first().copied());
+        values
     }
 
     fn call(&mut self, callee: Val, prototype: Prototype<'_>, args: &[Val]) -> Vals {

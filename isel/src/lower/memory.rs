@@ -12,24 +12,29 @@ use crate::dag::Node;
 const MOST_INLINE_PIECES: usize = 8;
 
 impl Lowerer<'_> {
+    #[track_caller]
     pub fn load(&mut self, ty: Type, address: Val, access: Access) -> Val {
         self.emit(Node::Load { address, narrow: None, access }, ty)
     }
 
+    #[track_caller]
     pub fn store(&mut self, address: Val, value: Val, access: Access) -> Val {
         self.emit(Node::Store { address, value, narrow: None, access }, Type::UNIT)
     }
 
+    #[track_caller]
     pub fn load_at(&mut self, ty: Type, start: Val, offset: u32, access: Access) -> Val {
         let (address, access) = self.at_offset(start, offset, access);
         self.load(ty, address, access)
     }
 
+    #[track_caller]
     pub fn store_at(&mut self, start: Val, offset: u32, value: Val, access: Access) -> Val {
         let (address, access) = self.at_offset(start, offset, access);
         self.store(address, value, access)
     }
 
+    #[track_caller]
     pub fn at_offset(&mut self, start: Val, offset: u32, access: Access) -> (Val, Access) {
         let address = self.binary_with(BinaryOp::Add, start, offset.into());
         (address, Access { align: access.align.at_offset(offset.into()), ..access })

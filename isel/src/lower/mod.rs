@@ -23,6 +23,7 @@ mod sharing;
 mod structs;
 #[cfg(test)]
 mod tests;
+pub mod trace;
 mod types;
 
 use cranelift_entity::EntityRef;
@@ -40,6 +41,7 @@ use crate::target::{Action, Placement, Shape, Target};
 pub use convention::Prototype;
 pub use library::routine_for;
 use sharing::NodeTable;
+use trace::{Operation, Trace, Treatment};
 pub use types::Form;
 
 /// A lowered value, and the type that it has for the program.
@@ -69,7 +71,7 @@ pub type Vals = SmallVec<[Val; 16]>;
 #[derive(Default)]
 pub struct LowerContext {
     /// For each built node, the lowered one.
-    images: Vec<PackedOption<NodeId>>,
+    pub images: Vec<PackedOption<NodeId>>,
     /// For each lowered node.
     pub known: Vec<KnownBits>,
     table: NodeTable,
@@ -77,6 +79,8 @@ pub struct LowerContext {
     pointers: induction::Pointers,
     /// The blocks that make a call, in order.
     callers: Vec<BlockId>,
+    /// It is kept only if it is there.
+    pub trace: Option<Box<Trace>>,
 }
 
 pub struct Lowerer<'a> {
@@ -158,9 +162,11 @@ impl Lowerer<'_> {
         }
         for &id in built.scheduled(block) {
             self.dag.origin = built.origin(id).into();
+            self.trace_built(Some(id));
             self.node(id);
             self.limit_growth()?;
         }
+        self.trace_built(None);
         if let &[successor] = self.outline.cfg.successors.targets(block) {
             self.pass_arguments(block, successor);
         }
@@ -305,24 +311,32 @@ impl Lowerer<'_> {
     }
 
     /// Combines and legalises one operation, whose result has type `ty`.
-    pub fn emit(&mut self, mut node: Node<Val>, ty: Type) -> Val {
+    #[track_caller]
+    pub fn emit(&mut self, node: Node<Val>, ty: Type) -> Val {
+        self.begin_step(|| Operation::Node(node.map(|operand| operand.node), subject_type(&node, ty)));
+        let (treatment, value) = self.treat(node, ty);
+        self.end_step(treatment, Some(value));
+        value.retyped(ty)
+    }
+
+    #[inline(always)]
+    fn treat(&mut self, mut node: Node<Val>, ty: Type) -> (Treatment, Val) {
         let subject = subject_type(&node, ty);
         if !self.has_legal_types(&node, subject) {
-            return self.legalize_types(node, subject, ty).retyped(ty);
+            return (Treatment::Types, self.legalize_types(node, subject, ty));
         }
         if let Some(combined) = self.combine(&mut node, ty) {
-            return combined.retyped(ty);
+            return (Treatment::Combine, combined);
         }
-        let value = match self.target.action(&node, subject) {
-            Action::Legal => self.legal(node, ty),
-            Action::Promote(wide) => self.promote_to(node, wide, ty),
+        match self.target.action(&node, subject) {
+            Action::Legal => (Treatment::Legal, self.legal(node, ty)),
+            Action::Promote(wide) => (Treatment::Promote, self.promote_to(node, wide, ty)),
             Action::Custom if let Some(value) = self.target.lower(self, node, ty) => {
-                self.inherit_known_bits(value, node, ty)
+                (Treatment::Custom, self.inherit_known_bits(value, node, ty))
             }
-            Action::Custom | Action::Expand => self.expand_operation(node, ty),
-            Action::LibCall(routine) => self.call_routine_for(routine, node, ty),
-        };
-        value.retyped(ty)
+            Action::Custom | Action::Expand => (Treatment::Expand, self.expand_operation(node, ty)),
+            Action::LibCall(routine) => (Treatment::LibCall, self.call_routine_for(routine, node, ty)),
+        }
     }
 
     fn has_legal_types(&self, node: &Node<Val>, subject: Type) -> bool {
@@ -340,6 +354,7 @@ impl Lowerer<'_> {
     }
 
     /// Adds a node that selection has a rule for.
+    #[track_caller]
     pub fn legal(&mut self, mut node: Node<Val>, ty: Type) -> Val {
         match &mut node {
             Node::Select { cond, if_true, .. } if cond.ty.is_vector() => {

@@ -92,7 +92,9 @@ fn is_same(dag: &Dag, a: &Node, b: &Node) -> bool {
 
 impl Lowerer<'_> {
     /// Adds a node as it stands. `ty` is legal.
+    #[track_caller]
     pub fn add(&mut self, node: Node<Val>, ty: Type) -> Val {
+        self.trace_addition();
         let node = node.map(|operand| operand.node);
         if node.effect() != Effect::None {
             let id = self.dag.add(node, ty);

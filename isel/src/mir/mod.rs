@@ -121,6 +121,8 @@ pub struct Body {
     pub vregs: PrimaryMap<VReg, VRegData>,
     /// Whether a callee may return twice. A spill slot then serves only one value.
     pub calls_returns_twice: bool,
+    /// Whether emission is to fill in [`Code::causes`](crate::Code::causes).
+    pub is_traced: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -236,6 +238,11 @@ pub trait MachineInst: Clone + std::fmt::Debug {
     fn visit_operands(&mut self, visit: &mut impl FnMut(&mut VReg, Role, Constraint));
 
     fn clobbers(&self) -> ClobberSet;
+
+    /// Its syntax, if that can be known before registers are allocated.
+    fn text(&self, _callee_name: &dyn Fn(crate::Callee) -> String) -> Option<String> {
+        None
+    }
 
     /// Whether it must run after the prologue. A target that can make its frame later says which need not.
     fn needs_frame(&self) -> bool {

@@ -1,6 +1,6 @@
 //! PTX's instructions over virtual registers. All but the jumps are text with holes for their operands.
 
-use sedge_ir::{TrapCode, Type};
+use sedge_ir::{AssemblyPiece, TrapCode, Type, assembly_pieces};
 
 use crate::Callee;
 use crate::mir::{BlockId, ClobberSet, Constraint, JumpTable, MachineInst, RegClass, Role, VReg};
@@ -39,5 +39,19 @@ impl MachineInst for Inst {
 
     fn clobbers(&self) -> ClobberSet {
         ClobberSet::NONE
+    }
+
+    fn text(&self, callee_name: &dyn Fn(Callee) -> String) -> Option<String> {
+        let Inst::Text { text, operands } = self else { return None };
+        let filled = assembly_pieces(text).map(|piece| match piece {
+            AssemblyPiece::Text(text) => text.to_owned(),
+            AssemblyPiece::Operand(index) => match &operands[index] {
+                Operand::Register(vreg) => vreg.to_string(),
+                Operand::Literal(text) => text.clone(),
+                Operand::Symbol(callee) => callee_name(*callee),
+            },
+            AssemblyPiece::Stray => unreachable!("the text is verified"),
+        });
+        Some(filled.collect())
     }
 }

@@ -14,7 +14,10 @@ use sedge_ir::{Align, AssemblyText, DataLayout, Definition, Intrinsic, Module, T
 
 use crate::compiler::{Pipeline, Selection};
 use crate::dag::{Base, Node};
+#[cfg(feature = "explain")]
+use crate::explain::Explanation;
 use crate::lower::{Lowerer, Val, Vals};
+use crate::mir::PReg;
 use crate::target::{Action, Calls, Shape, Target};
 use crate::{Code, DagFormat, Environment, Unsupported};
 pub(crate) use node::PtxNode;
@@ -86,6 +89,10 @@ impl Passes {
     }
 }
 
+fn register_name(_: PReg) -> String {
+    unreachable!("no register is pinned")
+}
+
 impl Pipeline for Passes {
     fn compile(&mut self, module: &Module, definition: Definition<'_>) -> Result<Code, Unsupported> {
         self.selection.select(module, definition)?;
@@ -98,6 +105,13 @@ impl Pipeline for Passes {
         definition: Definition<'_>,
         format: DagFormat,
     ) -> Result<String, Unsupported> {
-        self.selection.dag(module, definition, format, |_| unreachable!("no register is pinned"))
+        self.selection.dag(module, definition, format, register_name)
+    }
+
+    #[cfg(feature = "explain")]
+    fn explain(&mut self, module: &Module, definition: Definition<'_>) -> Result<Explanation, Unsupported> {
+        self.selection.start_traces();
+        let code = self.compile(module, definition);
+        self.selection.explain(module, definition, code, register_name)
     }
 }

@@ -55,6 +55,7 @@ pub enum Operation {
     },
 }
 
+#[track_caller]
 pub fn add(lowerer: &mut Lowerer<'_>, operation: Operation, operands: &[Val], ty: Type) -> Val {
     let node = PtxNode { operation, operands: lowerer.add_list(operands) };
     lowerer.add(Node::Target(TargetNode::Ptx(node)), ty)

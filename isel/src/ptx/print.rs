@@ -1,6 +1,7 @@
 //! Prints a function. The names of other things are left out, and each has a relocation in its place.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
@@ -8,6 +9,8 @@ use sedge_ir::{Align, AssemblyPiece, Signature, TrapCode, assembly_pieces};
 
 use super::inst::{CLASSES, Inst, Operand};
 use super::params::declaration;
+use crate::assembly::Lines;
+use crate::emit::{Cause, Reason};
 use crate::mir::{BlockId, FrameSlot, MachineFunction, VReg};
 use crate::{Callee, Code, Environment, FrameShape, Relocation, RelocationKind};
 
@@ -24,14 +27,17 @@ const CALL_TRAP_HANDLER: &str = "{
 }";
 
 /// A function's whole definition. `callee_name` gives the name of each thing that it refers to.
-pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) -> String {
+pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) -> Lines {
     let (text, mut whole, mut copied) = (String::from_utf8_lossy(&code.bytes), String::new(), 0);
     for relocation in &code.relocations {
         whole += &text[copied..relocation.offset as usize];
         whole += &callee_name(relocation.target);
         copied = relocation.offset as usize;
     }
-    (whole + &text[copied..]).replacen(OWN_NAME, name, 1)
+    let whole = (whole + &text[copied..]).replacen(OWN_NAME, name, 1);
+    let ends = text.match_indices('\n').map(|(end, _)| end as u32 + 1);
+    let text: Vec<_> = whole.split_terminator('\n').map(String::from).collect();
+    Lines { offsets: (0..text.len()).zip([0].into_iter().chain(ends)).collect(), text }
 }
 
 pub fn slot_name(slot: FrameSlot) -> String {
@@ -40,12 +46,13 @@ pub fn slot_name(slot: FrameSlot) -> String {
 
 pub fn print(function: &MachineFunction<Inst>, signature: &Signature, environment: Environment) -> Code {
     let (text, numbers) = (declaration(OWN_NAME, signature) + "\n{\n", SecondaryMap::new());
+    let (relocations, causes) = Default::default();
     let mut printer =
-        Printer { function, environment, text, relocations: Vec::new(), numbers, depth: 1, skips: 0 };
+        Printer { function, environment, text, relocations, causes, numbers, depth: 1, skips: 0 };
     printer.declare_registers();
     printer.declare_slots();
     (0..function.body.blocks.len() as BlockId).for_each(|block| printer.block(block));
-    let Printer { text, relocations, .. } = printer;
+    let Printer { text, relocations, causes, .. } = printer;
     let bytes = (text + "}\n").into_bytes();
     Code {
         text_size: bytes.len() as u32,
@@ -59,6 +66,7 @@ pub fn print(function: &MachineFunction<Inst>, signature: &Signature, environmen
         slots: Vec::new(),
         unwind_steps: Vec::new(),
         positions: Vec::new(),
+        causes,
     }
 }
 
@@ -67,6 +75,7 @@ struct Printer<'a> {
     environment: Environment,
     text: String,
     relocations: Vec<Relocation>,
+    causes: Vec<(Range<u32>, Cause)>,
     /// Each register's number in its class.
     numbers: SecondaryMap<VReg, u32>,
     depth: usize,
@@ -102,6 +111,7 @@ impl Printer<'_> {
             self.text += &format!("{}:\n", label(block));
         }
         for index in function.body.blocks[block as usize].insts.clone() {
+            let start = self.text.len() as u32;
             match function.insts[index as usize] {
                 Inst::Text { ref text, ref operands } => self.fill(text, operands),
                 Inst::OpenScope => self.open_scope(),
@@ -122,6 +132,10 @@ impl Printer<'_> {
                     self.line(&format!("brx.idx {}, ${table};", self.register(index)));
                 }
                 Inst::Trap { predicate, code, position } => self.trap(predicate, code, position),
+            }
+            if function.body.is_traced {
+                let cause = Cause { block, inst: index, reason: Reason::Instruction };
+                self.causes.push((start..self.text.len() as u32, cause));
             }
         }
     }

@@ -104,6 +104,9 @@ impl<T: Select> Selector<'_, T> {
         if !positions.is_empty() {
             keep_from(positions, start, &kept);
         }
+        if let Some(trace) = &mut self.context.trace {
+            keep_from(&mut trace.makers, start, &kept);
+        }
     }
 
     pub(super) fn make_hoisted_constants(&mut self) {

@@ -11,6 +11,7 @@ mod increments;
 mod patterns;
 mod polls;
 mod table;
+pub mod trace;
 
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
@@ -29,6 +30,7 @@ use crate::mir::{
 use constants::Constants;
 pub use patterns::free_conversion;
 pub use table::Tabled;
+use trace::{Purpose, Trace};
 
 /// A target's selection rules.
 pub trait Select: Sized {
@@ -84,6 +86,8 @@ pub struct SelectContext {
     delegated: FxHashMap<NodeId, SmallVec<[NodeId; 2]>>,
     constants: Constants,
     polls: Vec<polls::BlockPolls>,
+    /// It is kept only if it is there.
+    pub trace: Option<Box<Trace>>,
 }
 
 /// A function as the second pass left it.
@@ -136,6 +140,7 @@ impl SelectContext {
         cfg.blocks().rev().for_each(|block| selector.select_block(block));
         assert!(self.delegated.is_empty(), "a rule has not made what was left to it");
         finish(out);
+        out.body.is_traced = self.trace.is_some();
     }
 }
 
@@ -184,13 +189,13 @@ impl<T: Select> Selector<'_, T> {
         let first_arg = self.out.body.edge_regs.len() as u32;
         match exit {
             Some(exit) => self.select_node(exit),
-            None => self.in_order(Self::jump),
+            None => self.in_order(Purpose::Jump, Self::jump),
         }
         if self.target.options().polls {
             self.poll_before(exit);
         }
         let args = first_arg..self.out.body.edge_regs.len() as u32;
-        self.in_order(Self::make_hoisted_constants);
+        self.in_order(Purpose::Other, Self::make_hoisted_constants);
         for &id in dag.scheduled(block).iter().rev() {
             if self.is_needed(id) || self.wanted_condition(id).is_some() || dag[id].effect() == Effect::Write
             {
@@ -231,7 +236,7 @@ impl<T: Select> Selector<'_, T> {
             self.context.constants.stop_sharing();
         }
         self.give_position(|_| 0);
-        self.in_order(|selector| T::select(selector, id));
+        self.in_order(Purpose::Node(id), |selector| T::select(selector, id));
         self.give_position(|selector| selector.position(id));
     }
 
@@ -246,10 +251,13 @@ impl<T: Select> Selector<'_, T> {
 
     /// Lets a rule emit its instructions first to last, though the function grows last to first.
     #[inline]
-    fn in_order(&mut self, rule: impl FnOnce(&mut Self)) {
+    fn in_order(&mut self, purpose: Purpose, rule: impl FnOnce(&mut Self)) {
         let start = self.out.insts.len();
         rule(self);
         self.out.insts[start..].reverse();
+        if let Some(trace) = &mut self.context.trace {
+            trace.end_rule(start, purpose);
+        }
     }
 
     fn jump(&mut self) {
@@ -268,8 +276,12 @@ impl<T: Select> Selector<'_, T> {
         self.emit(T::jump(target));
     }
 
+    #[track_caller]
     pub fn emit(&mut self, inst: T::Inst) {
         self.out.insts.push(inst);
+        if let Some(trace) = &mut self.context.trace {
+            trace.add_instruction();
+        }
     }
 
     /// Asks for a node's value in a register.
@@ -329,6 +341,9 @@ impl<T: Select> Selector<'_, T> {
     pub fn delegate(&mut self, id: NodeId, maker: NodeId) {
         self.def(maker);
         self.context.delegated.entry(maker).or_default().push(id);
+        if let Some(trace) = &mut self.context.trace {
+            trace.delegated.push((id, maker));
+        }
     }
 
     pub fn delegated(&self, maker: NodeId) -> &[NodeId] {

@@ -25,23 +25,27 @@ pub trait Tabled: Select {
 }
 
 impl<T: Tabled> Selector<'_, T> {
+    #[track_caller]
     pub fn op(&mut self, opcode: T::Opcode, args: impl IntoIterator<Item = Arg>) {
         self.emit(T::inst(Op::new(opcode, args)));
     }
 
     /// Has an instruction give a node's value as its first operand.
+    #[track_caller]
     pub fn define(&mut self, id: NodeId, opcode: T::Opcode, inputs: impl IntoIterator<Item = Arg>) {
         let dst = self.def(id);
         self.op(opcode, [Def(dst)].into_iter().chain(inputs));
     }
 
     /// The same, with all of its other operands in registers.
+    #[track_caller]
     pub fn plain<const COUNT: usize>(&mut self, id: NodeId, opcode: T::Opcode, operands: [NodeId; COUNT]) {
         let inputs = operands.map(|operand| T::operand(self, operand));
         self.define(id, opcode, inputs);
     }
 
     /// An instruction whose result is a step on the way to a node's value.
+    #[track_caller]
     pub fn step(&mut self, opcode: T::Opcode, inputs: impl IntoIterator<Item = Arg>) -> VReg {
         let dst = T::result_of(self, opcode);
         self.op(opcode, [Def(dst)].into_iter().chain(inputs));

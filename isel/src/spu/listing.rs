@@ -3,13 +3,13 @@
 use rustc_hash::FxHashMap;
 use sedge_isa::spu::{INSTRUCTION_BYTES, Immediate, Instruction, LR, Opcode, Relocation, decode};
 
-use crate::assembly::{Listing, Syntax, plus, symbol};
+use crate::assembly::{Lines, Listing, Syntax, plus, symbol};
 use crate::{Callee, Code, RelocationKind};
 
 const STEP: u32 = INSTRUCTION_BYTES as u32;
 
 /// The assembly for one function. `callee_name` gives the name of each thing that it refers to.
-pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) -> String {
+pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) -> Lines {
     let (words, _) = code.bytes[..code.text_size as usize].as_chunks();
     let decoded = |&word| decode(u32::from_be_bytes(word)).expect("only instructions are in the text");
     let text: Vec<Instruction> = words.iter().map(decoded).collect();

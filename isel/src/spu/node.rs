@@ -27,6 +27,7 @@ pub enum Operation {
     Truth { is_halfword: bool },
 }
 
+#[track_caller]
 pub fn add(lowerer: &mut Lowerer<'_>, operation: Operation, operands: &[Val], ty: Type) -> Val {
     let registers: Vals = operands.iter().map(|it| lowerer.val(source(lowerer.dag, it.node))).collect();
     let node = SpuNode { operation, operands: lowerer.add_list(&registers) };

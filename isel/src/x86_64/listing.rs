@@ -8,11 +8,11 @@ use iced_x86::{
 };
 use rustc_hash::FxHashSet;
 
-use crate::assembly::{Listing, Syntax, symbol};
+use crate::assembly::{Lines, Listing, Syntax, symbol};
 use crate::{Callee, Code, Relocation, RelocationKind};
 
 /// The assembly for one function. `callee_name` gives the name of each thing that it refers to.
-pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) -> String {
+pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) -> Lines {
     let text = &code.bytes[..code.text_size as usize];
     let instructions: Vec<_> = Decoder::with_ip(64, text, 0, DecoderOptions::NONE).into_iter().collect();
     let local = instructions.iter().filter(|instruction| relocation(code, instruction).is_none());

@@ -37,6 +37,7 @@ pub enum X86Node {
 
 impl X86Node {
     /// Adds the node to the graph, with a legal result type.
+    #[track_caller]
     pub fn add(self, lowerer: &mut Lowerer<'_>, ty: Type) -> Val {
         lowerer.add(Node::Target(TargetNode::X86(self)), ty)
     }

@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 use sedge_isa::xcore::Instruction;
 
-use crate::assembly::{Listing, Syntax, plus, symbol};
+use crate::assembly::{Lines, Listing, Syntax, plus, symbol};
 use crate::{Callee, Code};
 
 /// The assembly for one function. `callee_name` gives the name of each thing that it refers to.
-pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) -> String {
+pub fn listing(code: &Code, name: &str, callee_name: &dyn Fn(Callee) -> String) -> Lines {
     let instructions = decode(&code.bytes[..code.text_size as usize]);
     let relocations: FxHashMap<_, _> = code.relocations.iter().map(|it| (it.offset, it)).collect();
     let target = |&(offset, instruction): &(u32, Instruction)| {

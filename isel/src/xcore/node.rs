@@ -28,15 +28,18 @@ pub fn results(opcode: Opcode) -> &'static [bool] {
     }
 }
 
+#[track_caller]
 fn add(lowerer: &mut Lowerer<'_>, node: XCoreNode) -> Val {
     lowerer.add(Node::Target(TargetNode::XCore(node)), Type::I32)
 }
 
+#[track_caller]
 pub fn instruction(lowerer: &mut Lowerer<'_>, opcode: Opcode, operands: &[Val]) -> Val {
     let operands = lowerer.add_list(operands);
     add(lowerer, XCoreNode::First { opcode, operands })
 }
 
+#[track_caller]
 pub fn with_two_results(lowerer: &mut Lowerer<'_>, opcode: Opcode, operands: &[Val]) -> (Val, Val) {
     let first = instruction(lowerer, opcode, operands);
     (first, add(lowerer, XCoreNode::Second { first: first.node }))

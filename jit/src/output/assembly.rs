@@ -56,7 +56,8 @@ impl Writer<'_> {
             self.linkage(&self.module.symbols[symbol])?;
         }
         writeln!(self.out, ".type {}, @function", quoted(&name))?;
-        self.out += &listing(self.machine, code, &name, &|callee| link_name(self.module, callee));
+        let lines = listing(self.machine, code, &name, &|callee| link_name(self.module, callee));
+        write!(self.out, "{lines}")?;
         if let Machine::X86_64(_) = self.machine {
             // In Intel syntax, a symbol named like a register could not be mentioned.
             writeln!(self.out, ".att_syntax")?;

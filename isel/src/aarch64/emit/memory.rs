@@ -89,7 +89,11 @@ impl Writer<'_> {
         let next = Written { transfer, size, value, base, offset, end: self.buffer.here() };
         if let Some(pair) = self.last_access.take().and_then(|last| last.paired_with(next)) {
             self.buffer.bytes.truncate(self.buffer.bytes.len() - INSTRUCTION_BYTES as usize);
+            let start = self.buffer.here();
             append(&mut self.buffer.bytes, pair);
+            if let Some(cause) = self.notes.current_cause() {
+                self.notes.share(start..self.buffer.here(), cause);
+            }
         } else if self.lone_access(transfer, size, value, (base, offset)) {
             self.last_access = Some(Written { end: self.buffer.here(), ..next });
         }

@@ -12,7 +12,7 @@ use super::memory::Written;
 use crate::aarch64::frame::Frame;
 use crate::aarch64::inst::{Inst, Transfer};
 use crate::aarch64::registers::{FLOAT, GENERAL, VECTOR, is_vector, number};
-use crate::emit::{BlockWriter, Buffer, Label, Locals, Notes, Place, Traps};
+use crate::emit::{BlockWriter, Buffer, Cause, Label, Locals, Notes, Place, Traps};
 use crate::mir::op::{Arg, Region};
 use crate::mir::{Allocation, Edit, Location, MachineFunction, PReg, RegClass, SpillSlot, VReg};
 use crate::{Callee, Environment, RelocationKind};
@@ -78,6 +78,10 @@ impl BlockWriter for Writer<'_> {
         };
         self.start(inst);
         self.jump_if(if when { test } else { test.inverse() }, target);
+    }
+
+    fn note_cause(&mut self, cause: Option<Cause>) {
+        self.notes.cause(self.buffer.here(), cause);
     }
 
     fn epilogue_length(&self) -> usize {

@@ -56,10 +56,12 @@ pub fn lower(lowerer: &mut Lowerer<'_>, node: Node<Val>, ty: Type) -> Option<Val
 }
 
 /// One instruction on one or two registers of any type, which gives one of type `ty`.
+#[track_caller]
 fn neon(lowerer: &mut Lowerer<'_>, form: Form, operands: &[Val], ty: Type) -> Val {
     neon_with(lowerer, form, operands, 0, ty)
 }
 
+#[track_caller]
 fn neon_with(
     lowerer: &mut Lowerer<'_>,
     (opcode, size): Form,

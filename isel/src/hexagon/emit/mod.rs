@@ -66,8 +66,9 @@ impl Emitter {
 
         self.stream.count_references(function, self.buffer.label_count());
         guards::predicate(&mut self.stream);
-        self.scheduler
-            .schedule(&self.stream, &mut Output { buffer: &mut self.buffer, notes: &mut self.notes });
+        let mut output =
+            Output { buffer: &mut self.buffer, notes: &mut self.notes, causes: &self.stream.causes };
+        self.scheduler.schedule(&self.stream, &mut output);
         self.stream.aliases().for_each(|(label, bound)| self.buffer.alias(label, bound));
         let mut code = self.buffer.finish(function, shape);
         self.notes.attach(&self.buffer, &mut code);

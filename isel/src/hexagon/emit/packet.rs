@@ -24,7 +24,7 @@ use smallvec::SmallVec;
 use super::dependences::Task;
 use super::stream::{Link, Step};
 use crate::RelocationKind;
-use crate::emit::{Buffer, Encoding, Notes};
+use crate::emit::{Buffer, Cause, Encoding, Notes};
 use crate::hexagon::frame::PAIR_BYTES;
 
 pub struct HexagonEncoding;
@@ -59,6 +59,7 @@ impl Encoding for HexagonEncoding {
 pub struct Output<'a> {
     pub buffer: &'a mut Buffer<HexagonEncoding>,
     pub notes: &'a mut Notes,
+    pub causes: &'a [Option<Cause>],
 }
 
 #[derive(Clone, Copy)]
@@ -72,6 +73,8 @@ struct Member {
 pub struct OpenPacket {
     /// In program order.
     members: SmallVec<[Member; MAX_INSTRUCTIONS + 1]>,
+    /// The causes of the steps that have become part of a jump. A packet has at most two jumps.
+    fused_causes: [u32; 2],
 }
 
 impl OpenPacket {
@@ -146,7 +149,8 @@ impl OpenPacket {
             let compound = Instruction::compound(first, &jump).filter(|compound| !compound.needs_extender());
             compound.is_some_and(|instruction| {
                 let mut trial = self.clone();
-                trial.members.remove(place);
+                let first = trial.members.remove(place);
+                trial.note_fused(&first.step);
                 let fits = trial.try_insert(index, Step { instruction, ..step });
                 if fits {
                     *self = trial;
@@ -174,7 +178,15 @@ impl OpenPacket {
                 _ => None,
             }
         };
-        fused.is_some_and(|instruction| self.try_insert(jump, Step { instruction, ..step }))
+        let fits = fused.is_some_and(|instruction| self.try_insert(jump, Step { instruction, ..step }));
+        if fits {
+            self.note_fused(&tasks[compare].step);
+        }
+        fits
+    }
+
+    fn note_fused(&mut self, step: &Step) {
+        self.fused_causes = [step.cause, self.fused_causes[0]];
     }
 
     pub fn close(&mut self, output: &mut Output<'_>) {
@@ -191,10 +203,17 @@ impl OpenPacket {
         self.write(marks, output);
     }
 
-    fn write(&mut self, marks: Marks, Output { buffer, notes }: &mut Output<'_>) {
+    fn write(&mut self, marks: Marks, Output { buffer, notes, causes }: &mut Output<'_>) {
         let packet = Packet::new(&self.instructions(), marks).expect("only legal packets are made");
         let (encoded, start) = (packet.encode(), buffer.bytes.len());
+        let before = buffer.here();
         buffer.bytes.extend(encoded.bytes());
+        if !causes.is_empty() {
+            let counts = self.members.iter().map(|member| member.step.cause).chain(self.fused_causes);
+            let own = counts.filter_map(|count| *causes[..count as usize].last()?);
+            own.for_each(|cause| notes.share(before..buffer.here(), cause));
+        }
+        self.fused_causes = Default::default();
         if let Some(position) = self.members.iter().find_map(|member| member.step.site) {
             notes.emulated_call(buffer.here(), position, 0);
         }

@@ -4,7 +4,7 @@ use sedge_ir::graph::refill;
 use sedge_isa::hexagon::{Instruction, Opcode};
 
 use crate::Callee;
-use crate::emit::Label;
+use crate::emit::{Cause, Label};
 use crate::mir::MachineFunction;
 
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +25,8 @@ pub struct Step {
     pub is_sole_use: bool,
     /// It is a call whose site is to be noted, with this position.
     pub site: Option<u32>,
+    /// How many of [`Stream::causes`] came before it. The last of those is its own.
+    pub cause: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +48,7 @@ pub enum Memory {
 
 impl Step {
     pub fn new(instruction: Instruction) -> Step {
-        Step { instruction, link: None, memory: Memory::Program, is_sole_use: false, site: None }
+        Step { instruction, link: None, memory: Memory::Program, is_sole_use: false, site: None, cause: 0 }
     }
 
     pub fn linked(instruction: Instruction, link: Link) -> Step {
@@ -68,6 +70,8 @@ pub struct Stream {
     pub items: Vec<Item>,
     /// For each label, how many instructions and tables lead to it.
     pub references: Vec<u32>,
+    /// Empty unless the function is traced.
+    pub causes: Vec<Option<Cause>>,
     /// For each block that was left out, the label that stands for it.
     stand_ins: Vec<Option<Label>>,
 }
@@ -75,6 +79,7 @@ pub struct Stream {
 impl Stream {
     pub fn clear(&mut self, block_count: usize) {
         self.items.clear();
+        self.causes.clear();
         refill(&mut self.stand_ins, block_count, None);
     }
 

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::packet::HexagonEncoding;
 use super::stream::{Item, Link, Memory, Step, Stream};
 use crate::Environment;
-use crate::emit::{BlockWriter, Buffer, Cursor, Label, Locals, Traps};
+use crate::emit::{BlockWriter, Buffer, Cause, Cursor, Label, Locals, Traps};
 use crate::hexagon::frame::{Address, Frame};
 use crate::hexagon::inst::{Inst, Op, Retry};
 use crate::hexagon::registers::{PAIR, PREDICATE, SCRATCH, WORD, number};
@@ -109,6 +109,10 @@ impl BlockWriter for Writer<'_> {
         }
     }
 
+    fn note_cause(&mut self, cause: Option<Cause>) {
+        self.stream.causes.push(cause);
+    }
+
     /// Counts packets, each of which can load two pairs.
     fn epilogue_length(&self) -> usize {
         self.frame.saved_pairs().count() / 2
@@ -117,7 +121,7 @@ impl BlockWriter for Writer<'_> {
 
 impl Writer<'_> {
     pub fn push(&mut self, step: Step) {
-        self.stream.items.push(Item::Step(step));
+        self.stream.items.push(Item::Step(Step { cause: self.stream.causes.len() as u32, ..step }));
     }
 
     pub fn put<const COUNT: usize>(&mut self, opcode: Opcode, operands: [i32; COUNT]) {

@@ -118,6 +118,7 @@ impl Tabled for Hexagon {
 
 impl Selector<'_> {
     /// Has an instruction give a node's value by working on `accumulator` in place.
+    #[track_caller]
     fn update(
         &mut self,
         id: NodeId,

@@ -132,21 +132,25 @@ impl Selector<'_> {
         }
     }
 
+    #[track_caller]
     fn put(&mut self, mnemonic: &str, operands: impl IntoIterator<Item = Operand>) {
         self.emit(statement(mnemonic, operands));
     }
 
+    #[track_caller]
     fn put_text(&mut self, text: String, operands: impl IntoIterator<Item = Operand>) {
         self.emit(Inst::Text { text, operands: operands.into_iter().collect() });
     }
 
     /// Has an instruction give a node's value as its first operand.
+    #[track_caller]
     fn define(&mut self, id: NodeId, mnemonic: &str, inputs: impl IntoIterator<Item = Operand>) {
         let dst = self.result(id);
         self.put(mnemonic, [dst].into_iter().chain(inputs));
     }
 
     /// An instruction whose result is a step on the way to a node's value.
+    #[track_caller]
     fn step(&mut self, ty: Type, mnemonic: &str, inputs: impl IntoIterator<Item = Operand>) -> VReg {
         let dst = self.temp(ty);
         self.put(mnemonic, [Operand::Register(dst)].into_iter().chain(inputs));

@@ -4,7 +4,7 @@ use sedge_isa::spu::Opcode::{self, *};
 use sedge_isa::spu::{Instruction, Operand, Relocation};
 
 use super::encoding::{Field, SpuEncoding, encode};
-use crate::emit::{BlockWriter, Buffer, Cursor, Label, Locals, Notes, Traps};
+use crate::emit::{BlockWriter, Buffer, Cause, Cursor, Label, Locals, Notes, Traps};
 use crate::mir::op::Arg;
 use crate::mir::{Edit, MachineFunction, VReg};
 use crate::spu::frame::Frame;
@@ -74,6 +74,10 @@ impl BlockWriter for Writer<'_> {
             unreachable!("only a branch has a branch for its exit")
         };
         self.jump_if(Test { sense: test.sense == when, ..self.test(test) }, target);
+    }
+
+    fn note_cause(&mut self, cause: Option<Cause>) {
+        self.notes.cause(self.buffer.here(), cause);
     }
 
     fn epilogue_length(&self) -> usize {

@@ -118,11 +118,13 @@ impl<'a> DerefMut for SpuLowerer<'_, 'a> {
 
 impl SpuLowerer<'_, '_> {
     /// One instruction, on registers of any type.
+    #[track_caller]
     fn run<const COUNT: usize>(&mut self, opcode: Opcode, operands: [Val; COUNT]) -> Val {
         node::add(self, Operation::Instruction(opcode), &operands, QUAD)
     }
 
     /// One whose second operand is the same word in every lane.
+    #[track_caller]
     fn run_with(&mut self, opcode: Opcode, operand: Val, word: i32) -> Val {
         let words = self.in_every_lane(u32::BITS, word as u64);
         self.run(opcode, [operand, words])
@@ -132,6 +134,7 @@ impl SpuLowerer<'_, '_> {
         self.literal(QUAD, repeated(value, lane_bits))
     }
 
+    #[track_caller]
     fn retype(&mut self, register: Val, ty: Type) -> Val {
         let (held_as, source) = (self.register_type(ty), node::source(self.dag, register.node));
         match [register.node, source].into_iter().find(|&id| self.dag.ty(id) == held_as) {

@@ -4,7 +4,7 @@ use sedge_ir::Align;
 use sedge_isa::x86_64::{Op, Reg, Size, Sse};
 
 use super::writer::Writer;
-use crate::emit::{BlockWriter, Exit, HasExit, Label};
+use crate::emit::{BlockWriter, Cause, Exit, HasExit, Label};
 use crate::mir::{Edit, PReg};
 use crate::x86_64::frame::WORD;
 use crate::x86_64::inst::Inst;
@@ -81,6 +81,10 @@ impl BlockWriter for Writer<'_> {
             unreachable!("only a branch has a branch for its exit")
         };
         self.jump_if(if when { test } else { test.inverse() }, target);
+    }
+
+    fn note_cause(&mut self, cause: Option<Cause>) {
+        self.notes.cause(self.buffer.here(), cause);
     }
 
     fn epilogue_length(&self) -> usize {

@@ -197,7 +197,7 @@ fn a_frame_past_the_limit_is_refused() {
 #[test]
 fn a_listing_keeps_any_name_as_a_name() {
     let code = emit(&function(&[block(0, &[1], 1.0), block(0, &[1], 1.0)])).unwrap();
-    let text = listing(&code, "a \"b\"\n", &|_| unreachable!());
+    let text = listing(&code, "a \"b\"\n", &|_| unreachable!()).to_string();
     assert!(text.contains(r#"    jmp ".La \"b\"\012.0""#), "{text}");
 }
 
@@ -215,7 +215,7 @@ fn a_listing_does_not_take_a_callee_for_a_register() {
         position: 0,
     };
     function.insts[0] = Inst::TailCall(Box::new(call));
-    let text = listing(&emit(&function).unwrap(), "f", &|_| "RAX".into());
+    let text = listing(&emit(&function).unwrap(), "f", &|_| "RAX".into()).to_string();
     assert!(
         text.contains(".set .Lsymbol.RAX, RAX\n.intel_syntax") && text.contains("jmp .Lsymbol.RAX"),
         "{text}"

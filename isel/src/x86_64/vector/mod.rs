@@ -85,18 +85,22 @@ impl<'a> DerefMut for VectorLowerer<'_, 'a> {
 
 /// Single instructions. Each takes registers of any type, and gives one of type `ty`.
 impl VectorLowerer<'_, '_> {
+    #[track_caller]
     fn sse_unary(&mut self, op: Sse, imm: u8, operand: Val, ty: Type) -> Val {
         X86Node::Unary { op, imm, operand: self.source(operand) }.add(self, ty)
     }
 
+    #[track_caller]
     fn sse(&mut self, op: Sse, lhs: Val, rhs: Val, ty: Type) -> Val {
         self.sse_with(op, 0, lhs, rhs, ty)
     }
 
+    #[track_caller]
     fn sse_with(&mut self, op: Sse, imm: u8, lhs: Val, rhs: Val, ty: Type) -> Val {
         X86Node::Binary { op, imm, lhs: self.source(lhs), rhs: self.source(rhs) }.add(self, ty)
     }
 
+    #[track_caller]
     fn sse_shift(&mut self, op: Sse, operand: Val, count: u32, ty: Type) -> Val {
         X86Node::Shift { op, count: count as u8, operand: self.source(operand) }.add(self, ty)
     }

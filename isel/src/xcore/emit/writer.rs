@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::encoding::{Jump, XCoreEncoding};
 use super::values::Pool;
-use crate::emit::{BlockWriter, Buffer, Cursor, Label, Locals, Notes, Traps};
+use crate::emit::{BlockWriter, Buffer, Cause, Cursor, Label, Locals, Notes, Traps};
 use crate::mir::op::Arg;
 use crate::mir::{Edit, MachineFunction, VReg};
 use crate::xcore::frame::{Frame, words};
@@ -94,6 +94,10 @@ impl BlockWriter for Writer<'_> {
             unreachable!("only a branch has a branch for its exit")
         };
         self.buffer.jump(Jump::If(self.reg(test.reg), test.sense == when), target);
+    }
+
+    fn note_cause(&mut self, cause: Option<Cause>) {
+        self.notes.cause(self.buffer.here(), cause);
     }
 
     fn epilogue_length(&self) -> usize {

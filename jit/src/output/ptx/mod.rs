@@ -72,7 +72,7 @@ impl<'m> Writer<'m> {
                 _ => Linkage::Local,
             };
             let text = listing(Machine::Ptx, code, self.names.of(*callee), &|callee| self.mention(callee));
-            writeln!(self.out, "\n{}{}", linkage(seen), text.trim_end())?;
+            write!(self.out, "\n{}{text}", linkage(seen))?;
         }
         if self.stands_alone {
             module.symbols.keys().try_for_each(|symbol| self.alias(symbol))?;
