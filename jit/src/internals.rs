@@ -4,8 +4,13 @@ use std::sync::Arc;
 
 use sedge_ir::DataLayout;
 
+#[cfg(feature = "file-tests")]
+pub use crate::file_tests::{Case, Queue};
+#[cfg(feature = "ptx")]
+pub use crate::gpu::written::{lay_out, parse_extent};
 pub use crate::read::read_text;
 pub use crate::verify::quick::QuickCheck;
+pub use crate::verify::setting::Setting;
 use crate::{Cpu, Engine, Error, Module, Source, Target, Verdict, compile, diagnostic};
 
 /// Wraps a module that has passed the verifier.

@@ -160,6 +160,12 @@ impl Interpreted {
         ran.map_err(|stop| explain_stop(stop, |name| name, source.text.as_deref()).into_error())
     }
 
+    /// See [`Interpreter::recent_offsets`].
+    #[cfg(feature = "file-tests")]
+    pub fn recent_offsets(&self, count: u64) -> Vec<u32> {
+        self.0.lock().borrow().interpreter.recent_offsets(count).collect()
+    }
+
     fn with_memory<T>(&self, work: impl FnOnce(&mut Memory) -> T) -> T {
         work(self.0.lock().borrow_mut().interpreter.memory_mut())
     }

@@ -27,6 +27,8 @@ mod diagnostic;
 mod emulated;
 mod engine;
 mod error;
+#[cfg(feature = "file-tests")]
+mod file_tests;
 mod fuel;
 mod func;
 mod global;
@@ -76,6 +78,8 @@ pub use definition::{Definition, Pending};
 pub use diagnostic::{Diagnostic, Location};
 pub use engine::{Engine, Stats};
 pub use error::{Error, Trap, TrapKind, set_fatal_handler};
+#[cfg(feature = "file-tests")]
+pub use file_tests::FileTests;
 pub use func::{Dyn, Func};
 pub use global::Global;
 pub use import::{HostFn, HostResult};

@@ -24,7 +24,7 @@ pub enum Language {
 }
 
 impl Language {
-    fn of(path: &Path) -> Option<Language> {
+    pub(crate) fn of(path: &Path) -> Option<Language> {
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "sir" => Some(Language::Sir),
             "ll" => Some(Language::Llvm),

@@ -13,6 +13,8 @@ use crate::system::{checked, memory_file};
 const FATAL_SIGNALS: [i32; 7] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT, libc::SIGALRM, libc::SIGXFSZ];
 const MOST_OUTPUT: libc::rlim_t = 1 << 30;
+/// How much of the end of each stream an outcome has.
+const LAST_OUTPUT: u64 = 4 << 10;
 
 /// The child's side.
 pub struct Child {
@@ -21,10 +23,18 @@ pub struct Child {
     streams: [File; 2],
 }
 
+/// The parent's side.
+pub struct Running {
+    id: libc::pid_t,
+    files: Child,
+}
+
 /// What the child reported last, and how it ended.
 pub struct Outcome {
     pub report: Vec<u8>,
     pub ending: Ending,
+    /// The end of what it left on standard output and on standard error.
+    pub last_output: [Vec<u8>; 2],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +48,11 @@ pub enum Ending {
 
 /// The child has only the calling thread, so `work` must need no lock that another thread might hold.
 pub fn isolate(work: impl FnOnce(&mut Child)) -> io::Result<Outcome> {
+    Ok(start(work)?.wait(0)?.expect("the wait ends only when the child has"))
+}
+
+/// As [`isolate`], but this does not wait.
+pub fn start(work: impl FnOnce(&mut Child)) -> io::Result<Running> {
     const USUAL_OUTPUT: usize = 64 << 10;
     let file = || memory_file(USUAL_OUTPUT);
     let mut child = Child { report: file()?, streams: [file()?, file()?] };
@@ -48,11 +63,24 @@ pub fn isolate(work: impl FnOnce(&mut Child)) -> io::Result<Outcome> {
     if id == 0 {
         child.settle_in();
         let has_panicked = panic::catch_unwind(AssertUnwindSafe(|| work(&mut child))).is_err();
+        flush_c_streams();
         // SAFETY: this may be called at any time.
         unsafe { libc::_exit(has_panicked.into()) }
     }
-    let ending = wait_for(id)?;
-    Ok(Outcome { report: take(&mut child.report)?, ending })
+    Ok(Running { id, files: child })
+}
+
+impl Running {
+    /// Gives the outcome, once, if the child has ended.
+    pub fn try_wait(&mut self) -> io::Result<Option<Outcome>> {
+        self.wait(libc::WNOHANG)
+    }
+
+    fn wait(&mut self, flags: libc::c_int) -> io::Result<Option<Outcome>> {
+        let Some(ending) = wait_for(self.id, flags)? else { return Ok(None) };
+        let Child { report, streams: [output, errors] } = &mut self.files;
+        Ok(Some(Outcome { report: take(report)?, ending, last_output: [end_of(output)?, end_of(errors)?] }))
+    }
 }
 
 impl Child {
@@ -98,23 +126,33 @@ fn take(file: &mut File) -> io::Result<Vec<u8>> {
     file.rewind().map(|()| bytes)
 }
 
+fn end_of(file: &File) -> io::Result<Vec<u8>> {
+    let size = file.metadata()?.len();
+    let mut bytes = vec![0; size.min(LAST_OUTPUT) as usize];
+    file.read_exact_at(&mut bytes, size.saturating_sub(LAST_OUTPUT)).map(|()| bytes)
+}
+
 fn flush_c_streams() {
     // SAFETY: null stands for every stream.
     unsafe { libc::fflush(ptr::null_mut()) };
 }
 
-fn wait_for(id: libc::pid_t) -> io::Result<Ending> {
+/// `None` if the child still runs.
+fn wait_for(id: libc::pid_t, flags: libc::c_int) -> io::Result<Option<Ending>> {
     let mut status = 0;
-    // SAFETY: the status is written to a live integer.
-    while let Err(error) = checked(unsafe { libc::waitpid(id, &mut status, 0) }) {
-        if error.kind() != ErrorKind::Interrupted {
-            return Err(error);
+    loop {
+        // SAFETY: the status is written to a live integer.
+        match checked(unsafe { libc::waitpid(id, &mut status, flags) }) {
+            Ok(0) => return Ok(None),
+            Ok(_) => break,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
         }
     }
-    Ok(match libc::WIFSIGNALED(status).then(|| libc::WTERMSIG(status)) {
+    Ok(Some(match libc::WIFSIGNALED(status).then(|| libc::WTERMSIG(status)) {
         Some(libc::SIGALRM) => Ending::TimedOut,
         Some(signal) => Ending::Signalled(signal),
         None if libc::WEXITSTATUS(status) == 0 => Ending::Finished,
         None => Ending::Abandoned,
-    })
+    }))
 }

@@ -10,7 +10,7 @@ use super::intrinsics::{self, Intrinsics};
 use super::link::{Instance, Linker};
 use super::stop::fault;
 use super::{
-    Datum, Int, Interrupts, Lane, Log, Memory, Reason, UnspecifiedUse, Usage, VaList, float, integer,
+    Datum, Int, Interrupts, Lane, Log, Memory, RECENT, Reason, UnspecifiedUse, Usage, VaList, float, integer,
 };
 use crate::{
     Access, Align, BinaryOp, Block, BulkOp, Constant, ConvertOp, DataLayout, Edge, EdgeTable, Function, Inst,
@@ -48,9 +48,10 @@ impl<'f> Activation<'_, 'f> {
             if self.log.executed >= self.log.limit {
                 return Err(Reason::OutOfBudget);
             }
-            self.log.executed += 1;
             let Position { block, index } = self.frame.position;
             let inst = self.body.insts(block)[index];
+            self.log.recent[(self.log.executed % RECENT) as usize] = self.body.origin(inst).text_offset;
+            self.log.executed += 1;
             let edge = match *self.body.inst(inst) {
                 InstData::Call { callee, signature, args, .. } => {
                     return self.call(callee, signature, args, false);

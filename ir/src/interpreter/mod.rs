@@ -99,11 +99,16 @@ pub struct Interpreter {
     log: Log,
 }
 
+/// How many instructions the interpreter remembers.
+const RECENT: u64 = 16;
+
 /// What the interpreter notes as it runs.
 struct Log {
     executed: u64,
     /// The count at which the budget runs out.
     limit: u64,
+    /// The offsets in their text of the last instructions, each at its count modulo the length.
+    recent: [u32; RECENT as usize],
     unspecified_use: Option<UnspecifiedUse>,
 }
 
@@ -120,7 +125,7 @@ impl Interpreter {
             values: Vec::new(),
             entries: 0,
             landings: 0,
-            log: Log { executed: 0, limit: u64::MAX, unspecified_use: None },
+            log: Log { executed: 0, limit: u64::MAX, recent: [0; _], unspecified_use: None },
         }
     }
 
@@ -176,6 +181,12 @@ impl Interpreter {
     /// How many instructions have run since the interpreter was made.
     pub fn executed_instructions(&self) -> u64 {
         self.log.executed
+    }
+
+    /// The offsets in their text of the last instructions that ran, oldest first. There may be fewer than `count`.
+    pub fn recent_offsets(&self, count: u64) -> impl Iterator<Item = u32> {
+        let numbers = self.log.executed.saturating_sub(count.min(RECENT))..self.log.executed;
+        numbers.map(|number| self.log.recent[(number % RECENT) as usize])
     }
 
     /// Allows so many more instructions, or any number. Gives what was left of the budget before.

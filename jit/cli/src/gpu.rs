@@ -21,14 +21,3 @@ pub fn watch<T>(
     }
     outcome
 }
-
-/// The bytes of a C struct with these numbers as its fields.
-pub fn lay_out(fields: Vec<Vec<u8>>) -> Vec<u8> {
-    let (mut bytes, align) = (Vec::new(), fields.iter().map(Vec::len).max().unwrap_or(1));
-    for field in fields {
-        bytes.resize(bytes.len().next_multiple_of(field.len()), 0);
-        bytes.extend(field);
-    }
-    bytes.resize(bytes.len().next_multiple_of(align), 0);
-    bytes
-}

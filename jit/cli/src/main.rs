@@ -3,7 +3,6 @@
 mod allocator;
 mod compile;
 mod emulate;
-mod file_tests;
 mod files;
 mod fuzz;
 mod gpu;
@@ -12,6 +11,7 @@ mod process;
 mod reduce;
 mod repl;
 mod run;
+mod test;
 mod trial;
 mod verify;
 
@@ -41,7 +41,7 @@ enum Command {
     /// Define and call functions at a prompt
     Repl(repl::Repl),
     /// Run file tests on every target that this machine can run
-    Test(file_tests::Test),
+    Test(test::Test),
     /// Run a module on every target that it fits, and compare each with the interpreter
     Verify(verify::Verify),
     /// Compare every target with the interpreter on random programs
@@ -149,7 +149,7 @@ fn main() {
         Command::Compile(compile) => compile.execute(),
         Command::Launch(launch) => launch.execute(),
         Command::Repl(repl) => repl.execute(),
-        Command::Test(test) => test.execute(),
+        Command::Test(test) => test.execute(Options::default()),
         Command::Verify(verify) => verify.execute(),
         Command::Fuzz(fuzz) => fuzz.execute(),
         Command::Reduce(reduce) => reduce.execute(),

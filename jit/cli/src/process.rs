@@ -1,8 +1,7 @@
 //! Makes this process a fit home for a C program.
 
 use std::io::{self, Write};
-use std::path::Path;
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 use std::{mem, ptr};
 
 use sedge::Interrupter;
@@ -22,9 +21,6 @@ const FAULTS: [(i32, &str); 5] = [
     (libc::SIGFPE, "arithmetic exception"),
     (libc::SIGABRT, "the program aborted"),
 ];
-
-/// The file whose code is running, for the message after a fault.
-static RUNNING: Mutex<String> = Mutex::new(String::new());
 
 /// Rust ignores `SIGPIPE`, where C programs and pipelines expect it to end the process.
 pub fn end_on_broken_pipe() {
@@ -49,9 +45,7 @@ pub fn enlarge_stack() {
 pub fn report_faults() {
     extern "C" fn on_fault(signal: i32) {
         let cause = FAULTS.iter().find(|&&(fault, _)| fault == signal).map_or("", |&(_, cause)| cause);
-        let running = RUNNING.try_lock();
-        let parts = ["sedge: fault: ", cause, running.as_deref().map_or("", String::as_str), "\n"];
-        parts.into_iter().for_each(complain_at_once);
+        ["sedge: fault: ", cause, "\n"].into_iter().for_each(complain_at_once);
         exit_at_once(TRAPPED)
     }
 
@@ -84,10 +78,6 @@ unsafe fn handle(signal: i32, handler: extern "C" fn(i32)) {
         action.sa_flags = libc::SA_ONSTACK;
         libc::sigaction(signal, &action, ptr::null_mut());
     }
-}
-
-pub fn blame_faults_on(file: &Path) {
-    *RUNNING.lock().expect("nothing panics with the lock") = format!(" in {}", file.display());
 }
 
 /// Writes out what the program has printed, natively or in the interpreter.

@@ -1,12 +1,12 @@
 //! Compares a module with the interpreter in a child process, where even a crash of Sedge is only a finding.
 
-use std::fmt;
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use sedge::{Cpu, Engine, Error, Floats, Options, Target, Verdict, internals};
+pub use sedge::internals::Setting;
+use sedge::{Error, Floats, Target, Verdict, internals};
 use sedge_ir::{Module, passes, text};
 use sedge_runtime::isolate::{Ending, isolate};
 
@@ -18,47 +18,6 @@ const PATIENCE: u32 = 3;
 /// What the errors say when a sound program is too large for a target.
 const LIMITS_OF_SIZE: [&str; 2] =
     ["do not fit the local store", "wide values, vectors and copies come to more than"];
-
-/// One way to compile.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Setting {
-    pub target: Target,
-    pub cpu: Option<Cpu>,
-    pub floats: Floats,
-    pub optimizes: bool,
-}
-
-impl Setting {
-    pub fn plain(target: Target, floats: Floats) -> Setting {
-        Setting { target, cpu: None, floats, optimizes: false }
-    }
-
-    /// All those for a target that this machine can run, first those that do not optimize.
-    pub fn all(target: Target, floats: Floats) -> Vec<Setting> {
-        let cpus: &[_] = match target {
-            _ if !target.can_run() || target == Target::Interpreter => &[],
-            Target::X86_64 => &[Some(Cpu::Host), Some(Cpu::Baseline), Some(Cpu::X86_64V2)],
-            Target::AArch64 => &[Some(Cpu::Host), Some(Cpu::Baseline)],
-            _ => &[None],
-        };
-        let with_each_cpu =
-            |optimizes| cpus.iter().map(move |&cpu| Setting { target, cpu, floats, optimizes });
-        [false, true].into_iter().flat_map(with_each_cpu).collect()
-    }
-
-    pub fn engine(self) -> Result<Engine, Error> {
-        let options = Options::default().floats(self.floats).optimize(self.optimizes);
-        Engine::with_options(self.target, self.cpu.into_iter().fold(options, Options::cpu))
-    }
-}
-
-impl fmt::Display for Setting {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.target)?;
-        self.cpu.iter().try_for_each(|cpu| write!(f, ", {cpu}"))?;
-        f.write_str(if self.optimizes { ", optimized" } else { "" })
-    }
-}
 
 /// The target that was asked for, or else all whose code this machine can run.
 pub fn targets(only: Option<Target>) -> Result<Vec<Target>, Failure> {
@@ -185,6 +144,8 @@ pub fn instruction_count(module: &Module) -> usize {
 
 #[cfg(test)]
 mod tests {
+    use sedge::Engine;
+
     use super::*;
 
     #[test]

@@ -41,10 +41,10 @@ impl Call<'_> {
     }
 
     fn next_event(&mut self) -> Result<Event, Error> {
-        let Space { machine, services, .. } = &mut *self.space.borrow_mut();
+        let Space { machine, services, late_trace, .. } = &mut *self.space.borrow_mut();
         let emulator = &mut machine.emulator;
         loop {
-            match self.interrupts.run(emulator, &services.frames, &mut self.budget)? {
+            match self.interrupts.run(emulator, &services.frames, &mut self.budget, late_trace)? {
                 Stop::Exited(status) => return Ok(Event::Exited(status)),
                 Stop::Budget if emulator.pc() == services.gates.return_gate() => return Ok(Event::Returned),
                 stop if !services.is_asked(emulator, stop) => {

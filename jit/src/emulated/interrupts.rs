@@ -3,6 +3,8 @@
 //! As on the host, one ends a call only at the start of a function or in a loop, so that straight code, such as
 //! that between a call and its clean-up, is never cut short. While one waits, the guest is stepped to such a place.
 
+use std::io::Write;
+
 use rustc_hash::FxHashSet;
 use sedge_emulators::{Emulator, Stop};
 use sedge_runtime::{has_interrupt, take_interrupt};
@@ -15,6 +17,9 @@ const SLICE: u64 = 1 << 16;
 /// After so many, any place will do.
 const MOST_STEPS: u32 = 100_000;
 
+/// A count of instructions that is to be traced, and the trace's output. It starts between two slices.
+pub type LateTrace = (u64, Box<dyn Write + Send>);
+
 /// How the guest has run since an interrupt came.
 #[derive(Default)]
 pub struct Interrupts {
@@ -24,7 +29,13 @@ pub struct Interrupts {
 }
 
 impl Interrupts {
-    pub fn run(&mut self, emulator: &mut Emulator, frames: &Frames, budget: &mut u64) -> Result<Stop, Error> {
+    pub fn run(
+        &mut self,
+        emulator: &mut Emulator,
+        frames: &Frames,
+        budget: &mut u64,
+        late_trace: &mut Option<LateTrace>,
+    ) -> Result<Stop, Error> {
         let mut previous = None;
         loop {
             let is_waiting = has_interrupt();
@@ -34,6 +45,11 @@ impl Interrupts {
                 return Err(TrapKind::Interrupted.into());
             }
             previous = is_waiting.then(|| emulator.pc());
+            // One slice early, since the count may lie at the very start of a slice.
+            let horizon = emulator.counts.instructions + 2 * SLICE;
+            if let Some((_, output)) = late_trace.take_if(|&mut (count, _)| count < horizon) {
+                emulator.set_trace(Some(output));
+            }
             match emulator.run_slice(budget, if is_waiting { 1 } else { SLICE }) {
                 Stop::Budget if *budget > 0 => {}
                 stop => return Ok(stop),

@@ -21,6 +21,7 @@ use super::archive;
 use super::blocks::Purpose;
 use super::frames::Activation;
 use super::gates::Gate;
+use super::interrupts::LateTrace;
 use super::leases::{Lease, Resident, Site};
 use super::services::Services;
 use super::transfer::{cell_align, fits_registers};
@@ -43,6 +44,7 @@ pub struct Space {
     pub services: Services,
     /// The callers of the closures that are running, outermost first.
     pub waiting: Vec<Activation>,
+    pub late_trace: Option<LateTrace>,
     /// The address of each function and variable of the C library that has been asked for.
     library: FxHashMap<String, (u32, Option<Lease>)>,
     /// Blocks and gates whose leases have been dropped.
@@ -73,6 +75,7 @@ impl Space {
             library,
             returned,
             reported,
+            late_trace: None,
         })
     }
 

@@ -99,6 +99,12 @@ impl Emulated {
         (outcome, [captured.stdout.take(), captured.stderr.take()])
     }
 
+    /// Has a trace start shortly before the machine has executed so many instructions in all.
+    #[cfg(feature = "file-tests")]
+    pub fn trace_near(&self, count: u64, output: Box<dyn std::io::Write + Send>) {
+        self.with_space(|space| space.late_trace = Some((count, output)));
+    }
+
     fn with_space<T>(&self, work: impl FnOnce(&mut Space) -> T) -> T {
         let _turn = self.space.lock();
         self.enter(|space| work(&mut space.borrow_mut()))

@@ -125,7 +125,7 @@ impl Supervisor {
     fn run(&mut self, emulator: &mut Emulator, budget: &mut u64) -> Result<i32, Error> {
         let mut interrupts = Interrupts::default();
         loop {
-            match interrupts.run(emulator, &self.services.frames, budget)? {
+            match interrupts.run(emulator, &self.services.frames, budget, &mut None)? {
                 Stop::Exited(status) => return Ok(status),
                 stop if self.services.is_asked(emulator, stop) => {
                     self.serve(emulator, emulator.pc(), budget)?

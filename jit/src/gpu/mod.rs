@@ -6,6 +6,8 @@
 mod hooks;
 mod kernel;
 mod launch;
+#[cfg(feature = "internals")]
+pub(crate) mod written;
 
 use std::fmt;
 use std::io::Write;

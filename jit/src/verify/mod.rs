@@ -9,6 +9,8 @@ mod plan;
 #[cfg(feature = "internals")]
 pub mod quick;
 mod reference;
+#[cfg(feature = "internals")]
+pub mod setting;
 mod subject;
 
 use std::fmt;

@@ -6,10 +6,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use sedge::internals::lay_out;
 use sedge::{Buffer, Engine};
 
 use crate::files::{self, READ_WRITE_FOR_ALL};
-use crate::gpu::lay_out;
 use crate::{Failure, parse_size};
 
 /// A file is copied in pieces of this size, so that it is never in memory twice.

@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use clap::Args;
 use sedge::gpu::Extent;
+use sedge::internals::parse_extent;
 use sedge::{Engine, Module, Options, Target};
 
 use self::arguments::{Argument, Buffers};
@@ -78,16 +79,6 @@ fn print_warnings(module: &Module) {
     module.warnings().take(MOST_WARNINGS).for_each(|warning| eprintln!("{warning}"));
     if let more @ 1.. = module.warnings().len().saturating_sub(MOST_WARNINGS) {
         eprintln!("sedge: and {more} more warnings");
-    }
-}
-
-pub fn parse_extent(text: &str) -> Result<Extent, &'static str> {
-    let sizes: Result<Vec<u32>, _> = text.split(',').map(str::parse).collect();
-    match sizes.as_deref() {
-        Ok(&[x]) => Ok(x.into()),
-        Ok(&[x, y]) => Ok([x, y].into()),
-        Ok(&[x, y, z]) => Ok([x, y, z].into()),
-        _ => Err("expected one to three numbers of 32 bits, such as 64 or 8,8"),
     }
 }
 

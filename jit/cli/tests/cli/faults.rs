@@ -69,9 +69,9 @@ fn a_full_disk_is_an_error_of_every_command() {
 #[test]
 #[cfg_attr(under_qemu, ignore = "the limit would apply to QEMU too")]
 fn a_limit_on_the_size_of_files_stops_only_what_writes_them() {
-    let folder = Folder::with("a.sir", "func @f() {\n ret\n}\n; run: @f()");
-    let tested = folder.shell("ulimit -f 0; exec $0 test a.sir");
-    assert_eq!(tested.status, Some(0), "{tested:?}");
+    let folder = Folder::with("a.sir", "func @main() -> i32 {\n ret 7\n}\n; run: @main() == 7");
+    folder.shell("ulimit -f 0; exec $0 run a.sir").prints(7, "");
+    folder.shell("ulimit -f 8; exec $0 test a.sir").prints(125, "").complains("file too large");
     folder.shell("ulimit -f 8; exec $0 fuzz --seeds 1").prints(125, "").complains("file too large");
     folder.shell("ulimit -f 0; exec $0 compile --emit ir a.sir >out").prints(125, "").complains("too large");
 }

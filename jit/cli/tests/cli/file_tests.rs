@@ -1,14 +1,8 @@
-//! `sedge test`, and the suite that it runs.
+//! `sedge test`.
+
+use sedge::Target;
 
 use crate::Folder;
-
-#[test]
-fn the_suite_passes() {
-    let suite = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests");
-    let output = crate::command_for(crate::SEDGE).args(["test", suite]).output().unwrap();
-    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    assert!(output.status.success() && stdout.ends_with(" passed, 0 failed\n"), "{stdout}{stderr}");
-}
 
 const FUNCTIONS: &str = "
 func @imul(%a: i32, %b: i32) -> i32 {
@@ -63,10 +57,83 @@ fn every_directive_can_fail() {
         ("; Only a comment.", "checks nothing"),
     ] {
         let ran = Folder::with("a.sir", format!("{directive}{FUNCTIONS}")).run("sedge test a.sir");
-        let is_reported = ran.stdout.starts_with("a.sir:1: failed") && ran.stdout.contains(complaint);
+        let is_reported = ran.stdout.starts_with("FAILED a.sir")
+            && ran.stdout.contains("\na.sir:1: ")
+            && ran.stdout.contains(complaint);
         assert!(
             ran.status == Some(1) && is_reported && ran.stdout.contains("\n0 passed, "),
             "{directive}: {ran:#?}"
         );
     }
+}
+
+#[test]
+fn tests_are_listed_and_chosen_by_name() {
+    let folder = Folder::with("a.sir", format!("; run: @imul(7, 2) == 3\n; verify{FUNCTIONS}"));
+    folder.write("b.sir", format!("; run: @imul(7, 2) == 4\n; expect xcore: divu{FUNCTIONS}"));
+    let names = "a.sir::xcore\na.sir::xcore::verify\na.sir::xcore::verify::optimized\n\
+                 b.sir::xcore\nb.sir::xcore::assembly\n";
+    folder.run("sedge test --list --target xcore .").prints(0, names);
+    folder.run("sedge test --filter a.sir::xcore .").prints(0, "3 passed, 0 failed\n");
+    folder.run("sedge test --filter vax .").prints(125, "").complains("no test has `vax` in its name");
+}
+
+#[test]
+fn a_failure_ends_with_the_last_instructions() {
+    // The first call changes what the second does, and the second is too long to be traced whole.
+    let text = "
+data @rounds align 4 = [zeros 4]
+func @set(%n: i32) {
+    store i32 %n, @rounds
+    ret
+}
+func @spin(%divisor: i32) -> i32 {
+    %rounds = load i32 @rounds
+    jump again(%rounds, 0)
+again(%left: i32, %sum: i32):
+    %next = sub i32 %left, 1
+    %more = xor i32 %sum, %left
+    %goes_on = icmp ne i32 %next, 0
+    branch %goes_on, again(%next, %more), done
+done:
+    %result = mul i32 %more, %divisor
+    ret %result
+}
+; run: @set(50000)
+; run: @spin(3) == 1";
+    let folder = Folder::with("a.sir", text);
+    // The exclusive or of 1 to n is n, if four divides n.
+    let complaint = "a.sir:20: @spin(3): expected 1, found 150000\n  the last instructions executed:\n";
+    for (target, last) in
+        [("interpreter", "16: %result = mul"), ("hexagon", "mpyi("), ("xcore", "mul r"), ("ptx", "mul.lo")]
+    {
+        let ran = folder.run(&format!("sedge test --target {target} a.sir"));
+        let history = ran.stdout.split_once(complaint).map_or("", |(_, history)| history);
+        let lines = history.lines().take_while(|line| line.starts_with("    ")).count();
+        assert!(history.contains(last) && lines == 16, "{}", ran.stdout);
+    }
+}
+
+#[test]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+fn a_test_that_crashes_hangs_or_exits_fails_alone() {
+    let folder = Folder::with("sound.sir", format!("; run: @imul(7, 2) == 3{FUNCTIONS}"));
+    let cases = [
+        ("crash", "call @write(2, @word, 4)\n store i64 0, %p\n ret", "crashed with signal: 11 (SIGSEGV)"),
+        ("exit", "call @exit(0)\n ret", "ended the process"),
+        ("hang", "jump again\nagain:\n jump again", "did not finish in 3 s"),
+    ];
+    let imports = "import func @exit(i32)\nimport func @write(i32, ptr, i64)\nconst @word = [\"last\"]";
+    for (name, body, _) in cases {
+        folder.write(
+            &format!("{name}.sir"),
+            format!("; run: @f(8)\n{imports}\nfunc @f(%p: ptr) {{\n{body}\n}}"),
+        );
+    }
+    let ran = folder.run(&format!("sedge test --timeout 3 --filter {}::host .", Target::HOST));
+    assert!(ran.status == Some(1) && ran.stdout.ends_with("\n1 passed, 3 failed\n"), "{ran:#?}");
+    for (name, _, ending) in cases {
+        assert!(ran.stdout.contains(&format!("{name}.sir:1: @f(8): {ending}")), "{}", ran.stdout);
+    }
+    assert!(ran.stdout.contains("  standard error:\n    last\n"), "{}", ran.stdout);
 }

@@ -26,7 +26,7 @@ fn a_failure_is_saved_as_a_small_file_test_that_fails() {
     assert_eq!(ran.status, Some(1));
     let saved = folder.read(name);
     assert!(saved.lines().count() < 20, "{saved}");
-    assert!(folder.run(&format!("sedge test {name}")).stdout.contains("failed (spu): differs"));
+    assert!(folder.run(&format!("sedge test {name}")).stdout.contains(".sir:4: differs"));
     folder.write(name, saved.replace("; floats: native\n", ""));
     folder.run(&format!("sedge test {name}")).prints(0, "2 passed, 0 failed\n");
 }

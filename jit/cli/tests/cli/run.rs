@@ -117,10 +117,8 @@ fn a_trap_in_a_callback_from_c_ends_the_program() {
     // Here a trap that skipped the frames of `qsort` would come back to the test, and pass it.
     let sort = "func @sort() {\n $items = slot 2 x i64\n call @qsort($items, 2, 8, @compare)\n ret\n}";
     folder.write("b.sir", format!("{declarations}\n{sort}\n; run: @sort() traps user 4\n"));
-    folder
-        .run(&format!("sedge test --target {} b.sir", Target::HOST))
-        .prints(134, "")
-        .complains("aborted in b.sir");
+    let tested = folder.run(&format!("sedge test --target {} b.sir", Target::HOST));
+    assert!(tested.status == Some(1) && tested.stdout.contains("(SIGABRT)"), "{tested:?}");
 }
 
 #[test]

@@ -1,13 +1,11 @@
 //! The directive that launches a kernel.
 
-use sedge::gpu::Extent;
-use sedge::types::{F32, F64, I8, I16, I32, I64};
-use sedge::{Engine, Error, Module, TrapKind, Type, Val};
-
-use super::checks::all_match;
 use super::directives::{name_after_at, split_values, trap_kind};
-use crate::gpu::lay_out;
-use crate::launch::parse_extent;
+use super::values::all_match;
+use crate::gpu::Extent;
+use crate::internals::{lay_out, parse_extent};
+use crate::types::{F32, F64, I8, I16, I32, I64};
+use crate::{Engine, Error, Module, TrapKind, Type, Val};
 
 /// Bounds what a repeat or a range can ask for.
 const MOST_ELEMENTS: usize = 1 << 20;
@@ -15,7 +13,7 @@ const MOST_ELEMENTS: usize = 1 << 20;
 /// `; launch: @k(i32[0..4], i32 2) grid 1 block 4 == [0, 2, 4, 6]`
 pub struct Launch {
     pub line: usize,
-    kernel: Box<str>,
+    pub kernel: Box<str>,
     arguments: Vec<Argument>,
     grid: Extent,
     block: Extent,
@@ -88,7 +86,7 @@ impl Launch {
             (Ok(_), Outcome::Trap(kind)) => Some(format!("expected trap: {kind}, but it finished")),
             (Err(error), _) => Some(error.to_string()),
         };
-        complaint.map_or(Ok(()), |complaint| Err(format!("@{}: {complaint}", self.kernel)))
+        complaint.map_or(Ok(()), Err)
     }
 
     /// Gives what each buffer holds afterwards.

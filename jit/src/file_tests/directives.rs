@@ -1,9 +1,11 @@
 //! Reads the comments that say what a file test checks.
 
-use sedge::{Floats, Target, TrapKind};
+use std::fmt;
+
 use sedge_ir::text::{parse_symbol_name, tokens};
 
 use super::launches::Launch;
+use crate::{Floats, Target, TrapKind};
 
 #[derive(Default)]
 pub struct Directives<'t> {
@@ -17,6 +19,12 @@ pub struct Directives<'t> {
     pub verifies: Option<usize>,
     /// What the error must say, if the file is to be refused.
     pub errors: Vec<(usize, &'t str)>,
+}
+
+/// A directive that runs code.
+pub enum Step<'d> {
+    Run(&'d Run<'d>),
+    Launch(&'d Launch),
 }
 
 /// `; run: @f(1, 2) == 3`
@@ -72,13 +80,13 @@ impl<'t> Directives<'t> {
         self.targets.as_ref().is_none_or(|targets| targets.contains(&target))
     }
 
-    pub fn runs_on(&self, target: Target) -> impl Iterator<Item = &Run<'t>> {
-        self.runs.iter().filter(move |run| run.skipped != Some(target))
-    }
-
-    /// Only a GPU has kernels.
-    pub fn launches_on(&self, target: Target) -> &[Launch] {
-        if target == Target::Ptx { &self.launches } else { &[] }
+    /// The calls and the launches, in the order of their lines. Only a GPU has kernels.
+    pub fn steps_on(&self, target: Target) -> Vec<Step<'_>> {
+        let runs = self.runs.iter().filter(|run| run.skipped != Some(target)).map(Step::Run);
+        let launches = self.launches.iter().filter(|_| target == Target::Ptx).map(Step::Launch);
+        let mut steps: Vec<_> = runs.chain(launches).collect();
+        steps.sort_by_key(Step::line);
+        steps
     }
 
     fn add(&mut self, line: usize, comment: &'t str) -> Result<(), String> {
@@ -123,6 +131,29 @@ impl<'t> Directives<'t> {
             _ => {}
         }
         Ok(())
+    }
+}
+
+impl Step<'_> {
+    pub fn line(&self) -> usize {
+        match self {
+            Step::Run(run) => run.line,
+            Step::Launch(launch) => launch.line,
+        }
+    }
+
+    pub fn function(&self) -> &str {
+        match self {
+            Step::Run(run) => &run.function,
+            Step::Launch(launch) => &launch.kernel,
+        }
+    }
+}
+
+impl fmt::Display for Step<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "@{}", self.function())?;
+        if let Step::Run(run) = self { write!(f, "({})", run.args.join(", ")) } else { Ok(()) }
     }
 }
 
