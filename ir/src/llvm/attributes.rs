@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 
 use super::constants::starts_value;
-use super::instructions::Opcode;
+use super::opcodes::Opcode;
 use super::type_syntax::starts_type;
 use super::{Importer, Result, error, unsupported};
 use crate::{Align, CallHints, Convention, Linkage, Passing, space};

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::body::{Operand, Values};
 use super::cursor::{Name, unescape};
-use super::instructions::Opcode;
+use super::opcodes::Opcode;
 use super::types::{Kind, Ty};
 use super::{Importer, Result, error, unsupported};
 use crate::{Constant, Type, Value};

@@ -4,6 +4,7 @@
 //! values, labels and the arguments on edges at the end of their function, and symbols, attribute
 //! groups and branch weights at the end of the module. `docs/llvm.md` gives the mapping and the limits.
 
+mod aggregates;
 mod assembly;
 mod atomics;
 mod attributes;
@@ -25,6 +26,8 @@ mod literals;
 mod locals;
 mod memory;
 mod nvvm;
+mod opcodes;
+mod operations;
 mod parts;
 mod symbols;
 mod type_syntax;

@@ -6,8 +6,8 @@
 
 use crate::llvm::body::{Body, Values};
 use crate::llvm::calls::Arguments;
-use crate::llvm::instructions::Opcode;
 use crate::llvm::intrinsics::Intrinsic;
+use crate::llvm::opcodes::Opcode;
 use crate::llvm::{Importer, Result, unsupported};
 use crate::{BinaryOp, ConvertOp, IntCond, Type, UnaryOp, Value};
 
