@@ -58,16 +58,6 @@ impl Instruction {
         guarded.checked()
     }
 
-    /// What it does when its guard holds. Only the guarded `zxtb` has no such form.
-    pub fn unguarded(&self) -> Option<Instruction> {
-        let mut plain = Instruction { opcode: self.opcode.with_guard(None)?, ..*self };
-        if self.row().guard.is_some() {
-            plain.operands[0] = 0;
-            plain.operands.rotate_left(1);
-        }
-        Some(plain)
-    }
-
     /// The two instructions that a compound does together.
     pub fn parts(&self) -> Option<[Instruction; 2]> {
         let Family::Compound([first, jump]) = &self.row().family else { return None };

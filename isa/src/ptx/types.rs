@@ -95,10 +95,6 @@ impl Type {
         self.class() == Class::Signed
     }
 
-    pub fn is_integer(self) -> bool {
-        matches!(self.class(), Class::Bits | Class::Unsigned | Class::Signed)
-    }
-
     /// The type of each half, if this is a pair.
     pub fn half(self) -> Option<Type> {
         match self {

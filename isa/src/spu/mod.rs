@@ -18,7 +18,7 @@ pub use encoding::{BadOperand, decode};
 pub use immediate::Immediate;
 pub use instruction::{Instruction, Interrupts};
 pub use relocation::{Relocation, relocate};
-pub use row::{Operand, Pipe, Row, Unit};
+pub use row::{Operand, Row, Unit};
 pub use table::Opcode;
 
 pub const INSTRUCTION_BYTES: usize = 4;

@@ -46,13 +46,6 @@ pub enum Unit {
     OddNop,
 }
 
-/// Two instructions issue together if the first is for the even pipe and at a multiple of 8, and the next for the odd.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pipe {
-    Even,
-    Odd,
-}
-
 #[derive(Debug)]
 pub struct Row {
     pub mnemonic: &'static str,
@@ -131,27 +124,4 @@ impl Row {
     }
 
     pub(super) const FLAG: u32 = 1 << (u32::BITS - OPCODE_BITS - 1);
-
-    #[inline]
-    pub fn pipe(&self) -> Pipe {
-        use Unit::*;
-        match self.unit {
-            Simple | Shift | Byte | Single | Multiply | Double | EvenNop => Pipe::Even,
-            Permute | Memory | Branch | Control | OddNop => Pipe::Odd,
-        }
-    }
-
-    /// The cycles until its result can be used, on the Cell Broadband Engine.
-    #[inline]
-    pub fn latency(&self) -> u32 {
-        use Unit::*;
-        match self.unit {
-            EvenNop | OddNop => 0,
-            Simple => 2,
-            Shift | Byte | Permute | Branch => 4,
-            Single | Memory | Control => 6,
-            Multiply => 7,
-            Double => 13,
-        }
-    }
 }

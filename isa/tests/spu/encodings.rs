@@ -1,7 +1,7 @@
 //! Words that were worked out from the architecture's formats, and the round trip of every row.
 
 use crate::{code, samples};
-use sedge_isa::spu::{Instruction, Opcode, Pipe, decode};
+use sedge_isa::spu::{Instruction, Opcode, decode};
 
 /// One for each format, each kind of immediate, and each flag.
 pub const KNOWN: [(&str, u32); 32] = [
@@ -95,14 +95,11 @@ fn targets_wrap_around_the_local_store() {
 }
 
 #[test]
-fn rows_say_what_a_scheduler_needs() {
-    let facts = |opcode: Opcode| {
-        let row = opcode.row();
-        (row.pipe(), row.latency(), row.reads_rt, row.writes_rt)
-    };
-    assert_eq!(facts(Opcode::Addx), (Pipe::Even, 2, true, true));
-    assert_eq!(facts(Opcode::Fma), (Pipe::Even, 6, false, true));
-    assert_eq!(facts(Opcode::Heq), (Pipe::Even, 2, false, false));
-    assert_eq!(facts(Opcode::Shufb), (Pipe::Odd, 4, false, true));
-    assert_eq!(facts(Opcode::Stqx), (Pipe::Odd, 6, true, false));
+fn rows_say_how_they_use_rt() {
+    let facts = |opcode: Opcode| (opcode.row().reads_rt, opcode.row().writes_rt);
+    assert_eq!(facts(Opcode::Addx), (true, true));
+    assert_eq!(facts(Opcode::Fma), (false, true));
+    assert_eq!(facts(Opcode::Heq), (false, false));
+    assert_eq!(facts(Opcode::Shufb), (false, true));
+    assert_eq!(facts(Opcode::Stqx), (true, false));
 }

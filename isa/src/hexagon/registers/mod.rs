@@ -14,15 +14,12 @@ pub const LR: u8 = 31;
 /// The numbers of the control registers.
 pub mod control {
     pub const SA0: u8 = 0;
-    pub const LC0: u8 = 1;
     pub const SA1: u8 = 2;
-    pub const LC1: u8 = 3;
     /// p3:0, the four predicates as one word.
     pub const PREDICATES: u8 = 4;
     pub const M0: u8 = 6;
     pub const USR: u8 = 8;
     pub const PC: u8 = 9;
-    pub const UGP: u8 = 10;
     pub const GP: u8 = 11;
     pub const CS0: u8 = 12;
     pub const FRAMELIMIT: u8 = 16;
