@@ -22,6 +22,7 @@ pub mod parallel;
 pub mod passes;
 pub mod space;
 pub mod text;
+pub mod va_list;
 pub mod verify;
 
 pub use assembly::*;
@@ -34,3 +35,4 @@ pub use module::*;
 pub use ops::*;
 pub use signature::*;
 pub use types::*;
+pub use va_list::VaList;

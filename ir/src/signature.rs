@@ -65,22 +65,3 @@ pub enum Passing {
     /// registers or wholly on the stack, and the other targets pass each element alone.
     Joined,
 }
-
-/// The shape of a target's `va_list`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum VaList {
-    /// `{ u32 gp_offset, u32 fp_offset, ptr overflow_arg_area, ptr reg_save_area }`
-    X86_64SystemV,
-    /// `{ ptr stack, ptr gr_top, ptr vr_top, i32 gr_offs, i32 vr_offs }`
-    AArch64,
-    /// `{ ptr next_saved_register, ptr end_of_saved_registers, ptr next_on_stack }`, for Hexagon with musl.
-    HexagonMusl,
-    /// A pointer to the next argument. Each takes whole words, and is naturally aligned.
-    Pointer,
-    /// A pointer to the next argument. Each takes whole words with no padding, and a struct is its address.
-    XCore,
-    /// `{ ptr next, ptr skip }`, each in a quadword of its own. Each argument takes whole quadwords.
-    Spu,
-    /// A pointer to the next argument. Each is naturally aligned, with no other padding.
-    Ptx,
-}

@@ -2,9 +2,9 @@
 
 use sedge_ir::{Param, Passing, Signature, Type};
 
-use super::SHAPE;
 use super::registers::{ARGUMENT_REGISTERS, STRUCT_RETURN, general, vector};
-use crate::target::{Part, Place, Placement};
+use super::{AArch64, SHAPE};
+use crate::target::{Part, Place, Placement, Placing};
 
 /// Every stack argument takes a multiple of this.
 pub const DOUBLEWORD: u64 = 8;
@@ -43,28 +43,48 @@ impl RegistersUsed {
     }
 }
 
-pub fn place_arguments(parts: &[Part]) -> Placement {
-    let (mut used, mut placement, mut has_struct_return) =
-        (RegistersUsed::default(), Placement::default(), false);
-    let mut rest = parts;
-    while let Some(first) = rest.first() {
-        let joined = rest[first.group as usize..].iter().take_while(|part| part.passing == Passing::Joined);
-        let argument;
-        (argument, rest) = rest.split_at(first.group as usize + joined.count());
-        match first.passing {
-            Passing::ByValue { size, align } => {
-                placement.push_on_stack(size.into(), DOUBLEWORD.max(align.bytes().into()));
+impl Placing for AArch64 {
+    fn place_arguments(&self, parts: &[Part]) -> Placement {
+        let (mut used, mut placement, mut has_struct_return) =
+            (RegistersUsed::default(), Placement::default(), false);
+        let mut rest = parts;
+        while let Some(first) = rest.first() {
+            let joined =
+                rest[first.group as usize..].iter().take_while(|part| part.passing == Passing::Joined);
+            let argument;
+            (argument, rest) = rest.split_at(first.group as usize + joined.count());
+            match first.passing {
+                Passing::ByValue { size, align } => {
+                    placement.push_on_stack(size.into(), DOUBLEWORD.max(align.bytes().into()));
+                }
+                Passing::StructReturn if !has_struct_return => {
+                    placement.places.push(Place::Register(STRUCT_RETURN));
+                    has_struct_return = true;
+                }
+                _ => place_whole(argument, &mut used, &mut placement),
             }
-            Passing::StructReturn if !has_struct_return => {
-                placement.places.push(Place::Register(STRUCT_RETURN));
-                has_struct_return = true;
-            }
-            _ => place_whole(argument, &mut used, &mut placement),
+            placement.stack_bytes = placement.stack_bytes.next_multiple_of(DOUBLEWORD);
         }
-        placement.stack_bytes = placement.stack_bytes.next_multiple_of(DOUBLEWORD);
+        placement.registers_used = [used.general, used.vector];
+        placement
     }
-    placement.registers_used = [used.general, used.vector];
-    placement
+
+    /// C needs two general registers and four of the others. The rest are for functions with several results.
+    fn place_results(&self, parts: &[Part]) -> Option<Placement> {
+        let (mut used, mut placement) = (RegistersUsed::default(), Placement::default());
+        parts.chunks(1).all(|part| used.take(part, &mut placement)).then_some(placement)
+    }
+
+    fn passes_in_registers(&self, signature: &Signature) -> bool {
+        let is_one_word = |param: &Param| {
+            let by_address = matches!(param.passing, Passing::ByValue { .. } | Passing::StructReturn);
+            !by_address && !param.ty.is_vector() && u64::from(SHAPE.layout.size_of(param.ty)) <= DOUBLEWORD
+        };
+        let floats = signature.params.iter().filter(|param| param.ty.is_float()).count();
+        let counts = [floats, signature.params.len() - floats, signature.results.len()];
+        signature.params.iter().chain(&signature.results).all(is_one_word)
+            && counts.into_iter().all(|count| count <= ARGUMENT_REGISTERS.into())
+    }
 }
 
 /// A scalar, a wide integer or an array goes wholly in registers, or wholly and packed on the stack.
@@ -80,21 +100,4 @@ fn place_whole(parts: &[Part], used: &mut RegistersUsed, placement: &mut Placeme
     let size = u64::from(first.ty.bytes());
     let align = (size * u64::from(first.group)).min(SHAPE.stack_align.bytes().into());
     (0..parts.len()).for_each(|index| placement.push_on_stack(size, if index == 0 { align } else { size }));
-}
-
-/// C needs two general registers and four of the others. The rest are for functions with several results.
-pub fn place_results(parts: &[Part]) -> Option<Placement> {
-    let (mut used, mut placement) = (RegistersUsed::default(), Placement::default());
-    parts.chunks(1).all(|part| used.take(part, &mut placement)).then_some(placement)
-}
-
-pub fn passes_in_registers(signature: &Signature) -> bool {
-    let is_one_word = |param: &Param| {
-        let by_address = matches!(param.passing, Passing::ByValue { .. } | Passing::StructReturn);
-        !by_address && !param.ty.is_vector() && u64::from(SHAPE.layout.size_of(param.ty)) <= DOUBLEWORD
-    };
-    let floats = signature.params.iter().filter(|param| param.ty.is_float()).count();
-    let counts = [floats, signature.params.len() - floats, signature.results.len()];
-    signature.params.iter().chain(&signature.results).all(is_one_word)
-        && counts.into_iter().all(|count| count <= ARGUMENT_REGISTERS.into())
 }

@@ -17,7 +17,7 @@ use sedge_isa::aarch64::{FP, LR, SP};
 use smallvec::SmallVec;
 
 use super::registers::{CALLEE_SAVED, STACK_ALIGN, base_pointer, general, is_vector, number};
-use crate::emit::Area;
+use crate::emit::{Area, Measures};
 use crate::mir::{FrameNeeds, PReg, RegSet};
 use crate::{SlotPlace, Unsupported};
 
@@ -50,11 +50,11 @@ impl Frame {
         written: RegSet,
         pins_context: bool,
     ) -> Result<Frame, Unsupported> {
-        let locals_start = locals.start(needs, STACK_ALIGN)?;
+        let Measures { locals_start, realign, outgoing_bytes, popped_bytes } =
+            locals.measure(needs, STACK_ALIGN)?;
         let base_pointer = base_pointer(needs, pins_context);
         let saved = written & CALLEE_SAVED | RegSet::of(base_pointer.as_slice());
-        let extent = stack_rounded((locals_start + locals.size) as u32);
-        let realign = Some(locals.align).filter(|&align| align > STACK_ALIGN);
+        let extent = stack_rounded(locals_start as u32 + locals.size as u32);
         let is_needed = needs.makes_calls
             || needs.polls
             || needs.shows_frame
@@ -66,11 +66,9 @@ impl Frame {
             base_pointer,
             extent,
             realign,
-            outgoing_bytes: stack_rounded(
-                needs.outgoing_bytes.next_multiple_of(needs.outgoing_align.bytes()),
-            ),
-            popped_bytes: if needs.pops_incoming { stack_rounded(needs.incoming_bytes) } else { 0 },
-            locals_start: locals_start as i32,
+            outgoing_bytes,
+            popped_bytes,
+            locals_start,
         })
     }
 

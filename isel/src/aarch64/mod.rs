@@ -13,13 +13,13 @@ mod select;
 mod variadic;
 mod vector;
 
-use sedge_ir::{DataLayout, Intrinsic, Signature, Type};
+use sedge_ir::{DataLayout, Intrinsic, Type};
 
 use crate::compiler::Backend;
 use crate::dag::Node;
 use crate::lower::{Lowerer, Val, Vals};
 use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile};
-use crate::target::{Action, Calls, Part, Placement, Placing, Shape, Stepping, Target};
+use crate::target::{Action, Calls, Shape, Stepping, Target};
 use crate::{Code, Environment, JitOptions, Unsupported};
 pub(crate) use emit::unwind_entry;
 pub use features::Features;
@@ -81,20 +81,6 @@ impl Target for AArch64 {
 
     fn save_variadic_arguments(&self, lowerer: &mut Lowerer<'_>) {
         variadic::reserve_save_area(lowerer);
-    }
-}
-
-impl Placing for AArch64 {
-    fn place_arguments(&self, parts: &[Part]) -> Placement {
-        abi::place_arguments(parts)
-    }
-
-    fn place_results(&self, parts: &[Part]) -> Option<Placement> {
-        abi::place_results(parts)
-    }
-
-    fn passes_in_registers(&self, signature: &Signature) -> bool {
-        abi::passes_in_registers(signature)
     }
 }
 

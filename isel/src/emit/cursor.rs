@@ -3,14 +3,18 @@
 use crate::mir::{Allocation, Body, Location, Operand, PReg, VReg};
 
 pub struct Cursor<'a> {
-    pub body: &'a Body,
-    pub allocation: &'a Allocation,
+    body: &'a Body,
+    allocation: &'a Allocation,
     pub inst: u32,
     /// Where the result goes, if this is a constant that is being remade.
     pub remade_in: Option<PReg>,
 }
 
-impl Cursor<'_> {
+impl<'a> Cursor<'a> {
+    pub fn new(body: &'a Body, allocation: &'a Allocation) -> Cursor<'a> {
+        Cursor { body, allocation, inst: 0, remade_in: None }
+    }
+
     /// A register that holds a value. One that is also a tied input may be in two.
     pub fn reg(&self, vreg: VReg) -> PReg {
         self.remade_in.unwrap_or_else(|| {

@@ -29,12 +29,24 @@ pub struct Area {
     pub align: Align,
 }
 
+/// What follows for a frame whose outgoing arguments are at the stack pointer, with the area above them.
+#[derive(Clone, Copy)]
+pub struct Measures {
+    pub locals_start: i32,
+    /// The area's alignment, if the stack pointer does not have it already.
+    pub realign: Option<Align>,
+    /// The size of the outgoing area, which keeps the stack aligned.
+    pub outgoing_bytes: i32,
+    /// The bytes of arguments that a return pops.
+    pub popped_bytes: i32,
+}
+
 /// With an address's own displacement, any offset in such a frame fits in 32 bits.
 const LARGEST_FRAME: u64 = 1 << 30;
 
 impl Area {
-    /// Where the area starts above the outgoing arguments, unless the frame is too large.
-    pub fn start(self, needs: &FrameNeeds, stack_align: Align) -> Result<u64, Unsupported> {
+    /// Puts the area above the outgoing arguments, unless the frame is then too large.
+    pub fn measure(self, needs: &FrameNeeds, stack_align: Align) -> Result<Measures, Unsupported> {
         let start =
             u64::from(needs.outgoing_bytes).next_multiple_of(self.align.max(stack_align).bytes().into());
         let size = start + self.size + u64::from(needs.incoming_bytes);
@@ -42,7 +54,13 @@ impl Area {
             let cause = format!("the stack frame takes {size} bytes, and the limit is 1 GiB");
             return Err(Unsupported { origin: None, cause });
         }
-        Ok(start)
+        let rounded = |bytes: u32, align: Align| bytes.next_multiple_of(align.bytes()) as i32;
+        Ok(Measures {
+            locals_start: start as i32,
+            realign: Some(self.align).filter(|&align| align > stack_align),
+            outgoing_bytes: rounded(needs.outgoing_bytes, needs.outgoing_align.max(stack_align)),
+            popped_bytes: if needs.pops_incoming { rounded(needs.incoming_bytes, stack_align) } else { 0 },
+        })
     }
 
     fn add(&mut self, size: u32, align: Align) -> u32 {

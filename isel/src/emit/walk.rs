@@ -19,6 +19,8 @@ const RETURN_SHARE: f32 = 0.2;
 
 /// A target's side of the walk.
 pub trait BlockWriter {
+    /// Writes the prologue.
+    fn make_frame(&mut self);
     /// Binds a label here, after padding if it starts a hot loop.
     fn bind(&mut self, label: Label, is_aligned: bool);
     /// Binds a label to where another is.
@@ -34,16 +36,20 @@ pub trait BlockWriter {
     /// Notes why the code that follows is there. Only the writer of a traced function is told.
     fn note_cause(&mut self, cause: Option<Cause>);
 
-    /// Writes the prologue. Only a target that has frameless blocks is asked to.
-    fn make_frame(&mut self) {}
+    /// Whether the prologue has run on the way to here. Only a target that has frameless blocks need say.
+    fn has_frame(&self) -> bool {
+        true
+    }
     /// Notes that the code which follows differs from the last in whether it has a frame.
     fn assume_frame(&mut self, _has_frame: bool) {}
 }
 
-/// Writes the blocks, after the prologue that the writer has written if the entry is framed.
+/// Writes the blocks, with the prologue where they first need it.
 pub fn write_blocks(body: &Body, allocation: &Allocation, layout: &Layout, writer: &mut impl BlockWriter) {
-    let has_frame = body.framing(0) == Framing::Framed;
-    let mut walk = Walk { body, allocation, layout, writer, has_frame, placed: 0 };
+    if body.framing(0) == Framing::Framed {
+        writer.make_frame();
+    }
+    let mut walk = Walk { body, allocation, layout, writer, placed: 0 };
     loop {
         let block = walk.placed;
         walk.assume_frame(matches!(body.framing(block), Framing::Framed | Framing::Either));
@@ -65,7 +71,6 @@ struct Walk<'a, W> {
     allocation: &'a Allocation,
     layout: &'a Layout,
     writer: &'a mut W,
-    has_frame: bool,
     /// The block whose place in the layout is being filled.
     placed: BlockId,
 }
@@ -101,7 +106,7 @@ impl<W: BlockWriter> Walk<'_, W> {
     }
 
     fn assume_frame(&mut self, has_frame: bool) {
-        if std::mem::replace(&mut self.has_frame, has_frame) != has_frame {
+        if self.writer.has_frame() != has_frame {
             self.writer.assume_frame(has_frame);
         }
     }
@@ -112,7 +117,6 @@ impl<W: BlockWriter> Walk<'_, W> {
         if self.body.framing(block) == Framing::MakesFrame {
             self.begin_cause(start, Reason::Prologue);
             self.writer.make_frame();
-            self.has_frame = true;
         }
         let flow = &self.layout.flow[block];
         let mut edits = &self.allocation.edits[flow.edits.start as usize..flow.edits.end as usize];

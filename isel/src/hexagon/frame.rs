@@ -15,7 +15,7 @@ use sedge_ir::Align;
 use sedge_isa::hexagon::{FP, SP};
 
 use super::registers::{BASE_POINTER, CALLEE_SAVED, STACK_ALIGN, needs_base_pointer};
-use crate::emit::Area;
+use crate::emit::{Area, Measures};
 use crate::mir::{FrameNeeds, PReg, RegSet};
 use crate::{Anchor, Unsupported};
 
@@ -57,23 +57,21 @@ impl Frame {
     pub fn new(needs: &FrameNeeds, locals: Area, mut written: RegSet) -> Result<Frame, Unsupported> {
         const EVEN_UNITS: RegSet = RegSet(u128::MAX / 0b11);
 
-        let locals_start = locals.start(needs, STACK_ALIGN)? as i32;
+        let Measures { locals_start, realign, outgoing_bytes, popped_bytes } =
+            locals.measure(needs, STACK_ALIGN)?;
         let has_base_pointer = needs_base_pointer(needs);
         if has_base_pointer {
             written |= RegSet::of(&[PReg(BASE_POINTER)]);
         }
         let saved = (written | RegSet(written.0 >> 1)) & EVEN_UNITS & CALLEE_SAVED;
         let extent = locals_start + stack_rounded(locals.size as u32) + saved.len() as i32 * PAIR_BYTES;
-        let realign = Some(locals.align).filter(|&align| align > STACK_ALIGN);
         Ok(Frame {
             exists: extent > 0 || needs.makes_calls || needs.is_dynamic || realign.is_some(),
             has_base_pointer,
             extent,
             realign,
-            outgoing_bytes: stack_rounded(
-                needs.outgoing_bytes.next_multiple_of(needs.outgoing_align.bytes()),
-            ),
-            popped_bytes: if needs.pops_incoming { stack_rounded(needs.incoming_bytes) } else { 0 },
+            outgoing_bytes,
+            popped_bytes,
             locals: match (has_base_pointer, needs.is_dynamic) {
                 (true, _) => Address::new(BASE_POINTER, locals_start),
                 (false, true) => Address::new(FP, locals_start - extent),

@@ -13,14 +13,14 @@ mod listing;
 mod registers;
 mod select;
 
-use sedge_ir::{Intrinsic, Signature, Type};
+use sedge_ir::{Intrinsic, Type};
 use sedge_isa::hexagon::Opcode;
 
 use crate::compiler::Backend;
 use crate::dag::{Node, NodeList};
 use crate::lower::{Lowerer, Val, Vals};
 use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile};
-use crate::target::{Action, Calls, Part, Placement, Placing, Shape, Stepping, Target};
+use crate::target::{Action, Calls, Shape, Stepping, Target};
 use crate::{Code, Environment, Unsupported};
 pub use listing::listing;
 
@@ -75,20 +75,6 @@ impl Target for Hexagon {
 
     fn calls(&self) -> Calls<'_> {
         Calls::Placed(self)
-    }
-}
-
-impl Placing for Hexagon {
-    fn place_arguments(&self, parts: &[Part]) -> Placement {
-        abi::place_arguments(parts)
-    }
-
-    fn place_results(&self, parts: &[Part]) -> Option<Placement> {
-        abi::place_results(parts)
-    }
-
-    fn passes_in_registers(&self, signature: &Signature) -> bool {
-        abi::passes_in_registers(signature)
     }
 }
 

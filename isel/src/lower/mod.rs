@@ -19,6 +19,7 @@ mod induction;
 mod library;
 mod memory;
 mod moves;
+mod saved_registers;
 mod sharing;
 mod structs;
 #[cfg(test)]
@@ -40,6 +41,7 @@ use crate::mir::{BlockId, CodeAddress, FrameNeeds, Literal};
 use crate::target::{Action, Placement, Shape, Target};
 pub use convention::Prototype;
 pub use library::routine_for;
+pub use saved_registers::SavedRegisters;
 use sharing::NodeTable;
 use trace::{Operation, Trace, Treatment};
 pub use types::Form;

@@ -250,6 +250,13 @@ pub trait MachineInst: Clone + std::fmt::Debug {
     }
 }
 
+impl<I> MachineFunction<I> {
+    /// The position that the prologue goes by. Zero means none.
+    pub fn first_position(&self) -> u32 {
+        self.positions.iter().copied().find(|&position| position != 0).unwrap_or(0)
+    }
+}
+
 impl<I> Default for MachineFunction<I> {
     fn default() -> Self {
         MachineFunction {

@@ -4,6 +4,7 @@
 //! A variadic function stores its unnamed registers so that they end at the stack pointer. Its `va_list`
 //! is a cursor, and the place at which that must skip the linkage to reach the stack arguments.
 
+use sedge_ir::va_list::spu::{NEXT, SKIP};
 use sedge_ir::{Access, Align, BinaryOp, IntCond, Param, Passing, Signature, Type};
 
 use super::frame::LINKAGE_BYTES;
@@ -14,8 +15,6 @@ use crate::lower::{Lowerer, Val, Vals};
 use crate::mir::PReg;
 use crate::target::{Part, Place, Placement, Placing};
 
-const CURSOR: u32 = 0;
-const SKIP: u32 = QUAD_BYTES;
 const FIELD: Access = Access::plain(Align::dividing(WORD_BYTES as u64));
 const WHOLE: Access = Access::plain(QUAD_ALIGN);
 
@@ -79,22 +78,22 @@ pub fn spill_unnamed_registers(lowerer: &mut Lowerer<'_>) {
 pub fn start_list(lowerer: &mut Lowerer<'_>, list: Val) -> Val {
     let first = lowerer.address(Base::IncomingArguments, unnamed(lowerer).1);
     let skip = lowerer.address(Base::IncomingArguments, -LINKAGE_BYTES);
-    lowerer.store_at(list, CURSOR, first, FIELD);
+    lowerer.store_at(list, NEXT, first, FIELD);
     lowerer.store_at(list, SKIP, skip, FIELD)
 }
 
 pub fn copy_list(lowerer: &mut Lowerer<'_>, destination: Val, source: Val) -> Val {
-    let [cursor, skip] = [CURSOR, SKIP].map(|field| lowerer.load_at(source.ty, source, field, FIELD));
-    lowerer.store_at(destination, CURSOR, cursor, FIELD);
+    let [cursor, skip] = [NEXT, SKIP].map(|field| lowerer.load_at(source.ty, source, field, FIELD));
+    lowerer.store_at(destination, NEXT, cursor, FIELD);
     lowerer.store_at(destination, SKIP, skip, FIELD)
 }
 
 pub fn next_argument(lowerer: &mut Lowerer<'_>, list: Val, ty: Type) -> Val {
-    let [cursor, skip] = [CURSOR, SKIP].map(|field| lowerer.load_at(list.ty, list, field, FIELD));
+    let [cursor, skip] = [NEXT, SKIP].map(|field| lowerer.load_at(list.ty, list, field, FIELD));
     let is_at_linkage = lowerer.compare(IntCond::Eq, cursor, skip);
     let past_linkage = lowerer.binary_with(BinaryOp::Add, cursor, LINKAGE_BYTES as u64);
     let place = lowerer.select(is_at_linkage, past_linkage, cursor);
     let next = lowerer.binary_with(BinaryOp::Add, place, QUAD_BYTES.into());
-    lowerer.store_at(list, CURSOR, next, FIELD);
+    lowerer.store_at(list, NEXT, next, FIELD);
     lowerer.load(ty, place, WHOLE)
 }

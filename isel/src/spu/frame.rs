@@ -43,7 +43,7 @@ pub fn has_frame_pointer(needs: &FrameNeeds) -> bool {
 
 impl Frame {
     pub fn new(needs: &FrameNeeds, locals: Area, written: RegSet) -> Result<Frame, Unsupported> {
-        locals.start(needs, QUAD_ALIGN)?;
+        locals.measure(needs, QUAD_ALIGN)?;
         let mut saved = written & CALLEE_SAVED;
         if has_frame_pointer(needs) {
             saved |= RegSet::of(&[FRAME_POINTER]);

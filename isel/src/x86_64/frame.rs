@@ -18,7 +18,7 @@ use sedge_ir::Align;
 use sedge_isa::x86_64::{Base, Memory, Reg};
 
 use super::registers::{CALLEE_SAVED, RBP, RBX, STACK_ALIGN, needs_base_pointer, needs_frame_pointer};
-use crate::emit::Area;
+use crate::emit::{Area, Measures};
 use crate::mir::{FrameNeeds, RegSet};
 use crate::{FrameShape, SlotPlace, Unsupported};
 
@@ -44,7 +44,8 @@ pub struct Frame {
 
 impl Frame {
     pub fn new(needs: &FrameNeeds, locals: Area, written: RegSet) -> Result<Frame, Unsupported> {
-        let locals_start = locals.start(needs, STACK_ALIGN)?;
+        let Measures { locals_start, realign, outgoing_bytes, popped_bytes } =
+            locals.measure(needs, STACK_ALIGN)?;
         let has_base_pointer = needs_base_pointer(needs);
         let written = if has_base_pointer { written.union(RegSet::of(&[RBX])) } else { written };
         let mut frame = Frame {
@@ -52,19 +53,17 @@ impl Frame {
             has_base_pointer,
             saved: RegSet(written.0 & CALLEE_SAVED.0),
             extent: 0,
-            realign: Some(locals.align).filter(|&align| align > STACK_ALIGN),
-            outgoing_bytes: stack_rounded(
-                needs.outgoing_bytes.next_multiple_of(needs.outgoing_align.bytes()),
-            ),
-            popped_bytes: if needs.pops_incoming { stack_rounded(needs.incoming_bytes) } else { 0 },
-            locals: Memory::at(Reg::RSP, locals_start as i32),
+            realign,
+            outgoing_bytes,
+            popped_bytes,
+            locals: Memory::at(Reg::RSP, locals_start),
         };
         let is_aligned =
             needs.makes_calls || needs.is_dynamic || needs.outgoing_bytes > 0 || locals.align >= STACK_ALIGN;
         let unit = if is_aligned { STACK_ALIGN.bytes() } else { WORD as u32 };
         let pushed = frame.pushed_bytes() + WORD;
         frame.extent =
-            ((locals_start + locals.size) as u32 + pushed as u32).next_multiple_of(unit) as i32 - pushed;
+            ((locals_start + locals.size as i32 + pushed) as u32).next_multiple_of(unit) as i32 - pushed;
         frame.choose_base_of_locals(needs);
         Ok(frame)
     }

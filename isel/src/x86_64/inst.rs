@@ -28,8 +28,6 @@ pub enum Inst {
     Constant { dst: VReg, value: u64 },
     /// An xmm register of all zeros, or all ones.
     XmmConstant { dst: VReg, ones: bool },
-    /// Any bits, in a register of any class.
-    Undefined { dst: VReg },
     /// A whole register. It may change class between `FLOAT` and `VECTOR`.
     Copy { dst: VReg, src: VReg },
     /// At `Dword` or `Qword`.
@@ -45,8 +43,6 @@ pub enum Inst {
     /// `[address] = [address] op src`, atomically if locked.
     AluToMemory { op: AluOp, size: Size, is_locked: bool, address: Address, src: RegImm },
     Unary { op: UnaryOp, size: Size, dst: VReg, src: VReg },
-    /// All ones if the carry is set, or else zero: `sbb dst, dst`.
-    CarryMask { size: Size, dst: VReg },
     /// The low half of the product, from `Word` up. Overflow is signed.
     Multiply { size: Size, dst: VReg, lhs: VReg, rhs: RegMem },
     MultiplyImm { size: Size, dst: VReg, lhs: RegMem, rhs: i32 },
@@ -66,8 +62,6 @@ pub enum Inst {
     Bmi { op: BmiOp, size: Size, dst: VReg, src: RegMem, control: VReg },
     /// At `Dword` or `Qword`; the counts and scans also at `Word`.
     Bits { op: BitsOp, size: Size, dst: VReg, src: RegMem },
-    /// Changes one bit, whose number is taken modulo the size. From `Word` up.
-    ChangeBit { op: BitChange, size: Size, dst: VReg, src: VReg, bit: VReg },
 
     // Setting and reading the flags.
     Compare { op: CompareOp, size: Size, lhs: VReg, rhs: Source },
@@ -185,7 +179,6 @@ pub enum Base {
     /// The word that holds a symbol's address. It takes no displacement.
     SymbolWord(Symbol),
     Literal(Literal),
-    JumpTable(JumpTable),
     /// With the displacement, a [`CodeAddress`](crate::mir::CodeAddress).
     Block(BlockId),
 }
@@ -325,17 +318,6 @@ pub enum BitsOp {
     Popcnt,
     /// `src & (src - 1)`.
     Blsr,
-    /// `src & -src`.
-    Blsi,
-    /// `src ^ (src - 1)`.
-    Blsmsk,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum BitChange {
-    Set,
-    Clear,
-    Flip,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -361,7 +343,7 @@ pub enum AtomicOp {
 /// What an instruction does with the flags that were set before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flags {
-    /// Of the readers, `Adc`, `Sbb` and `CarryMask` set them anew, and the others keep them.
+    /// Of the readers, `Adc` and `Sbb` set them anew, and the others keep them.
     Reads,
     Keeps,
     Destroys,
@@ -374,12 +356,10 @@ impl Inst {
             Alu { op: AluOp::Adc | AluOp::Sbb, .. } | AluToMemory { op: AluOp::Adc | AluOp::Sbb, .. } => {
                 Flags::Reads
             }
-            CarryMask { .. } | SetIf { .. } | Select { .. } | XmmSelect { .. } => Flags::Reads,
+            SetIf { .. } | Select { .. } | XmmSelect { .. } => Flags::Reads,
             TrapIf { .. } | Branch { .. } => Flags::Reads,
 
-            Constant { .. } | XmmConstant { .. } | Undefined { .. } | Copy { .. } | Lea { .. } => {
-                Flags::Keeps
-            }
+            Constant { .. } | XmmConstant { .. } | Copy { .. } | Lea { .. } => Flags::Keeps,
             Move { .. } | MoveSigned { .. } | Store { .. } | AtomicSwap { .. } | Fence => Flags::Keeps,
             Unary { op: UnaryOp::Not | UnaryOp::Bswap, .. } => Flags::Keeps,
             Bmi { op: BmiOp::Shlx | BmiOp::Shrx | BmiOp::Sarx, .. } => Flags::Keeps,

@@ -19,8 +19,6 @@ impl MachineInst for Inst {
             Inst::Entry { args, .. } => v.pinned(args, Def),
             Inst::Constant { dst, .. }
             | Inst::XmmConstant { dst, .. }
-            | Inst::Undefined { dst }
-            | Inst::CarryMask { dst, .. }
             | Inst::SetIf { dst, .. }
             | Inst::StackSave { dst } => v.def(dst),
             Inst::Copy { dst, src }
@@ -57,7 +55,6 @@ impl MachineInst for Inst {
             Inst::Bmi { dst, src, control, .. } => {
                 v.def(dst).reg_mem(src, Use, RegisterOrSlot).early(control)
             }
-            Inst::ChangeBit { dst, src, bit, .. } => v.tied(dst, src).late(bit),
             Inst::Compare { lhs, rhs: Source::Imm(_), .. } => v.reg(lhs, Use, RegisterOrSlot),
             Inst::Compare { lhs, rhs, .. } => v.early(lhs).source(rhs, Use, RegisterOrSlot),
             Inst::BitTest { src, bit, .. } => v.early(src).reg_imm(bit, Use, Register),
@@ -116,38 +113,37 @@ impl MachineInst for Inst {
             Entry { save_area, .. } => save_area.is_some(),
             Call(_) | TailCall(_) | Poll { .. } | TrapIf { .. } | Trap { .. } | SetContext { .. } => true,
             Alloca { .. } | StackSave { .. } | StackRestore { .. } => true,
-            _ => self.address().is_some_and(|it| it.base.is_in_frame()),
-        }
-    }
-}
 
-impl Inst {
-    /// The address in an instruction other than a call.
-    fn address(&self) -> Option<&Address> {
-        use Inst::*;
-        use RegMem::Mem;
-        match self {
             Lea { address, .. }
-            | Move { src: Mem(address), .. }
-            | MoveSigned { src: Mem(address), .. }
             | Store { address, .. }
-            | Alu { rhs: Source::Mem(address), .. }
             | AluToMemory { address, .. }
-            | Multiply { rhs: Mem(address), .. }
-            | MultiplyImm { lhs: Mem(address), .. }
-            | Bmi { src: Mem(address), .. }
-            | Bits { src: Mem(address), .. }
-            | Compare { rhs: Source::Mem(address), .. }
             | CompareMemory { lhs: address, .. }
-            | Select { if_true: Mem(address), .. }
-            | XmmBinary { rhs: Mem(address), .. }
-            | XmmUnary { src: Mem(address), .. }
             | XmmStore { address, .. }
-            | XmmCompare { rhs: Mem(address), .. }
             | AtomicSwap { address, .. }
-            | AtomicAdd { address, .. }
-            | JumpIndirect { target: Mem(address) } => Some(address),
-            _ => None,
+            | AtomicAdd { address, .. } => address.base.is_in_frame(),
+            Move { src, .. }
+            | MoveSigned { src, .. }
+            | Multiply { rhs: src, .. }
+            | MultiplyImm { lhs: src, .. }
+            | Bmi { src, .. }
+            | Bits { src, .. }
+            | Select { if_true: src, .. }
+            | XmmBinary { rhs: src, .. }
+            | XmmUnary { src, .. }
+            | XmmCompare { rhs: src, .. }
+            | JumpIndirect { target: src } => {
+                matches!(src, RegMem::Mem(address) if address.base.is_in_frame())
+            }
+            Alu { rhs, .. } | Compare { rhs, .. } => {
+                matches!(rhs, Source::Mem(address) if address.base.is_in_frame())
+            }
+
+            // These are named, so that a new form with an address cannot be overlooked.
+            Constant { .. } | XmmConstant { .. } | Copy { .. } | Unary { .. } | MultiplyWide { .. } => false,
+            Divide { .. } | ShiftImm { .. } | Shift { .. } | DoubleShift { .. } | BitTest { .. } => false,
+            SetIf { .. } | XmmSelect { .. } | XmmShift { .. } | XmmExtract { .. } | XmmBlend { .. } => false,
+            XmmFma { .. } | CompareExchange { .. } | AtomicUpdate { .. } | Fence => false,
+            Return { .. } | Jump { .. } | Branch { .. } | JumpTable { .. } => false,
         }
     }
 }

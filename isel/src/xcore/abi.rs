@@ -6,46 +6,54 @@
 use sedge_ir::{Access, Align, Param, Passing, Signature, Type};
 
 use super::registers::ARGUMENTS;
-use super::{SHAPE, WORD_BYTES};
+use super::{SHAPE, WORD_BYTES, XCore};
 use crate::dag::{Base, Node};
 use crate::lower::{Lowerer, Val, Vals};
 use crate::mir::PReg;
-use crate::target::{Part, Place, Placement};
+use crate::target::{Part, Place, Placement, Placing};
 
 pub const WORD_ACCESS: Access = Access::plain(Align::dividing(WORD_BYTES as u64));
 
-pub fn place(parts: &[Part]) -> Placement {
-    const WORD: u64 = WORD_BYTES as u64;
-    let (mut placement, mut registers) = (Placement::default(), ARGUMENTS.into_iter());
-    for part in parts {
-        let mut on_stack = |size: u64| {
-            let offset = WORD + placement.stack_bytes;
-            placement.stack_bytes += size.next_multiple_of(WORD);
-            Place::Stack(offset)
-        };
-        let place = match part.passing {
-            Passing::StaticChain => {
-                placement.reserved_bytes = WORD as u32;
-                Place::Stack(0)
-            }
-            Passing::ByValue { size, .. } => on_stack(size.into()),
-            _ => registers.next().map_or_else(|| on_stack(WORD), Place::Register),
-        };
-        placement.places.push(place);
+impl Placing for XCore {
+    fn place_arguments(&self, parts: &[Part]) -> Placement {
+        const WORD: u64 = WORD_BYTES as u64;
+        let (mut placement, mut registers) = (Placement::default(), ARGUMENTS.into_iter());
+        for part in parts {
+            let mut on_stack = |size: u64| {
+                let offset = WORD + placement.stack_bytes;
+                placement.stack_bytes += size.next_multiple_of(WORD);
+                Place::Stack(offset)
+            };
+            let place = match part.passing {
+                Passing::StaticChain => {
+                    placement.reserved_bytes = WORD as u32;
+                    Place::Stack(0)
+                }
+                Passing::ByValue { size, .. } => on_stack(size.into()),
+                _ => registers.next().map_or_else(|| on_stack(WORD), Place::Register),
+            };
+            placement.places.push(place);
+        }
+        placement
     }
-    placement
-}
 
-pub fn passes_in_registers(signature: &Signature) -> bool {
-    let words = |param: &Param| match param.passing {
-        Passing::ByValue { .. } | Passing::StructReturn | Passing::StaticChain => None,
-        _ if param.ty.is_vector() => None,
-        _ => Some(SHAPE.layout.size_of(param.ty).div_ceil(WORD_BYTES as u32).next_power_of_two() as usize),
-    };
-    let all_fit = |params: &[Param]| {
-        params.iter().map(words).sum::<Option<usize>>().is_some_and(|it| it <= ARGUMENTS.len())
-    };
-    all_fit(&signature.params) && all_fit(&signature.results)
+    fn place_results(&self, parts: &[Part]) -> Option<Placement> {
+        Some(self.place_arguments(parts))
+    }
+
+    fn passes_in_registers(&self, signature: &Signature) -> bool {
+        let words = |param: &Param| match param.passing {
+            Passing::ByValue { .. } | Passing::StructReturn | Passing::StaticChain => None,
+            _ if param.ty.is_vector() => None,
+            _ => {
+                Some(SHAPE.layout.size_of(param.ty).div_ceil(WORD_BYTES as u32).next_power_of_two() as usize)
+            }
+        };
+        let all_fit = |params: &[Param]| {
+            params.iter().map(words).sum::<Option<usize>>().is_some_and(|it| it <= ARGUMENTS.len())
+        };
+        all_fit(&signature.params) && all_fit(&signature.results)
+    }
 }
 
 /// The argument registers that no named parameter takes, and the offset at which the first is spilled.

@@ -72,7 +72,7 @@ impl Frame {
         written: RegSet,
     ) -> Result<Frame, Unsupported> {
         let needs = &function.frame;
-        locals.start(needs, SHAPE.stack_align)?;
+        locals.measure(needs, SHAPE.stack_align)?;
         let (mut saved, mut hands_over) = (written & CALLEE_SAVED, false);
         for inst in &function.insts {
             match inst {

@@ -14,14 +14,14 @@ mod node;
 mod registers;
 mod select;
 
-use sedge_ir::{Intrinsic, Signature, Type};
+use sedge_ir::{Intrinsic, Type};
 use sedge_isa::xcore::REGISTER_NAMES;
 
 use crate::compiler::Backend;
 use crate::dag::Node;
 use crate::lower::{Lowerer, Val, Vals};
 use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile};
-use crate::target::{Action, Calls, Part, Placement, Placing, Shape, Stepping, Structs, Target};
+use crate::target::{Action, Calls, Shape, Stepping, Structs, Target};
 use crate::{Code, Environment, Unsupported};
 pub use data::{DataPlace, data_place};
 pub(crate) use listing::listing;
@@ -71,20 +71,6 @@ impl Target for XCore {
 
     fn save_variadic_arguments(&self, lowerer: &mut Lowerer<'_>) {
         abi::spill_unnamed_registers(lowerer);
-    }
-}
-
-impl Placing for XCore {
-    fn place_arguments(&self, parts: &[Part]) -> Placement {
-        abi::place(parts)
-    }
-
-    fn place_results(&self, parts: &[Part]) -> Option<Placement> {
-        Some(abi::place(parts))
-    }
-
-    fn passes_in_registers(&self, signature: &Signature) -> bool {
-        abi::passes_in_registers(signature)
     }
 }
 

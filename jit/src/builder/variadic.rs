@@ -2,6 +2,7 @@
 //!
 //! `va.arg` takes no struct. So, as C compilers do, we read one from the target's own form of `va_list`.
 
+use sedge_ir::va_list::{aapcs64, spu, system_v};
 use sedge_ir::{Type as IrType, VaList};
 
 use super::{Builder, Operand, State, Value};
@@ -10,24 +11,6 @@ use crate::abi::system_v::{EIGHTBYTE, Registers, XMM_BYTES};
 use crate::abi::{Abi, Piece, QUADWORD_BYTES, WORD_BYTES};
 use crate::types::{F64, I32, I64, PTR};
 use crate::{CType, Param, Target, Type};
-
-/// The offsets of the fields of System V's list.
-const GENERAL_OFFSET: i32 = 0;
-const XMM_OFFSET: i32 = 4;
-const OVERFLOW_AREA: i32 = 8;
-/// Those of the AAPCS64's. Each save area has its end, and how far below that the next register is.
-const STACK: i32 = 0;
-const GENERAL_AREA: SaveArea = SaveArea { top: 8, offset: 24, register_bytes: GENERAL_BYTES };
-const VECTOR_AREA: SaveArea = SaveArea { top: 16, offset: 28, register_bytes: QUADWORD_BYTES };
-/// Where the SPU's list says that the saved registers end, and the bytes between them and the stack arguments.
-const SPU_SKIP: i32 = 16;
-const SPU_LINKAGE_BYTES: u32 = 32;
-
-struct SaveArea {
-    top: i32,
-    offset: i32,
-    register_bytes: u32,
-}
 
 /// Variadic functions.
 impl Builder {
@@ -43,21 +26,23 @@ impl Builder {
         let copy_from = |source: Value| self.with(|s| s.copy_struct(ty, room.value, source.value));
         let step = |cursor, unit| copy_from(self.step_over(ty, target, list, cursor, unit));
         match target.va_list() {
-            VaList::X86_64SystemV if pieces.is_empty() => step(OVERFLOW_AREA, EIGHTBYTE),
+            VaList::X86_64SystemV if pieces.is_empty() => step(system_v::STACK, EIGHTBYTE),
             VaList::X86_64SystemV => self.either(
                 self.has_registers_for(&pieces, list),
                 || self.take_pieces(ty, &pieces, list, room),
-                || step(OVERFLOW_AREA, EIGHTBYTE),
+                || step(system_v::STACK, EIGHTBYTE),
             ),
             VaList::AArch64 if pieces.is_empty() => copy_from(self.va_arg(PTR, list)),
-            VaList::AArch64 => self.take_joined(ty, &pieces, list, room, || step(STACK, GENERAL_BYTES)),
+            VaList::AArch64 => {
+                self.take_joined(ty, &pieces, list, room, || step(aapcs64::STACK, GENERAL_BYTES))
+            }
             VaList::Pointer if pieces.is_empty() => step(0, WORD_BYTES),
             VaList::Pointer => self.take_pieces(ty, &pieces, list, room),
             VaList::XCore => copy_from(self.va_arg(PTR, list)),
             VaList::Ptx => step(0, 1),
             VaList::Spu => {
                 self.skip_linkage(ty.size(target), list);
-                step(0, QUADWORD_BYTES);
+                step(spu::NEXT, QUADWORD_BYTES);
             }
             VaList::HexagonMusl => unreachable!("only a module from outside has that list"),
         }
@@ -78,13 +63,13 @@ impl Builder {
 
     /// By the AAPCS64, a struct that finds too few registers uses up those that are left.
     fn take_joined(&self, ty: &CType, pieces: &[Piece], list: Value, room: Value, from_stack: impl FnOnce()) {
-        let area = if pieces[0].ty.is_float() { VECTOR_AREA } else { GENERAL_AREA };
+        let area = if pieces[0].ty.is_float() { aapcs64::VECTOR } else { aapcs64::GENERAL };
         let stride = area.register_bytes.max(pieces[0].ty.bytes()) as i32;
-        let start = self.and(self.add(self.load(I32, list, area.offset), stride - 1), -stride);
+        let start = self.and(self.add(self.load(I32, list, area.offset as i32), stride - 1), -stride);
         let end = self.add(start, pieces.len() as i32 * stride);
-        self.store(self.smin(end, 0), list, area.offset);
+        self.store(self.smin(end, 0), list, area.offset as i32);
         let from_registers = || {
-            let first = self.ptr_add(self.load(PTR, list, area.top), start, 1);
+            let first = self.ptr_add(self.load(PTR, list, area.top as i32), start, 1);
             for (piece, index) in pieces.iter().zip(0..) {
                 let value = self.load(Type(piece.ty), first, index * stride);
                 self.with(|s| s.store_piece(ty, room.value, piece.offset, value.value));
@@ -94,11 +79,11 @@ impl Builder {
     }
 
     /// Gives the struct that a list's cursor points to, and moves that on by whole units.
-    fn step_over(&self, ty: &CType, target: Target, list: Value, cursor: i32, unit: u32) -> Value {
-        let (next, align) = (self.load(PTR, list, cursor), ty.align(target).max(unit));
+    fn step_over(&self, ty: &CType, target: Target, list: Value, cursor: u32, unit: u32) -> Value {
+        let (next, align) = (self.load(PTR, list, cursor as i32), ty.align(target).max(unit));
         let padding = self.and(self.neg(self.ptrtoint(I32, next)), align - 1);
         let start = self.ptr_add(next, padding, 1);
-        self.store(self.ptr_add(start, ty.size(target).next_multiple_of(unit), 1), list, cursor);
+        self.store(self.ptr_add(start, ty.size(target).next_multiple_of(unit), 1), list, cursor as i32);
         start
     }
 
@@ -107,8 +92,8 @@ impl Builder {
         let general_end = all.general * EIGHTBYTE;
         let last_general = general_end - wanted.general * EIGHTBYTE;
         let last_xmm = general_end + (all.xmm - wanted.xmm) * XMM_BYTES;
-        let has_general = self.ule(self.load(I32, list, GENERAL_OFFSET), last_general);
-        self.and(has_general, self.ule(self.load(I32, list, XMM_OFFSET), last_xmm))
+        let has_general = self.ule(self.load(I32, list, system_v::GENERAL_OFFSET as i32), last_general);
+        self.and(has_general, self.ule(self.load(I32, list, system_v::XMM_OFFSET as i32), last_xmm))
     }
 
     /// Each piece has a place of its own in the list, as a scalar would.
@@ -130,10 +115,14 @@ impl Builder {
 
     /// A struct that the SPU's last registers do not hold is on the stack as a whole.
     fn skip_linkage(&self, size: u32, list: Value) {
-        let (next, skip) = (self.load(PTR, list, 0), self.load(PTR, list, SPU_SKIP));
+        let (next, skip) = (self.load(PTR, list, spu::NEXT as i32), self.load(PTR, list, spu::SKIP as i32));
         let left = self.sub(self.ptrtoint(I32, skip), self.ptrtoint(I32, next));
         let straddles = self.ult(left, size.next_multiple_of(QUADWORD_BYTES));
-        self.store(self.select(straddles, self.ptr_add(skip, SPU_LINKAGE_BYTES, 1), next), list, 0);
+        self.store(
+            self.select(straddles, self.ptr_add(skip, spu::LINKAGE_BYTES, 1), next),
+            list,
+            spu::NEXT as i32,
+        );
     }
 }
 

@@ -16,19 +16,15 @@ pub use self::unwind::unwind_entry;
 use self::writer::Writer;
 use super::frame::Frame;
 use super::inst::Inst;
-use crate::emit::{Buffer, Layout, Locals, Notes, Traps, write_blocks};
-use crate::mir::{Allocation, Framing, MachineFunction};
+use crate::emit::{Workspace, write_blocks};
+use crate::mir::{Allocation, MachineFunction};
 use crate::{Code, Environment, FrameShape, Unsupported};
 
 /// Keeps its memory from one function to the next.
 #[derive(Default)]
 pub struct Emitter {
-    buffer: Buffer<A64>,
-    layout: Layout,
-    locals: Locals,
-    traps: Traps,
+    work: Workspace<A64>,
     checks: Vec<CheckStub>,
-    notes: Notes,
 }
 
 impl Emitter {
@@ -38,47 +34,37 @@ impl Emitter {
         allocation: &Allocation,
         environment: Environment,
     ) -> Result<Code, Unsupported> {
-        let area = self.locals.compute(&function.frame, allocation);
+        let area = self.work.locals.compute(&function.frame, allocation);
         let pins_context = environment.jit_options().pins_context;
         let frame = Frame::new(&function.frame, area, allocation.written, pins_context)?;
-        self.layout.compute(function, allocation);
-        self.buffer.start(function);
-        self.traps.clear();
+        self.work.start(function, allocation);
         self.checks.clear();
-        self.notes.clear();
         let mut writer = Writer {
             function,
             allocation,
             environment,
             frame: &frame,
-            locals: &self.locals,
-            buffer: &mut self.buffer,
-            traps: &mut self.traps,
+            locals: &self.work.locals,
+            buffer: &mut self.work.buffer,
+            traps: &mut self.work.traps,
             checks: &mut self.checks,
-            notes: &mut self.notes,
+            notes: &mut self.work.notes,
             operand: 0,
             remade_in: None,
             has_frame: false,
             last_access: None,
             literal_end: None,
         };
-        writer.note_position(function.positions.iter().copied().find(|&it| it != 0).unwrap_or(0));
-        if function.body.framing(0) == Framing::Framed {
-            writer.prologue();
-        }
-        write_blocks(&function.body, allocation, &self.layout, &mut writer);
+        writer.note_position(function.first_position());
+        write_blocks(&function.body, allocation, &self.work.layout, &mut writer);
         writer.check_stubs();
         writer.trap_stubs();
-        if self.buffer.most_bytes() >= JUMP_REACH {
+        if self.work.buffer.most_bytes() >= JUMP_REACH {
             let cause = "its code may take more than the 128 MiB that a jump reaches".into();
             return Err(Unsupported { origin: None, cause });
         }
-        let mut code = self.buffer.finish(function, FrameShape::Linked);
-        self.notes.attach(&self.buffer, &mut code);
-        if !code.sites.is_empty() {
-            let declared = function.frame.slots.keys().take(function.frame.declared_slots);
-            code.slots = declared.map(|slot| frame.place_of(self.locals.slot(slot))).collect();
-        }
+        let mut code = self.work.finish(function, FrameShape::Linked);
+        self.work.place_slots(function, &mut code, |local| frame.place_of(local));
         Ok(code)
     }
 }

@@ -31,10 +31,10 @@ const UNROLLED_COPY: i32 = 128;
 impl Writer<'_> {
     pub fn prologue(&mut self) {
         let frame = self.frame;
+        self.has_frame = true;
         if !frame.exists() {
             return;
         }
-        self.has_frame = true;
         self.push(&frame.pairs);
         let slack = frame.realign.map_or(0, |align| align.bytes() as i32);
         let (is_small, [spare, ..]) = (frame.extent + slack <= SMALL_FRAME, SPARE);

@@ -35,9 +35,13 @@ impl Writer<'_> {
         }
     }
 
+    fn has_record(&self) -> bool {
+        self.has_frame && self.frame.exists()
+    }
+
     /// Writes a return or a tail call, after which the rules for the whole frame hold again.
     pub fn leaving(&mut self, write: impl FnOnce(&mut Self)) {
-        let changes_rules = self.has_frame || self.frame.popped_bytes > 0;
+        let changes_rules = self.has_record() || self.frame.popped_bytes > 0;
         self.steps(changes_rules.then_some(Step::RememberState));
         write(self);
         self.steps(changes_rules.then_some(Step::RestoreState));
@@ -50,7 +54,7 @@ impl Writer<'_> {
 
     /// Describes the whole frame, or that there is none, whatever was said before.
     pub fn note_frame(&mut self) {
-        if self.has_frame {
+        if self.has_record() {
             self.note_frame_above(FP, PAIR);
             self.note_saved(&self.frame.pairs);
         } else {

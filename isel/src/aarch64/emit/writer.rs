@@ -31,7 +31,7 @@ pub struct Writer<'a> {
     pub operand: usize,
     /// Where the result goes, if this is a constant that is being remade.
     pub remade_in: Option<PReg>,
-    /// Whether the prologue has made a frame, on the way to the instruction that is being written.
+    /// Whether the prologue, which may be empty, has run on the way to the instruction that is being written.
     pub has_frame: bool,
     /// An access that the next one may pair with.
     pub last_access: Option<Written>,
@@ -92,8 +92,12 @@ impl BlockWriter for Writer<'_> {
         self.prologue();
     }
 
+    fn has_frame(&self) -> bool {
+        self.has_frame
+    }
+
     fn assume_frame(&mut self, has_frame: bool) {
-        self.has_frame = has_frame && self.frame.exists();
+        self.has_frame = has_frame;
         self.note_frame();
     }
 }

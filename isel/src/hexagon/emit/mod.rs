@@ -19,18 +19,14 @@ use self::stream::Stream;
 use self::writer::Writer;
 use super::frame::Frame;
 use super::inst::Inst;
-use crate::emit::{Buffer, Cursor, Layout, Locals, Notes, Traps, write_blocks};
+use crate::emit::{Cursor, Workspace, write_blocks};
 use crate::mir::{Allocation, MachineFunction};
 use crate::{Code, Environment, FrameShape, Unsupported};
 
 /// Keeps its memory from one function to the next.
 #[derive(Default)]
 pub struct Emitter {
-    buffer: Buffer<HexagonEncoding>,
-    layout: Layout,
-    locals: Locals,
-    traps: Traps,
-    notes: Notes,
+    work: Workspace<HexagonEncoding>,
     stream: Stream,
     scheduler: Scheduler,
 }
@@ -42,36 +38,33 @@ impl Emitter {
         allocation: &Allocation,
         environment: Environment,
     ) -> Result<Code, Unsupported> {
-        let area = self.locals.compute(&function.frame, allocation);
+        let area = self.work.locals.compute(&function.frame, allocation);
         let frame = Frame::new(&function.frame, area, allocation.written)?;
         let shape = FrameShape::Anchored(frame.anchor());
-        self.layout.compute(function, allocation);
-        self.buffer.start(function);
-        self.traps.clear();
-        self.notes.clear();
+        self.work.start(function, allocation);
         self.stream.clear(function.body.blocks.len());
         let mut writer = Writer {
             function,
             environment,
             frame,
-            locals: &self.locals,
-            buffer: &mut self.buffer,
-            traps: &mut self.traps,
+            locals: &self.work.locals,
+            buffer: &mut self.work.buffer,
+            traps: &mut self.work.traps,
             stream: &mut self.stream,
-            cursor: Cursor { body: &function.body, allocation, inst: 0, remade_in: None },
+            cursor: Cursor::new(&function.body, allocation),
         };
-        writer.prologue();
-        write_blocks(&function.body, allocation, &self.layout, &mut writer);
+        write_blocks(&function.body, allocation, &self.work.layout, &mut writer);
         writer.trap_stubs();
 
-        self.stream.count_references(function, self.buffer.label_count());
+        self.stream.count_references(function, self.work.buffer.label_count());
         guards::predicate(&mut self.stream);
-        let mut output =
-            Output { buffer: &mut self.buffer, notes: &mut self.notes, causes: &self.stream.causes };
+        let mut output = Output {
+            buffer: &mut self.work.buffer,
+            notes: &mut self.work.notes,
+            causes: &self.stream.causes,
+        };
         self.scheduler.schedule(&self.stream, &mut output);
-        self.stream.aliases().for_each(|(label, bound)| self.buffer.alias(label, bound));
-        let mut code = self.buffer.finish(function, shape);
-        self.notes.attach(&self.buffer, &mut code);
-        Ok(code)
+        self.stream.aliases().for_each(|(label, bound)| self.work.buffer.alias(label, bound));
+        Ok(self.work.finish(function, shape))
     }
 }

@@ -26,6 +26,10 @@ pub struct Writer<'a> {
 }
 
 impl BlockWriter for Writer<'_> {
+    fn make_frame(&mut self) {
+        self.prologue();
+    }
+
     fn bind(&mut self, label: Label, _is_aligned: bool) {
         self.stream.items.push(Item::Label(label));
     }

@@ -96,6 +96,10 @@ impl BlockWriter for Writer<'_> {
         self.prologue();
     }
 
+    fn has_frame(&self) -> bool {
+        self.has_frame
+    }
+
     fn assume_frame(&mut self, has_frame: bool) {
         self.has_frame = has_frame;
         self.note_frame();
@@ -121,7 +125,6 @@ impl Writer<'_> {
             }
             Inst::Constant { dst, value } => self.constant(dst, value),
             Inst::XmmConstant { dst, ones } => self.xmm_constant(dst, ones),
-            Inst::Undefined { .. } => {}
             Inst::Copy { dst, src } => {
                 let (dst, src) = (self.preg(dst), self.preg(src));
                 self.copy(dst, src);
@@ -138,7 +141,6 @@ impl Writer<'_> {
                 self.alu_to_memory(op, size, is_locked, address, src)
             }
             Inst::Unary { op, size, dst, src } => self.unary(op, size, dst, src),
-            Inst::CarryMask { size, dst } => self.carry_mask(size, dst),
             Inst::Multiply { size, dst, lhs, ref rhs } => self.multiply(size, dst, lhs, rhs),
             Inst::MultiplyImm { size, dst, ref lhs, rhs } => self.multiply_imm(size, dst, lhs, rhs),
             Inst::MultiplyWide { is_signed, size, low, high, lhs, rhs } => {
@@ -154,7 +156,6 @@ impl Writer<'_> {
             }
             Inst::Bmi { op, size, dst, ref src, control } => self.bmi(op, size, dst, src, control),
             Inst::Bits { op, size, dst, ref src } => self.bits(op, size, dst, src),
-            Inst::ChangeBit { op, size, dst, src, bit } => self.change_bit(op, size, dst, src, bit),
             Inst::Compare { op, size, lhs, ref rhs } => self.compare(op, size, lhs, rhs),
             Inst::CompareMemory { op, size, ref lhs, rhs } => self.compare_memory(op, size, lhs, rhs),
             Inst::BitTest { size, src, bit } => self.bit_test(size, src, bit),

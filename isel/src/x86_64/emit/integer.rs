@@ -6,7 +6,7 @@ use sedge_isa::x86_64::{Base, Cond, Instruction, Memory, Op, Reg, Rm, Scale, Siz
 use super::writer::{Value, Writer};
 use crate::mir::VReg;
 use crate::x86_64::inst::{
-    Address, AluOp, BitChange, BitsOp, BmiOp, CompareOp, RegImm, RegMem, ShiftOp, Source, UnaryOp,
+    Address, AluOp, BitsOp, BmiOp, CompareOp, RegImm, RegMem, ShiftOp, Source, UnaryOp,
 };
 
 /// The rows of one operation: into a register, into `rm` from a register, and with an immediate.
@@ -192,11 +192,6 @@ impl Writer<'_> {
         });
     }
 
-    pub fn carry_mask(&mut self, size: Size, dst: VReg) {
-        let dst = self.reg(dst);
-        self.put(Op::Sbb.sized(size).reg(dst).rm(dst));
-    }
-
     pub fn multiply(&mut self, size: Size, dst: VReg, lhs: VReg, rhs: &RegMem) {
         let (dst, lhs, rhs) = (self.reg(dst), self.reg(lhs), self.reg_mem(rhs));
         let (other, _) = self.tie_either(size, dst, lhs, rhs);
@@ -295,20 +290,8 @@ impl Writer<'_> {
             BitsOp::Lzcnt => Op::Lzcnt.sized(size).reg(dst),
             BitsOp::Popcnt => Op::Popcnt.sized(size).reg(dst),
             BitsOp::Blsr => Op::Blsr.sized(size).vvvv(dst),
-            BitsOp::Blsi => Op::Blsi.sized(size).vvvv(dst),
-            BitsOp::Blsmsk => Op::Blsmsk.sized(size).vvvv(dst),
         };
         self.put(bits.rm(src));
-    }
-
-    pub fn change_bit(&mut self, op: BitChange, size: Size, dst: VReg, src: VReg, bit: VReg) {
-        let op = match op {
-            BitChange::Set => Op::Bts,
-            BitChange::Clear => Op::Btr,
-            BitChange::Flip => Op::Btc,
-        };
-        let change = op.sized(size).rm(self.tie(size, dst, src)).reg(self.reg(bit));
-        self.put(change);
     }
 
     pub fn compare(&mut self, op: CompareOp, size: Size, lhs: VReg, rhs: &Source) {

@@ -177,9 +177,6 @@ impl Writer<'_> {
             Base::Literal(literal) => {
                 self.rip_relative(RipTarget::Label(self.buffer.literal_label(literal)), offset)
             }
-            Base::JumpTable(table) => {
-                self.rip_relative(RipTarget::Label(self.buffer.table_label(table)), offset)
-            }
             Base::Block(block) => self.rip_relative(RipTarget::Label(Label::of_block(block)), offset),
         };
         let Some(index) = address.index.expand() else { return base };

@@ -31,6 +31,10 @@ pub struct Writer<'a> {
 }
 
 impl BlockWriter for Writer<'_> {
+    fn make_frame(&mut self) {
+        self.prologue();
+    }
+
     fn bind(&mut self, label: Label, _is_aligned: bool) {
         self.buffer.bind(label);
     }
