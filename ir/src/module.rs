@@ -3,7 +3,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-use crate::{Address, Constant, Data, DataItem, Function, Signature, Type, VaList, ValueDef};
+use crate::{Address, Constant, Data, DataItem, Function, Signature, Type, VaList, ValueDef, space};
 
 /// A function or data that has an address.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -59,6 +59,17 @@ pub enum SymbolKind {
 }
 
 impl SymbolData {
+    /// A global symbol in the generic space, which comes from no text.
+    pub fn global(name: &str, kind: SymbolKind) -> SymbolData {
+        SymbolData {
+            name: name.into(),
+            linkage: Linkage::Global,
+            kind,
+            space: space::GENERIC,
+            text_offset: 0,
+        }
+    }
+
     /// The type of its address as an operand.
     pub fn address_type(&self) -> Type {
         Type::pointer_in(self.space)

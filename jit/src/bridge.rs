@@ -5,7 +5,7 @@
 //! be it the host or an emulator, then deals only in calls that pass a few pointers.
 
 use sedge_ir::builder::Builder;
-use sedge_ir::{Access, Align, ConvertOp, DataLayout, InstData, Linkage, Module, Param, Signature, SlotData};
+use sedge_ir::{Access, Align, ConvertOp, DataLayout, InstData, Module, Param, Signature, SlotData};
 use sedge_ir::{Symbol, SymbolData, SymbolKind, Type, Value};
 
 use crate::cells::{self, Cell};
@@ -127,13 +127,7 @@ impl Bridge {
 
     fn declare(&mut self, name: &str, signature: &Signature) -> Symbol {
         let kind = SymbolKind::Function { signature: self.module.intern(signature), body: None };
-        self.module.symbols.push(SymbolData {
-            name: name.into(),
-            linkage: Linkage::Global,
-            kind,
-            space: 0,
-            text_offset: 0,
-        })
+        self.module.symbols.push(SymbolData::global(name, kind))
     }
 
     fn finish(self, engine: &Engine) -> Result<Bridged, Error> {

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use sedge_ir::text::symbol_name;
-use sedge_ir::{Linkage, Module, Param, Passing, Symbol, SymbolData, SymbolKind, space};
+use sedge_ir::{Module, Param, Passing, Symbol, SymbolData, SymbolKind};
 use sedge_runtime::{Slot, Stop, Stub};
 use smallvec::SmallVec;
 
@@ -165,8 +165,7 @@ impl Callable {
     /// Adds it to a module, as an import.
     pub fn declare_in(&self, module: &mut Module) -> Symbol {
         let kind = SymbolKind::Function { signature: module.intern(&self.signature.0), body: None };
-        let (name, linkage) = (self.name().into(), Linkage::Global);
-        module.symbols.push(SymbolData { name, linkage, kind, space: space::GENERIC, text_offset: 0 })
+        module.symbols.push(SymbolData::global(self.name(), kind))
     }
 
     pub fn refuse_arguments(&self, cause: String) -> Error {

@@ -15,6 +15,7 @@ mod control;
 mod cursor;
 mod expansions;
 mod frames;
+mod functions;
 mod globals;
 mod hints;
 mod initializers;

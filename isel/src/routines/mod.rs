@@ -12,7 +12,7 @@ mod wide;
 use std::borrow::Cow;
 
 use sedge_ir::builder::Builder;
-use sedge_ir::{DataLayout, Linkage, Module, Signature, SymbolData, SymbolKind, Type, text};
+use sedge_ir::{DataLayout, Module, Signature, SymbolData, SymbolKind, Type, text};
 
 use crate::{Callee, Code};
 use libatomic::AtomicFunction;
@@ -261,12 +261,6 @@ fn one_function(name: &str, signature: &Signature, builder: Builder) -> Module {
     let body = builder.finish().expect("the routine is well formed");
     let mut module = Module::default();
     let kind = SymbolKind::Function { signature: module.intern(signature), body: Some(Box::new(body)) };
-    module.symbols.push(SymbolData {
-        name: name.into(),
-        linkage: Linkage::Global,
-        kind,
-        space: 0,
-        text_offset: 0,
-    });
+    module.symbols.push(SymbolData::global(name, kind));
     module
 }
