@@ -1,4 +1,4 @@
-//! Code to look at with gdb or perf, as `docs/tools.md` shows. With `--perf` it leaves its names for perf.
+//! Code to look at with gdb or perf, as `docs/embedding.md` shows. With `--perf` it leaves its names for perf.
 
 use sedge::types::I64;
 use sedge::{Engine, Error, Func, Options, Target};

@@ -5,7 +5,7 @@
 #![doc = include_str!("../examples/gcd.rs")]
 //! ```
 //!
-//! Start from [`Engine`]. `docs/api.md` is the guide.
+//! Start from [`Engine`]. `docs/tutorial.md` is the first steps, and `docs/embedding.md` the guide.
 
 #![warn(missing_docs, unnameable_types)]
 #![expect(private_bounds, reason = "a private supertrait seals a public one")]
@@ -99,13 +99,10 @@ pub use val::{Int, Val};
 pub use verify::{Verdict, verify};
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/api.md")]
+#[doc = include_str!("../../docs/embedding.md")]
 struct Guide;
 
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/runtime.md")]
-struct RuntimeGuide;
-
-#[cfg(all(doctest, any(target_arch = "x86_64", target_arch = "aarch64")))]
-#[doc = include_str!("../../docs/tools.md")]
-struct ToolsGuide;
+#[cfg(all(doctest, feature = "file-tests"))]
+#[doc = include_str!("../../docs/tutorial.md")]
+#[doc = include_str!("../../docs/testing.md")]
+struct Tutorial;

@@ -103,7 +103,7 @@ impl Options {
     }
 
     /// Tells the system's unwinder about code for the host, so that a [`Backtrace`](std::backtrace::Backtrace) or
-    /// a profiler in this process passes through it. `docs/tools.md` describes this and the next two.
+    /// a profiler in this process passes through it. `docs/embedding.md` describes this and the next two.
     #[must_use]
     pub fn unwind_tables(self, unwinder: bool) -> Options {
         Options { tools: Tools { unwinder, ..self.tools }, ..self }

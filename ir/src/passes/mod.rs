@@ -1,4 +1,4 @@
-//! Passes that rewrite verified IR before it is compiled. `docs/passes.md` says what each does.
+//! Passes that rewrite verified IR before it is compiled. `docs/ir.md` says what each does.
 //!
 //! Each gives verified IR in which instructions keep their positions, but not their numbers.
 

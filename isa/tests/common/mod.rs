@@ -42,14 +42,15 @@ pub fn assert_refused(architecture: Architecture, marked: &str, cause: &str) {
     assert!(error.message.contains(cause) && error.span == span, "{marked:.200}: {error:?}");
 }
 
-/// The one example in the manual's section on an architecture.
+/// The example of assembly on an architecture's page of the manual.
 pub fn manual_example(architecture: Architecture) -> &'static str {
-    let manual = include_str!("../../../docs/assembly.md");
-    let section = manual.split("\n## ").find(|section| section.starts_with(&format!("{architecture}\n")));
-    match section.expect("the manual has a section").split("```").collect::<Vec<_>>()[..] {
-        [_, example, _] => example.strip_prefix("asm\n").expect("the example is assembly"),
-        _ => panic!("the section does not have one example"),
-    }
+    let page = match architecture {
+        Architecture::Hexagon => include_str!("../../../docs/targets/hexagon.md"),
+        Architecture::XCore => include_str!("../../../docs/targets/xcore.md"),
+        Architecture::Spu => include_str!("../../../docs/targets/spu.md"),
+        _ => panic!("{architecture} has no assembler"),
+    };
+    page.split("```").find_map(|block| block.strip_prefix("asm\n")).expect("the page has an example")
 }
 
 /// Changes a few letters of the manual's example, in many ways. An error must have a place in the text.

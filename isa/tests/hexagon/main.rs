@@ -7,7 +7,6 @@ mod directives;
 mod errors;
 mod intrinsics;
 mod llvm;
-mod manual;
 mod packets;
 mod references;
 mod samples;

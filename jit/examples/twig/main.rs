@@ -1,4 +1,4 @@
-//! Twig, a small dynamic language, and its REPL. `docs/embedding.md` walks through it.
+//! Twig, a small dynamic language, and its REPL. `docs/twig.md` walks through it.
 
 mod bytecode;
 mod compile;

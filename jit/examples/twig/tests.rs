@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::runtime::RUNTIME;
 use crate::{answer, repl};
 
-const GUIDE: &str = include_str!("../../../docs/embedding.md");
+const GUIDE: &str = include_str!("../../../docs/twig.md");
 
 fn blocks(language: &str) -> impl Iterator<Item = &str> {
     GUIDE.split("```").filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))

@@ -1,7 +1,7 @@
 //! Kernels, and the simulated GPU that runs them.
 //!
 //! Start from [`Module::kernel`](crate::Module::kernel) or [`Engine::declare_kernel`], in an engine for
-//! [`Target::Ptx`](crate::Target::Ptx). `docs/ptx.md` is the guide.
+//! [`Target::Ptx`](crate::Target::Ptx). `docs/targets/ptx.md` is the guide.
 
 mod hooks;
 mod kernel;
@@ -71,5 +71,5 @@ impl fmt::Debug for Gpu {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/ptx.md")]
+#[doc = include_str!("../../../docs/targets/ptx.md")]
 struct Guide;

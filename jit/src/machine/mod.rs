@@ -177,5 +177,9 @@ impl fmt::Debug for Snapshot {
 struct Guide;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/spu.md")]
+#[doc = include_str!("../../../docs/targets/spu.md")]
 struct SpuGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/targets/xcore.md")]
+struct XCoreGuide;

@@ -1,4 +1,4 @@
-//! Real gdb and real perf, on the example of `docs/tools.md`.
+//! Real gdb and real perf, on the example of `docs/embedding.md`.
 
 #[expect(dead_code, reason = "its `main` is not called")]
 #[path = "../../examples/collatz.rs"]
@@ -12,7 +12,7 @@ use sedge::Options;
 
 use crate::engine;
 
-const PAGE: &str = include_str!("../../../docs/tools.md");
+const PAGE: &str = include_str!("../../../docs/embedding.md");
 const WANTS_PERF: &str = "SEDGE_TEST_WANTS_PERF";
 
 /// What the tools run. The test of perf removes the file that it leaves.

@@ -1,4 +1,4 @@
-//! `sedge repl`. `docs/repl.md` is its manual.
+//! `sedge repl`. `docs/cli.md` is its manual.
 
 mod call;
 mod command;

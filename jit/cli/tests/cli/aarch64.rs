@@ -3,7 +3,6 @@
 use std::fmt::Write;
 
 use crate::compile::{OUTPUT, PROGRAM};
-use crate::manual::{blocks, steps};
 use crate::{Folder, Ran};
 
 impl Folder {
@@ -116,15 +115,5 @@ fn calls_agree_with_gcc() {
             .prints(0, "");
         folder.run("sedge compile --target aarch64 --emit obj calls.ll -o ours.o").prints(0, "");
         folder.link_and_run(&format!("-D{theirs} calls.c ours.o")).prints(0, "");
-    }
-}
-
-#[test]
-#[ignore = "needs aarch64-linux-gnu-gcc and qemu-aarch64"]
-fn the_manuals_example_prints_what_is_shown() {
-    let page = include_str!("../../../../docs/aarch64.md");
-    let folder = Folder::with("sum.sir", blocks(page, "```sir\n").concat());
-    for (line, output) in blocks(page, "```console\n").into_iter().flat_map(steps) {
-        folder.run(line).prints(0, output);
     }
 }

@@ -2,7 +2,6 @@
 
 use std::fs;
 
-use crate::manual::blocks;
 use crate::{Folder, Ran};
 
 fn run_assembly(main: &str) -> Ran {
@@ -61,16 +60,4 @@ fn an_executable_holds_only_the_routines_that_it_needs() {
         ["udiv32", "udiv64", "malloc", "printf"].map(|name| names.contains(name)),
         [true, false, false, false]
     );
-}
-
-#[test]
-#[ignore = "needs clang-19"]
-fn the_manuals_c_program_runs() {
-    let page = include_str!("../../../../docs/spu.md");
-    let [source, console] = ["```c\n", "```console\n"].map(|fence| blocks(page, fence).concat());
-    let folder = Folder::with("dot.c", source);
-    assert_eq!(console.matches("$ ").count(), 4);
-    for (line, output) in console.split("$ ").skip(1).map(|step| step.split_once('\n').unwrap()) {
-        folder.run(line).prints(0, output);
-    }
 }

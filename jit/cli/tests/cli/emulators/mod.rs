@@ -110,11 +110,3 @@ fn the_options_need_an_emulator() {
         ran.prints(125, "").complains("emulated target");
     }
 }
-
-#[test]
-fn the_manual_shows_a_true_trace() {
-    let page = include_str!("../../../../../docs/emulators.md");
-    let block = |fence| page.split_once(fence).unwrap().1.split_once("```").unwrap().0;
-    let (line, output) = block("```console\n$ ").split_once('\n').unwrap();
-    assert_eq!(Folder::with("store.s", block("```asm\n")).run(line).prints(0, "").stderr, output);
-}

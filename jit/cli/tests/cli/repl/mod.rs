@@ -53,7 +53,7 @@ fn assert_in_order(output: &str, parts: &[&str]) {
 
 #[test]
 fn the_manuals_session_goes_as_shown() {
-    let transcript = blocks(include_str!("../../../../../docs/repl.md"), "```repl\n").concat();
+    let transcript = blocks(&crate::manual::read("docs/cli.md"), "```repl\n").concat();
     let (mut typed, mut shown) = (String::new(), String::new());
     for step in transcript.split(PROMPT).skip(1) {
         let (entry, answer) = step.split_at(if step.starts_with("func") {
