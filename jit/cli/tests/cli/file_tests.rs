@@ -1,8 +1,10 @@
 //! `sedge test`.
 
-use sedge::Target;
+use std::env;
 
-use crate::Folder;
+use sedge::{FileTests, Options, Target};
+
+use crate::{Folder, command_for};
 
 const FUNCTIONS: &str = "
 func @imul(%a: i32, %b: i32) -> i32 {
@@ -136,4 +138,32 @@ fn a_test_that_crashes_hangs_or_exits_fails_alone() {
         assert!(ran.stdout.contains(&format!("{name}.sir:1: @f(8): {ending}")), "{}", ran.stdout);
     }
     assert!(ran.stdout.contains("  standard error:\n    last\n"), "{}", ran.stdout);
+}
+
+/// This test runs its own program again, and there becomes the harness. Both harnesses take its name as their filter.
+#[test]
+fn cargos_harness_reports_each_test() {
+    const NAME: &str = "cargos_harness_reports_each_test";
+    const IS_HARNESS: &str = "SEDGE_TEST_IS_HARNESS";
+    if env::var_os(IS_HARNESS).is_some() {
+        FileTests::new(".").options(Options::default().budget(1000)).run();
+    }
+    let run = |call: &str| format!("; targets: xcore interpreter\n; run: {call}{FUNCTIONS}");
+    let folder = Folder::with("left_out.sir", run("@imul(7, 2) == 4"));
+    folder.write(&format!("{NAME}_1.sir"), run("@imul(7, 2) == 4"));
+    folder.write(&format!("{NAME}_2.sir"), run("@imul(7, 2) == 3"));
+    let spin = "\nfunc @spin() {\n jump again\nagain:\n jump again\n}";
+    folder.write(&format!("{NAME}_3.sir"), run("@spin()") + spin);
+    let mut command = command_for(env::current_exe().unwrap().to_str().unwrap());
+    let ran = folder.run_command(command.args([NAME, "--nocapture"]).env(IS_HARNESS, ""));
+    assert_eq!(ran.status, Some(101), "{ran:#?}");
+    for text in [
+        "_1.sir::xcore ----\n",
+        "_1.sir:2: @imul(7, 2): expected 4, found 3\n",
+        "_2.sir::interpreter ... ok\n",
+        "_3.sir:2: @spin(): expected a return, found trap: out of budget",
+        "2 passed; 4 failed; 0 ignored; 0 measured; 2 filtered out",
+    ] {
+        assert!(ran.stdout.contains(text), "expected `{text}` in {}", ran.stdout);
+    }
 }
