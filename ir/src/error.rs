@@ -1,8 +1,9 @@
 //! What is wrong with some IR, and where.
 
+use std::fmt;
+
 /// A fault in a module or in the text of one. Whoever holds the text turns offsets into lines and columns.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{cause}")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     pub cause: String,
     /// The byte offset of the fault in the text. It is 0 for IR that was built in memory.
@@ -18,3 +19,11 @@ impl Error {
         Error { cause: cause.into(), text_offset, position: 0, note: None }
     }
 }
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.cause)
+    }
+}
+
+impl std::error::Error for Error {}

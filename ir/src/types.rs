@@ -188,6 +188,8 @@ pub struct DataLayout {
 
 impl DataLayout {
     pub const LITTLE_64: DataLayout = DataLayout { pointer_bits: 64, byte_order: ByteOrder::Little };
+    pub const LITTLE_32: DataLayout = DataLayout { pointer_bits: 32, byte_order: ByteOrder::Little };
+    pub const BIG_32: DataLayout = DataLayout { pointer_bits: 32, byte_order: ByteOrder::Big };
 
     /// The integer type as wide as a pointer.
     pub const fn address_type(self) -> Type {

@@ -1,10 +1,9 @@
 //! What the back end is asked for, and what it gives back.
 
-use gimli::write::CallFrameInstruction;
 use sedge_ir::{Align, Block, Inst, Origin, Symbol};
 
-use crate::Routine;
 use crate::emit::Cause;
+use crate::{Routine, unwind};
 
 /// Where the code will run, which decides how it traps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +68,7 @@ pub struct Code {
     pub slots: Vec<SlotPlace>,
     /// How the way to the caller changes at each offset, starting from [`Machine::unwind_entry`](crate::Machine::unwind_entry).
     /// Code for an object file has them too.
-    pub unwind_steps: Vec<(u32, CallFrameInstruction)>,
+    pub unwind_steps: Vec<(u32, unwind::Step)>,
     /// Rising offsets, each with the position of the code from there on. No position is zero.
     pub positions: Vec<(u32, u32)>,
     /// Why each range of `bytes` is there, if the function is being explained. Those of a packet or a pair overlap.
@@ -178,8 +177,7 @@ pub enum Callee {
 }
 
 /// Valid IR that a target cannot compile.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{cause}")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unsupported {
     /// The instruction at fault, if it is one instruction.
     pub origin: Option<Origin>,

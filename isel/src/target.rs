@@ -49,7 +49,7 @@ pub struct Shape {
 impl Shape {
     /// A 32-bit target with nothing special, for others to differ from.
     pub const PLAIN: Shape = Shape {
-        layout: DataLayout { pointer_bits: 32, ..DataLayout::LITTLE_64 },
+        layout: DataLayout::LITTLE_32,
         int_widths: 32,
         vector_bits: 0,
         stack_align: Align::dividing(4),

@@ -8,12 +8,15 @@ use std::time::Instant;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sedge_ir::text::symbol_name;
 use sedge_ir::verify::{Verifier, verify_symbols};
-use sedge_ir::{self as ir, Address, Block, Definition, Module, Symbol, llvm, parallel};
+use sedge_ir::{self as ir, Address, Block, Definition, Module, Symbol, parallel};
 use sedge_isel::{Callee, Code, Compiler, DagFormat, Environment, Machine, Routine, Unsupported};
 use sedge_runtime::fork;
 
 use crate::locks::Mutex;
 use crate::{Engine, intrinsics};
+
+/// The name by which code for an emulator refers to the trap handler.
+pub const TRAP_HANDLER: &str = "__sedge_trap";
 
 /// The least work for which another thread repays its start.
 const INSTRUCTIONS_PER_THREAD: usize = 2_000;
@@ -161,6 +164,17 @@ impl Compilers {
     }
 }
 
+/// The name that a linker knows something by.
+pub fn link_name(module: &Module, callee: Callee) -> String {
+    match callee {
+        Callee::Symbol(symbol) => module.symbols[symbol].name.to_string(),
+        Callee::Library(routine) => routine.c_name().expect("C has it").to_owned(),
+        Callee::Routine(routine) => routine.name().into_owned(),
+        Callee::TrapHandler => TRAP_HANDLER.into(),
+        Callee::PollHandler => "__sedge_poll".into(),
+    }
+}
+
 pub fn instruction_count(module: &Module) -> usize {
     module.definitions().map(|definition| definition.body.inst_count()).sum()
 }
@@ -190,10 +204,11 @@ fn for_each_definition<C, T: Send>(
     parallel::map(threads, definitions.len(), new_context, work).into_iter().collect()
 }
 
+#[cfg(feature = "llvm")]
 pub fn import_llvm(engine: &Engine, text: &str) -> Result<Module, ir::Error> {
-    let threads = thread_count(engine, text.len() / llvm::BYTES_PER_THREAD);
+    let threads = thread_count(engine, text.len() / ir::llvm::BYTES_PER_THREAD);
     let _fork = fork::postpone();
-    llvm::import_on_threads(text, engine.target().layout(), threads)
+    ir::llvm::import_on_threads(text, engine.target().layout(), threads)
 }
 
 fn thread_count(engine: &Engine, useful: usize) -> usize {

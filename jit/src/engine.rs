@@ -61,18 +61,20 @@ impl Engine {
     }
 
     /// An engine for code that this machine cannot run still reads a [`Source`](crate::Source) and writes it
-    /// out. To define anything in it is an error.
+    /// out. To define anything in it is an error. So is a target whose Cargo feature is off.
     pub fn with_options(target: Target, options: Options) -> Result<Engine, Error> {
+        if !target.is_built() {
+            return Err(Error::Unavailable(target));
+        }
+        if options.tools.any() && !cfg!(feature = "debug-info") {
+            return Err(Error::needs_feature("telling the unwinder, gdb or perf of code", "debug-info"));
+        }
         fork::guard().map_err(Error::Memory)?;
         let runner = match target.runnable_machine(options.cpu.unwrap_or(Cpu::Host)) {
             Some(machine) => Runner::Native(native::compilers(machine, &options)),
-            None if target == Target::Interpreter => Runner::Interpreted(Box::new(Interpreted::new())),
-            None if target == Target::Ptx && cfg!(feature = "ptx") => {
-                Runner::Simulated(Box::new(Simulated::new(&options)?))
-            }
-            None if target.is_emulated() && target.can_run() => {
-                Runner::Emulated(Box::new(Emulated::new(target, &options)?))
-            }
+            None if target == Target::Interpreter => Runner::Interpreted(Box::new(Interpreted::new()?)),
+            None if target == Target::Ptx => Runner::Simulated(Box::new(Simulated::new(&options)?)),
+            None if target.is_emulated() => Runner::Emulated(Box::new(Emulated::new(target, &options)?)),
             None => Runner::Unavailable,
         };
         Ok(Engine(Arc::new(Shared {
@@ -173,7 +175,7 @@ impl Engine {
 
     pub(crate) fn guest(&self) -> Option<&dyn Guest> {
         match &self.0.runner {
-            Runner::Interpreted(guest) => Some(&**guest),
+            Runner::Interpreted(interpreted) => Some(interpreted.as_guest()),
             Runner::Emulated(emulated) => Some(emulated.as_guest()),
             Runner::Simulated(simulated) => Some(simulated.as_guest()),
             Runner::Native(_) | Runner::Unavailable => None,
@@ -190,10 +192,9 @@ impl Engine {
 
     /// Fails unless the code runs on the simulated GPU.
     pub(crate) fn simulated(&self) -> Result<&Simulated, Error> {
-        match (&self.0.runner, self.target()) {
-            (Runner::Simulated(simulated), _) => Ok(simulated),
-            (_, Target::Ptx) => Err(Error::Unavailable(Target::Ptx)),
-            (_, other) => Err(Error::invalid(format!("the target {other} is not a GPU"))),
+        match &self.0.runner {
+            Runner::Simulated(simulated) => Ok(simulated),
+            _ => Err(Error::invalid(format!("the target {} is not a GPU", self.target()))),
         }
     }
 }

@@ -11,26 +11,21 @@ use crate::locks::Mutex;
 use crate::{Diagnostic, Frame, Target};
 
 /// Why something failed. No error harms the engine, or anything defined before it.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
     /// The IR is malformed, unsupported or not known to be safe, or a signature does not match.
-    #[error("{0}")]
     Invalid(Diagnostic),
     /// The code trapped.
-    #[error("{0}")]
     Trap(Trap),
     /// An imported closure returned this error.
-    #[error(transparent)]
     Host(HostError),
     /// The function with this name was called before it was defined.
-    #[error("@{0} was called before it was defined")]
     Undefined(String),
-    /// This machine cannot run code for the target, or for the [`Cpu`](crate::Cpu) that was chosen.
-    #[error("this machine cannot run code for {0}{why}", why = why_unavailable(*.0))]
+    /// This machine cannot run code for the target, or for the [`Cpu`](crate::Cpu) that was chosen. Or
+    /// else the target's Cargo feature is off.
     Unavailable(Target),
     /// A file could not be read.
-    #[error("cannot read {}: {cause}", path.display())]
     #[non_exhaustive]
     Read {
         /// The file.
@@ -39,18 +34,43 @@ pub enum Error {
         cause: io::Error,
     },
     /// The system gave no memory for the code.
-    #[error("no memory for the code: {0}")]
     Memory(io::Error),
+}
+
+// Deriving these would add a sixth to the time that a build for the host alone takes.
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Error::Invalid(fault) => write!(f, "{fault}"),
+            Error::Trap(trap) => write!(f, "{trap}"),
+            Error::Host(error) => error.fmt(f),
+            Error::Undefined(name) => write!(f, "@{name} was called before it was defined"),
+            Error::Unavailable(target) => f.write_str(&why_unavailable(*target)),
+            Error::Read { path, cause } => write!(f, "cannot read {}: {cause}", path.display()),
+            Error::Memory(cause) => write!(f, "no memory for the code: {cause}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        if let Error::Host(error) = self { error.source() } else { None }
+    }
 }
 
 pub(crate) type HostError = Box<dyn std::error::Error + Send + Sync>;
 
-fn why_unavailable(target: Target) -> &'static str {
-    match target {
+fn why_unavailable(target: Target) -> String {
+    let why = match target {
+        _ if !target.is_built() => return feature_is_off(&format!("the target {target}"), target.name()),
         _ if target.can_run() => " with the chosen CPU",
-        _ if target.is_emulated() => ", since Sedge was built without its emulator",
         _ => ", which has no emulator: only a processor of that kind runs it",
-    }
+    };
+    format!("this machine cannot run code for {target}{why}")
+}
+
+fn feature_is_off(what: &str, feature: &str) -> String {
+    format!("{what} needs the Cargo feature `{feature}`, and Sedge was built without it")
 }
 
 impl Error {
@@ -59,10 +79,17 @@ impl Error {
         Error::Invalid(Diagnostic::new(cause.into(), None))
     }
 
+    pub(crate) fn needs_feature(what: &str, feature: &str) -> Error {
+        Error::invalid(feature_is_off(what, feature))
+    }
+
     pub(crate) fn from_link(error: LinkError) -> Error {
         match error {
             LinkError::Memory(cause) => Error::Memory(cause),
-            _ => Error::invalid(error.to_string()),
+            LinkError::TooLarge => Error::invalid("the code and data take more than 2 GiB"),
+            LinkError::OutOfReach => {
+                Error::invalid("the code refers to an address that its instruction cannot reach")
+            }
         }
     }
 

@@ -11,6 +11,11 @@ use crate::{Error, Signature, Source};
 
 /// Machine code has no IR, so to these it is an empty module.
 impl Source {
+    /// The module as Sedge IR.
+    pub fn to_ir(&self) -> String {
+        sedge_ir::text::print(&self.module)
+    }
+
     /// The name of each import, with its signature if it is a function.
     pub fn imports(&self) -> impl Iterator<Item = (&str, Option<Signature>)> {
         self.module.symbols.values().filter(|it| it.is_import()).map(|it| (&*it.name, self.signature_of(it)))

@@ -15,7 +15,7 @@ use std::{fmt, mem};
 
 use rustc_hash::FxHashMap;
 use sedge_ir::interpreter::{self as interp, Config, Datum, Host, Import, Int, Interpreter, Lane, LibcHost};
-use sedge_ir::interpreter::{Interrupts, Memory, Reason};
+use sedge_ir::interpreter::{Interrupts, Memory, Reason, libc};
 use sedge_ir::text::symbol_name;
 use sedge_ir::{self as ir, Align, DataLayout, Param};
 use sedge_runtime::{has_interrupt, take_interrupt};
@@ -47,6 +47,13 @@ struct State {
 fn new_interpreter() -> Interpreter {
     let interrupts = Some(Interrupts { is_waiting: has_interrupt, take: take_interrupt });
     Interpreter::new(Config { interrupts, ..Config::new(LAYOUT, Target::Interpreter.va_list()) })
+}
+
+/// Whether the interpreter's C library, which all guests share, gives a target this function.
+pub fn library_has(name: &str, target: Target) -> bool {
+    // A GPU's thread has no stack that could be unwound.
+    let unwinds = libc::is_set_jump(name) || libc::is_long_jump(name);
+    libc::has(name) && !(unwinds && target == Target::Ptx)
 }
 
 fn unique_name(name: &str, id: u64) -> Box<str> {
@@ -127,11 +134,15 @@ impl Guest for Interpreted {
 }
 
 impl Interpreted {
-    pub fn new() -> Interpreted {
+    pub fn new() -> Result<Interpreted, Error> {
         let library = LibcHost::new(io::stdout(), io::stderr());
         let (callables, indices) = Default::default();
         let state = State { interpreter: new_interpreter(), library, callables, indices };
-        Interpreted(GuestLock::new(RefCell::new(state)))
+        Ok(Interpreted(GuestLock::new(RefCell::new(state))))
+    }
+
+    pub fn as_guest(&self) -> &dyn Guest {
+        self
     }
 
     /// Gives the address of each symbol.

@@ -9,8 +9,8 @@
 
 #![warn(missing_docs, unnameable_types)]
 #![expect(private_bounds, reason = "a private supertrait seals a public one")]
-// Guests have parts that only the emulators and the GPU use.
-#![cfg_attr(not(feature = "ptx"), allow(dead_code))]
+// Much has parts that only some feature uses.
+#![cfg_attr(not(feature = "default"), allow(dead_code))]
 
 mod abi;
 mod bridge;
@@ -37,14 +37,19 @@ mod handle;
 mod import;
 mod inspect;
 mod instance;
+mod int;
+#[cfg_attr(not(feature = "interpreter"), path = "interpreted/absent.rs")]
 mod interpreted;
 mod interrupt;
 mod intrinsics;
+#[cfg(feature = "emulators")]
+mod library_function;
 mod lifetimes;
 mod locks;
 mod module;
 mod native;
 mod options;
+#[cfg_attr(not(feature = "output"), path = "output/absent.rs")]
 mod output;
 mod program;
 mod read;
@@ -58,6 +63,7 @@ mod storage;
 mod target;
 mod typed;
 mod val;
+#[cfg(feature = "interpreter")]
 mod verify;
 
 #[cfg(feature = "ptx")]
@@ -83,6 +89,7 @@ pub use file_tests::FileTests;
 pub use func::{Dyn, Func};
 pub use global::Global;
 pub use import::{HostFn, HostResult};
+pub use int::Int;
 pub use interrupt::{Deadline, Interrupter};
 pub use module::Module;
 pub use options::Options;
@@ -95,7 +102,8 @@ pub use stack::Frame;
 pub use target::{Cpu, Floats, Target};
 pub use typed::{Argument, ByValue, FnType, Mut, ParamType, Plain, Ptr, Ref, Results, Scalar};
 pub use types::Type;
-pub use val::{Int, Val};
+pub use val::Val;
+#[cfg(feature = "interpreter")]
 pub use verify::{Verdict, verify};
 
 #[cfg(doctest)]

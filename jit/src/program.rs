@@ -46,7 +46,7 @@ impl Source {
             Target::Ptx => Code::Simulated(Box::new(simulated::Process::new(self, &imports)?)),
             target if target.is_emulated() => Code::Emulated(Box::new(Process::new(self, &imports)?)),
             Target::Interpreter => {
-                let guest = Box::new(Interpreted::new());
+                let guest = Box::new(Interpreted::new()?);
                 self.main()?;
                 self.as_unit(0, &imports, |unit| guest.load_with_id(unit, None))?;
                 Code::Interpreted(guest)

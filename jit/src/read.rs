@@ -17,7 +17,7 @@ use crate::{Engine, Error, Module, Source, Target, compile, simulated};
 pub enum Language {
     /// Sedge IR, as in a `.sir` file.
     Sir,
-    /// LLVM IR, as in a `.ll` file.
+    /// LLVM IR, as in a `.ll` file. It needs the Cargo feature `llvm`.
     Llvm,
     /// An emulated target's assembly, as in a `.s` or `.ptx` file.
     Assembly,
@@ -90,7 +90,10 @@ impl Engine {
         let text = Text { name: name.to_owned(), contents: text.into() };
         let parsed = match language {
             Language::Sir => ir::text::parse(&text.contents, self.target().layout()),
+            #[cfg(feature = "llvm")]
             Language::Llvm => compile::import_llvm(self, &text.contents),
+            #[cfg(not(feature = "llvm"))]
+            Language::Llvm => return Err(Error::needs_feature(&format!("reading {name}"), "llvm")),
             Language::Assembly if self.target() == Target::Ptx => {
                 simulated::check_syntax(&text)?;
                 let mut source = Source::from_verified(self, Arc::default(), Some(text));

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::{fmt, iter};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sedge_ir::interpreter::libc;
 use sedge_ir::text::symbol_name;
 use sedge_ir::{self as ir, Address, Constant, DataItem, Linkage, Symbol, SymbolData, SymbolKind, space};
 use sedge_runtime::symbols::{self, MathFunction};
@@ -16,7 +15,7 @@ use crate::emulated::{self, Image};
 use crate::guest::Unit;
 use crate::handle::Handle;
 use crate::native::{Linked, Part};
-use crate::{Engine, Error, Func, Signature, Target, simulated};
+use crate::{Engine, Error, Func, Signature, Target, interpreted, simulated};
 
 /// A module that has been read and verified, or machine code for an emulated target. Say what its imports stand
 /// for and [define](Source::define) it, or write it out.
@@ -212,18 +211,12 @@ impl Source {
 
     /// Machine code always has the routines, since its compiler called them without being asked.
     fn is_built_in(&self, name: &str) -> bool {
+        let target = self.engine.target();
         let has_library = self.has_process || self.math(name).is_some();
-        let has_routines = self.engine.target().is_emulated() && (has_library || !self.is_ir());
-        if self.engine.target() == Target::Ptx {
-            // A GPU's thread has no stack that could be unwound.
-            if libc::is_set_jump(name) || libc::is_long_jump(name) {
-                return false;
-            }
-            if simulated::is_from_driver(name) {
-                return true;
-            }
-        }
-        has_library && libc::has(name) || has_routines && emulated::has_routine(self.engine.target(), name)
+        let has_routines = target.is_emulated() && (has_library || !self.is_ir());
+        target == Target::Ptx && simulated::is_from_driver(name)
+            || has_library && interpreted::library_has(name, target)
+            || has_routines && emulated::has_routine(target, name)
     }
 }
 

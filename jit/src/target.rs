@@ -8,11 +8,13 @@ use sedge_emulators::Platform;
 use sedge_ir::{DataLayout, VaList};
 #[cfg(feature = "emulators")]
 use sedge_isa::object::Architecture;
-use sedge_isel::{Machine, aarch64, spu, x86_64};
+use sedge_isel::Machine;
 
 use crate::Error;
 
 /// Where code runs. It parses from and displays as its name on the command line.
+///
+/// Each needs the Cargo feature of that name, unless it is the host's own processor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Target {
@@ -22,15 +24,13 @@ pub enum Target {
     AArch64,
     /// The reference interpreter. It is slow, runs on any host, and cannot reach the host's memory.
     Interpreter,
-    /// Qualcomm's Hexagon V67, without its vector unit. Any host compiles for it, and with the feature
-    /// `hexagon` runs it in an emulator.
+    /// Qualcomm's Hexagon V67, without its vector unit. It runs in an emulator.
     Hexagon,
-    /// One tile of XMOS's XCore XS1. Any host compiles for it, and with the feature `xcore` runs it in an emulator.
+    /// One tile of XMOS's XCore XS1. It runs in an emulator.
     XCore,
-    /// A Synergistic Processor Unit of the Cell. Any host compiles for it, and with the feature `spu` runs it in
-    /// an emulator.
+    /// A Synergistic Processor Unit of the Cell. It runs in an emulator.
     Spu,
-    /// NVIDIA's PTX, for `sm_80`. Any host compiles for it, and with the feature `ptx` runs it on a simulated GPU.
+    /// NVIDIA's PTX, for `sm_80`. It runs on a simulated GPU.
     Ptx,
 }
 
@@ -57,7 +57,15 @@ impl Target {
     pub fn can_run(self) -> bool {
         match self {
             Target::X86_64 | Target::AArch64 => self == Target::HOST,
-            Target::Interpreter => true,
+            _ => self.is_built(),
+        }
+    }
+
+    pub(crate) fn is_built(self) -> bool {
+        match self {
+            Target::X86_64 => cfg!(any(feature = "x86_64", target_arch = "x86_64")),
+            Target::AArch64 => cfg!(any(feature = "aarch64", target_arch = "aarch64")),
+            Target::Interpreter => cfg!(feature = "interpreter"),
             Target::Hexagon => cfg!(feature = "hexagon"),
             Target::XCore => cfg!(feature = "xcore"),
             Target::Spu => cfg!(feature = "spu"),
@@ -121,7 +129,11 @@ impl Target {
     }
 
     pub(crate) fn layout(self) -> DataLayout {
-        self.machine(Cpu::Baseline, Floats::Ieee).map_or(DataLayout::LITTLE_64, Machine::layout)
+        match self {
+            Target::X86_64 | Target::AArch64 | Target::Interpreter | Target::Ptx => DataLayout::LITTLE_64,
+            Target::Hexagon | Target::XCore => DataLayout::LITTLE_32,
+            Target::Spu => DataLayout::BIG_32,
+        }
     }
 
     /// The interpreter takes the host's, so that it runs what the host's C compiler writes.
@@ -137,23 +149,35 @@ impl Target {
         }
     }
 
-    /// `None` for the interpreter, and for the host's CPU if that is of another kind.
+    /// `None` for the interpreter, for the host's CPU if that is of another kind, and if its feature is off.
     pub(crate) fn machine(self, cpu: Cpu, floats: Floats) -> Option<Machine> {
-        match (self, cpu) {
-            (Target::Interpreter, _) => None,
-            (Target::Hexagon, _) => Some(Machine::Hexagon),
-            (Target::XCore, _) => Some(Machine::XCore),
-            (Target::Spu, _) => Some(Machine::Spu(match floats {
-                Floats::Ieee => spu::Floats::Ieee,
-                Floats::Native => spu::Floats::Native,
+        match (self, cpu, floats) {
+            (Target::X86_64 | Target::AArch64, Cpu::Host, _) => {
+                Machine::host().filter(|_| self == Target::HOST)
+            }
+            #[cfg(any(feature = "x86_64", target_arch = "x86_64"))]
+            (Target::X86_64, ..) => Some(Machine::X86_64(match cpu {
+                Cpu::X86_64V2 => sedge_isel::x86_64::Features::level(2),
+                Cpu::X86_64V3 => sedge_isel::x86_64::Features::level(3),
+                _ => sedge_isel::x86_64::Features::BASELINE,
             })),
-            (Target::Ptx, _) => Some(Machine::Ptx),
-            (_, Cpu::Host) => Machine::host().filter(|_| self == Target::HOST),
-            (Target::X86_64, Cpu::X86_64V2) => Some(Machine::X86_64(x86_64::Features::level(2))),
-            (Target::X86_64, Cpu::X86_64V3) => Some(Machine::X86_64(x86_64::Features::level(3))),
-            (Target::X86_64, _) => Some(Machine::X86_64(x86_64::Features::BASELINE)),
-            (Target::AArch64, Cpu::Armv8_1) => Some(Machine::AArch64(aarch64::Features::ARMV8_1)),
-            (Target::AArch64, _) => Some(Machine::AArch64(aarch64::Features::BASELINE)),
+            #[cfg(any(feature = "aarch64", target_arch = "aarch64"))]
+            (Target::AArch64, ..) => Some(Machine::AArch64(match cpu {
+                Cpu::Armv8_1 => sedge_isel::aarch64::Features::ARMV8_1,
+                _ => sedge_isel::aarch64::Features::BASELINE,
+            })),
+            #[cfg(feature = "hexagon")]
+            (Target::Hexagon, ..) => Some(Machine::Hexagon),
+            #[cfg(feature = "xcore")]
+            (Target::XCore, ..) => Some(Machine::XCore),
+            #[cfg(feature = "spu")]
+            (Target::Spu, ..) => Some(Machine::Spu(match floats {
+                Floats::Ieee => sedge_isel::spu::Floats::Ieee,
+                Floats::Native => sedge_isel::spu::Floats::Native,
+            })),
+            #[cfg(feature = "ptx")]
+            (Target::Ptx, ..) => Some(Machine::Ptx),
+            _ => None,
         }
     }
 
@@ -257,3 +281,10 @@ macro_rules! named {
 named!(Target, "target");
 named!(Cpu, "CPU");
 named!(Floats, "kind of floats");
+
+#[test]
+fn each_layout_is_that_of_the_back_end() {
+    for &target in Target::ALL.iter().filter(|&&target| target.is_built() && target != Target::Interpreter) {
+        assert_eq!(target.machine(Cpu::Baseline, Floats::Ieee).map(Machine::layout), Some(target.layout()));
+    }
+}

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use num_bigint::{BigInt, Sign};
 use sedge_ir::{self as ir, DataLayout, Param};
 
 use crate::cells::{self, Cell};
-use crate::{Error, Type};
+use crate::{Error, Int, Type};
 
 /// An argument or a result of a dynamic call. It displays as it is written in IR text.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,29 +37,6 @@ pub enum Val {
     Struct(Vec<Val>),
 }
 
-/// An integer of a width that Rust has no type for.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Int {
-    width: u32,
-    /// Signed, and within the width.
-    value: BigInt,
-}
-
-impl Int {
-    /// The width in bits.
-    pub fn bits(&self) -> u32 {
-        self.width
-    }
-
-    /// The value in two's complement, low byte first, sign-extended to whole bytes.
-    pub fn to_le_bytes(&self) -> Vec<u8> {
-        let mut bytes = self.value.to_signed_bytes_le();
-        let fill = if self.value.sign() == Sign::Minus { u8::MAX } else { 0 };
-        bytes.resize(self.width.div_ceil(u8::BITS) as usize, fill);
-        bytes
-    }
-}
-
 impl Val {
     /// An integer from its bytes, low one first, truncated or zero-extended to its type.
     /// `None` unless the type is a scalar integer.
@@ -85,7 +61,7 @@ impl Val {
             Val::I32(_) => ty == ir::Type::I32,
             Val::I64(_) => ty == ir::Type::I64,
             Val::I128(_) => ty == ir::Type::I128,
-            Val::Int(int) => ty == ir::Type::int(int.width),
+            Val::Int(int) => ty == ir::Type::int(int.bits()),
             Val::F32(_) => ty == ir::Type::F32,
             Val::F64(_) => ty == ir::Type::F64,
             Val::Struct(_) => false,
@@ -169,7 +145,7 @@ impl fmt::Display for Val {
             Val::I32(value) => value.fmt(f),
             Val::I64(value) => value.fmt(f),
             Val::I128(value) => value.fmt(f),
-            Val::Int(int) => int.value.fmt(f),
+            Val::Int(int) => int.fmt(f),
             Val::F32(value) if value.is_nan() => f.write_str("nan"),
             Val::F64(value) if value.is_nan() => f.write_str("nan"),
             Val::F32(value) => write!(f, "{value:?}"),
@@ -194,11 +170,6 @@ fn scalar(ty: ir::Type, le_bytes: &[u8]) -> Val {
         ir::Type::F32 => Val::F32(f32::from_bits(low as u32)),
         ir::Type::F64 => Val::F64(f64::from_bits(low as u64)),
         _ if ty.is_pointer() => Val::Ptr(low as u64),
-        _ => {
-            let width = ty.bits();
-            let unsigned: BigInt = BigInt::from_bytes_le(Sign::Plus, le_bytes) % (BigInt::from(1) << width);
-            let sign = BigInt::from(unsigned.bit(u64::from(width) - 1));
-            Val::Int(Int { width, value: unsigned - (sign << width) })
-        }
+        _ => Val::Int(Int::new(ty.bits(), le_bytes)),
     }
 }

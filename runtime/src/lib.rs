@@ -21,6 +21,7 @@ mod thread;
 pub mod eras;
 pub mod fork;
 pub mod isolate;
+#[cfg_attr(not(feature = "debug-info"), path = "records/absent.rs")]
 pub mod records;
 pub mod symbols;
 

@@ -2,7 +2,7 @@
 
 use super::calls::{Frame, Position, Values, c_int};
 use super::{Interpreter, Place, Reason, Stop};
-use crate::TrapCode;
+use crate::{CleanupStep, TrapCode};
 
 /// How many frames a backtrace keeps. They are the innermost.
 const MOST_FRAMES: usize = 256;
@@ -10,17 +10,7 @@ const MOST_FRAMES: usize = 256;
 /// One part in so many of the stack is kept for clean-ups, or those for an overflow could call nothing.
 pub const STACK_PARTS: u32 = 8;
 
-/// The calls that surround one that has a clean-up. Each takes the address of a record in the caller's frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CleanupStep {
-    /// Gives an `i32`, which is zero. If a stop comes to the frame before `Leave`, it returns again, with one.
-    Enter,
-    Leave,
-    /// Lets that stop go on. It returns if there is none.
-    Resume,
-}
-
-/// A frame's part in that.
+/// A frame's part in the steps of a clean-up.
 #[derive(Default)]
 pub(super) struct Cleanup {
     /// The call of `Enter`, and the stack pointer there.

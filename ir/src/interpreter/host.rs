@@ -1,8 +1,8 @@
 //! How an embedder supplies what modules import.
 
 use super::stop::fault;
-use super::{CleanupStep, Datum, Interpreter, Memory, Stop};
-use crate::Signature;
+use super::{Datum, Interpreter, Memory, Stop};
+use crate::{CleanupStep, Signature};
 
 /// What a host gives for a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -28,7 +28,7 @@ fn reverse_groups(bits: &Int, group: u32) -> Int {
 }
 
 /// For a division, [`division_trap`] must have found nothing.
-pub(crate) fn binary(op: BinaryOp, lhs: &Lane, rhs: &Lane) -> Lane {
+pub(super) fn binary(op: BinaryOp, lhs: &Lane, rhs: &Lane) -> Lane {
     use BinaryOp::*;
     let (a, b) = (&lhs.bits, &rhs.bits);
     let either_unspecified = || &lhs.unspecified | &rhs.unspecified;
@@ -81,7 +81,7 @@ fn arithmetic(op: BinaryOp, a: &Int, b: &Int) -> Int {
     }
 }
 
-pub(crate) fn division_trap(op: BinaryOp, a: &Int, b: &Int) -> Option<TrapCode> {
+pub(super) fn division_trap(op: BinaryOp, a: &Int, b: &Int) -> Option<TrapCode> {
     if b.is_zero() {
         Some(TrapCode::DivisionByZero)
     } else if op == BinaryOp::SDiv && *b == Int::ones(b.width()) && *a == Int::signed_min(a.width()) {
@@ -135,7 +135,7 @@ fn overflows(op: OverflowOp, a: &Int, b: &Int) -> bool {
     extend_for(op, &whole.resize(a.width()), whole.width()) != whole
 }
 
-pub(crate) fn overflow_flag(op: OverflowOp, lhs: &Lane, rhs: &Lane) -> Lane {
+pub(super) fn overflow_flag(op: OverflowOp, lhs: &Lane, rhs: &Lane) -> Lane {
     Lane::flag(overflows(op, &lhs.bits, &rhs.bits)).only_if(lhs.is_exact() && rhs.is_exact())
 }
 
@@ -150,7 +150,7 @@ fn saturate(op: OverflowOp, a: &Int, b: &Int) -> Int {
     }
 }
 
-pub(crate) fn compare(cond: IntCond, lhs: &Lane, rhs: &Lane) -> Lane {
+pub(super) fn compare(cond: IntCond, lhs: &Lane, rhs: &Lane) -> Lane {
     use IntCond::*;
     let (a, b) = (&lhs.bits, &rhs.bits);
     let order = if cond.is_signed() { a.cmp_signed(b) } else { a.cmp_unsigned(b) };

@@ -12,9 +12,10 @@ use rustc_hash::FxHashMap;
 use super::addresses::Addresses;
 use super::memory::RegionKind;
 use super::stop::fault;
-use super::{CleanupStep, Host, Import, Memory, Reason};
+use super::{Host, Import, Memory, Reason};
 use crate::{
-    Address, Data, DataItem, Definition, Error, Linkage, Module, Signature, Symbol, SymbolData, SymbolKind,
+    Address, CleanupStep, Data, DataItem, Definition, Error, Linkage, Module, Signature, Symbol, SymbolData,
+    SymbolKind,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]

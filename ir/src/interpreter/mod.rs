@@ -15,7 +15,7 @@ mod datum;
 mod float;
 mod host;
 mod int;
-pub(crate) mod integer;
+mod integer;
 mod intrinsics;
 mod link;
 mod memory;
@@ -25,7 +25,7 @@ mod variadic;
 
 pub mod libc;
 
-pub use cleanup::{CleanupStep, STACK_PARTS};
+pub use cleanup::STACK_PARTS;
 pub use datum::{Datum, Lane};
 pub use host::{Host, Import, NoHost};
 pub use int::Int;

@@ -1,6 +1,7 @@
 //! Tests of the passes. Each looks at what a pass leaves, or runs a program before and after it.
 
 mod differences;
+mod fold;
 mod fuel;
 mod inline;
 mod loads;

@@ -20,6 +20,12 @@ pub enum Relocation {
 }
 
 impl Relocation {
+    pub fn numbered(number: u32) -> Option<Relocation> {
+        use Relocation::*;
+        let offsets = [AddOffset, ByteOffset, HalfOffset, WordOffset, DoubleOffset, QuadOffset, GotOffset];
+        [Call, Jump, Page, GotPage].into_iter().chain(offsets).find(|&known| known as u32 == number)
+    }
+
     /// The offset in a load or a store, of an address that is aligned for it.
     pub fn access_offset(size: Size) -> Relocation {
         use Relocation::*;

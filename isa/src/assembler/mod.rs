@@ -26,7 +26,6 @@ pub(crate) use values::{Site, Value};
 pub(crate) use word::{Half, word};
 
 use crate::object::{Architecture, Object};
-use crate::{hexagon, spu, xcore};
 use std::ops::Range;
 
 /// The longest text.
@@ -54,9 +53,12 @@ pub fn assemble(architecture: Architecture, text: &str) -> Result<Object> {
         return Err(Span::default().error(format!("the text is longer than {MAX_TEXT_BYTES} bytes")));
     }
     match architecture {
-        Architecture::Hexagon => assemble_as::<hexagon::Assembly>(text),
-        Architecture::XCore => assemble_as::<xcore::Assembly>(text),
-        Architecture::Spu => assemble_as::<spu::Assembly>(text),
+        #[cfg(feature = "hexagon")]
+        Architecture::Hexagon => assemble_as::<crate::hexagon::Assembly>(text),
+        #[cfg(feature = "xcore")]
+        Architecture::XCore => assemble_as::<crate::xcore::Assembly>(text),
+        #[cfg(feature = "spu")]
+        Architecture::Spu => assemble_as::<crate::spu::Assembly>(text),
         _ => Err(Span::default().error(format!("there is no assembler for {architecture}"))),
     }
 }

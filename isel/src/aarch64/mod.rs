@@ -6,6 +6,7 @@ mod emit;
 mod features;
 mod frame;
 mod inst;
+#[cfg(feature = "listing")]
 mod listing;
 mod node;
 mod registers;
@@ -14,17 +15,25 @@ mod variadic;
 mod vector;
 
 use sedge_ir::{DataLayout, Intrinsic, Type};
+use sedge_isa::object::Architecture;
 
 use crate::compiler::Backend;
 use crate::dag::Node;
 use crate::lower::{Lowerer, Val, Vals};
+use crate::machine::Facts;
 use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile};
 use crate::target::{Action, Calls, Shape, Stepping, Target};
 use crate::{Code, Environment, JitOptions, Unsupported};
-pub(crate) use emit::unwind_entry;
 pub use features::Features;
+#[cfg(feature = "listing")]
 pub(crate) use listing::listing;
 pub(crate) use node::AArch64Node;
+
+pub(crate) const FACTS: Facts = Facts {
+    layout: SHAPE.layout,
+    architecture: Some(Architecture::AArch64),
+    unwind_entry: Some(emit::UNWIND_ENTRY),
+};
 
 pub(crate) const SHAPE: Shape = Shape {
     layout: DataLayout::LITTLE_64,

@@ -4,7 +4,8 @@ use std::fmt;
 
 use sedge_isa::aarch64::{Opcode, Size};
 
-use crate::dag::{NodeList, variant_name};
+use crate::dag::{Dag, NodeId, NodeList, variant_name};
+use crate::target_node::OwnNode;
 
 /// One vector instruction. `immediate` is ignored by those that take none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,6 +14,17 @@ pub struct AArch64Node {
     pub size: Size,
     pub immediate: u8,
     pub operands: NodeList,
+}
+
+impl OwnNode for AArch64Node {
+    fn visit_operands(&self, dag: &Dag, visit: &mut impl FnMut(NodeId)) {
+        dag.list(self.operands).iter().copied().for_each(visit);
+    }
+
+    fn is_twin_of(&self, other: &Self, dag: &Dag) -> bool {
+        (self.opcode, self.size, self.immediate) == (other.opcode, other.size, other.immediate)
+            && dag.list(self.operands) == dag.list(other.operands)
+    }
 }
 
 impl fmt::Display for AArch64Node {

@@ -3,21 +3,11 @@
 //! It is worked out once for each node, from what is known of its operands, so a query never walks
 //! the graph. It must hold even where a result is unspecified, since bounds checks rest on it.
 
+pub use sedge_ir::fold::{low_mask, sign_extend};
 use sedge_ir::{BinaryOp, ConvertOp, Type, UnaryOp};
 
 use super::{Base, Dag, Node, NodeId};
 use crate::mir::FrameNeeds;
-
-/// A word with its low `bits` bits set.
-pub const fn low_mask(bits: u32) -> u64 {
-    if bits >= u64::BITS { u64::MAX } else { (1 << bits) - 1 }
-}
-
-/// Reads the low `bits` bits as a signed number.
-pub const fn sign_extend(value: u64, bits: u32) -> i64 {
-    let spare = u64::BITS.saturating_sub(bits);
-    (value << spare) as i64 >> spare
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KnownBits {

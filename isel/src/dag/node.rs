@@ -6,8 +6,8 @@ use sedge_ir::{
     Intrinsic, Ordering, OverflowOp, Sig, Symbol, TernaryOp, TrapCode, UnaryOp,
 };
 
-use crate::machine::TargetNode;
 use crate::mir::{BlockId, FrameSlot, JumpTable, Literal, PReg};
+use crate::target_node::TargetNode;
 use crate::{Callee, Routine};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

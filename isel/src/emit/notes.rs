@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use gimli::write::CallFrameInstruction;
 use sedge_ir::Inst;
 
 use super::buffer::Place;
 use super::{Buffer, Cause, Encoding};
+use crate::unwind::Step;
 use crate::{Code, Site};
 
 #[derive(Default)]
 pub struct Notes {
     calls: Vec<(Place, Site)>,
-    unwind_steps: Vec<(Place, CallFrameInstruction)>,
+    unwind_steps: Vec<(Place, Step)>,
     positions: Vec<(Place, u32)>,
     causes: Vec<(Range<Place>, Cause)>,
     /// The cause of what is being written, and where that began.
@@ -36,7 +36,7 @@ impl Notes {
         self.calls.push((returns_to, Site { return_offset: 0, inst: None, position, popped_bytes }));
     }
 
-    pub fn unwind_step(&mut self, from: Place, step: CallFrameInstruction) {
+    pub fn unwind_step(&mut self, from: Place, step: Step) {
         self.unwind_steps.push((from, step));
     }
 
@@ -70,7 +70,7 @@ impl Notes {
         let site = |&(place, site)| Site { return_offset: buffer.offset(place), ..site };
         code.sites = self.calls.iter().map(site).collect();
         code.unwind_steps =
-            self.unwind_steps.iter().map(|(place, step)| (buffer.offset(*place), step.clone())).collect();
+            self.unwind_steps.iter().map(|(place, step)| (buffer.offset(*place), *step)).collect();
         code.positions =
             self.positions.iter().map(|&(place, position)| (buffer.offset(place), position)).collect();
         let offsets = |bytes: &Range<Place>| buffer.offset(bytes.start)..buffer.offset(bytes.end);

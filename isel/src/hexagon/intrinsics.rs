@@ -9,7 +9,7 @@ use sedge_isa::hexagon::{Argument, Input, Intrinsic, Kind, Opcode};
 use super::HexagonNode;
 use crate::dag::{Dag, Node, NodeId};
 use crate::lower::{Lowerer, Val, Vals};
-use crate::machine::TargetNode;
+use crate::target_node::TargetNode;
 
 /// `operands` are all that the instruction reads, in the order of its syntax.
 pub fn instruction(lowerer: &mut Lowerer<'_>, opcode: Opcode, operands: &[Val], ty: Type) -> Val {

@@ -10,19 +10,25 @@ mod frame;
 mod inst;
 mod intrinsics;
 mod listing;
+mod node;
 mod registers;
 mod select;
 
 use sedge_ir::{Intrinsic, Type};
-use sedge_isa::hexagon::Opcode;
+use sedge_isa::object::Architecture;
 
 use crate::compiler::Backend;
-use crate::dag::{Node, NodeList};
+use crate::dag::Node;
 use crate::lower::{Lowerer, Val, Vals};
+use crate::machine::Facts;
 use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile};
 use crate::target::{Action, Calls, Shape, Stepping, Target};
 use crate::{Code, Environment, Unsupported};
 pub use listing::listing;
+pub use node::HexagonNode;
+
+pub(crate) const FACTS: Facts =
+    Facts { layout: SHAPE.layout, architecture: Some(Architecture::Hexagon), unwind_entry: None };
 
 pub const SHAPE: Shape = Shape {
     int_widths: 32 | 64,
@@ -31,15 +37,6 @@ pub const SHAPE: Shape = Shape {
     loop_levels: 2,
     ..Shape::PLAIN
 };
-
-/// One instruction, with a node for each operand that it reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct HexagonNode {
-    pub opcode: Opcode,
-    /// The index of the operand that is this node's value.
-    pub result: u8,
-    pub operands: NodeList,
-}
 
 pub struct Hexagon;
 

@@ -17,12 +17,15 @@ use crate::dag::{Base, Node};
 #[cfg(feature = "explain")]
 use crate::explain::Explanation;
 use crate::lower::{Lowerer, Val, Vals};
+use crate::machine::Facts;
 use crate::mir::PReg;
 use crate::target::{Action, Calls, Shape, Target};
 use crate::{Code, DagFormat, Environment, Unsupported};
 pub(crate) use node::PtxNode;
 pub use params::declaration;
 pub(crate) use print::listing;
+
+pub(crate) const FACTS: Facts = Facts { layout: SHAPE.layout, architecture: None, unwind_entry: None };
 
 pub(crate) const SHAPE: Shape = Shape {
     layout: DataLayout::LITTLE_64,

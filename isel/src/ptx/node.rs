@@ -7,7 +7,7 @@ use sedge_ir::{Align, LoadHint, Type};
 use super::params::Buffer;
 use crate::dag::{Dag, Effect, KnownBits, Node, NodeId, NodeList, low_mask, variant_name};
 use crate::lower::{Lowerer, Val, Vals};
-use crate::machine::TargetNode;
+use crate::target_node::{OwnNode, TargetNode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PtxNode {
@@ -79,8 +79,16 @@ pub fn view(dag: &Dag, id: NodeId) -> Option<(Operation, &[NodeId])> {
     Some((node.operation, dag.list(node.operands)))
 }
 
-impl PtxNode {
-    pub fn effect(&self) -> Effect {
+impl OwnNode for PtxNode {
+    fn visit_operands(&self, dag: &Dag, visit: &mut impl FnMut(NodeId)) {
+        dag.list(self.operands).iter().copied().for_each(visit);
+    }
+
+    fn is_twin_of(&self, other: &Self, dag: &Dag) -> bool {
+        self.operation == other.operation && dag.list(self.operands) == dag.list(other.operands)
+    }
+
+    fn effect(&self) -> Effect {
         match self.operation {
             Operation::Wrapper | Operation::ToPredicate | Operation::FromPredicate => Effect::None,
             _ => Effect::Write,

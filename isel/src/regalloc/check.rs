@@ -4,6 +4,8 @@
 //! that it is known to equal. An edge renames arguments to parameters, and where paths meet only what
 //! all of them agree on is kept. Sets only shrink, so this ends. Every use must find its own name.
 
+use std::fmt;
+
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,11 +16,16 @@ use crate::mir::{
     RegisterFile, Role, VReg,
 };
 
-#[derive(Debug, thiserror::Error)]
-#[error("wrong register allocation at instruction {inst}: {problem}")]
+#[derive(Debug)]
 pub struct CheckError {
     inst: u32,
     problem: String,
+}
+
+impl fmt::Display for CheckError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "wrong register allocation at instruction {}: {}", self.inst, self.problem)
+    }
 }
 
 type Names = SmallVec<[VReg; 4]>;

@@ -15,12 +15,14 @@ mod pattern;
 mod registers;
 mod select;
 
-use sedge_ir::{Align, ByteOrder, DataLayout, Intrinsic, Type};
+use sedge_ir::{Align, DataLayout, Intrinsic, Type};
+use sedge_isa::object::Architecture;
 use sedge_isa::spu::QUADWORD_BYTES;
 
 use crate::compiler::Backend;
 use crate::dag::Node;
 use crate::lower::{Lowerer, Val, Vals};
+use crate::machine::Facts;
 use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile};
 use crate::target::{Action, Calls, Shape, Stepping, Structs, Target};
 use crate::{Code, Environment, Unsupported};
@@ -37,8 +39,11 @@ const QUAD_BYTES: u32 = QUADWORD_BYTES as u32;
 const QUAD_ALIGN: Align = Align::dividing(QUAD_BYTES as u64);
 const WORD_BYTES: u32 = 4;
 
+pub(crate) const FACTS: Facts =
+    Facts { layout: SHAPE.layout, architecture: Some(Architecture::Spu), unwind_entry: None };
+
 pub(crate) const SHAPE: Shape = Shape {
-    layout: DataLayout { pointer_bits: 32, byte_order: ByteOrder::Big },
+    layout: DataLayout::BIG_32,
     int_widths: 16 | 32 | 64,
     vector_bits: 128,
     stack_align: QUAD_ALIGN,

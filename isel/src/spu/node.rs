@@ -9,7 +9,7 @@ use sedge_isa::spu::{Operand, Unit};
 use super::QUAD;
 use crate::dag::{Dag, Effect, Node, NodeId, NodeList};
 use crate::lower::{Lowerer, Val, Vals};
-use crate::machine::TargetNode;
+use crate::target_node::{OwnNode, TargetNode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SpuNode {
@@ -49,8 +49,16 @@ pub fn source(dag: &Dag, id: NodeId) -> NodeId {
     }
 }
 
-impl SpuNode {
-    pub fn effect(&self) -> Effect {
+impl OwnNode for SpuNode {
+    fn visit_operands(&self, dag: &Dag, visit: &mut impl FnMut(NodeId)) {
+        dag.list(self.operands).iter().copied().for_each(visit);
+    }
+
+    fn is_twin_of(&self, other: &Self, dag: &Dag) -> bool {
+        self.operation == other.operation && dag.list(self.operands) == dag.list(other.operands)
+    }
+
+    fn effect(&self) -> Effect {
         match self.operation {
             Operation::Instruction(opcode) if !is_pure(opcode) => Effect::Write,
             _ => Effect::None,

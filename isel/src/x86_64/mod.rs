@@ -6,6 +6,7 @@ pub mod emit;
 pub mod features;
 mod frame;
 pub mod inst;
+#[cfg(feature = "listing")]
 pub mod listing;
 mod node;
 mod operands;
@@ -15,15 +16,23 @@ mod variadic;
 mod vector;
 
 use sedge_ir::{DataLayout, Intrinsic, Type};
+use sedge_isa::object::Architecture;
 
 use crate::compiler::Backend;
 use crate::dag::Node;
 use crate::lower::{Lowerer, Val, Vals};
+use crate::machine::Facts;
 use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile};
 use crate::target::{Action, Calls, Placement, Shape, Target};
 use crate::{Code, Environment, JitOptions, Unsupported};
 pub use features::Features;
 pub(crate) use node::X86Node;
+
+pub(crate) const FACTS: Facts = Facts {
+    layout: SHAPE.layout,
+    architecture: Some(Architecture::X86_64),
+    unwind_entry: Some(emit::UNWIND_ENTRY),
+};
 
 pub(crate) const SHAPE: Shape = Shape {
     layout: DataLayout::LITTLE_64,

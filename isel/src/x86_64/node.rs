@@ -7,7 +7,7 @@ use sedge_ir::Type;
 use super::inst::Sse;
 use crate::dag::{Dag, Node, NodeId, NodeList, variant_name};
 use crate::lower::{Lowerer, Val};
-use crate::machine::TargetNode;
+use crate::target_node::{OwnNode, TargetNode};
 
 /// Most are one SSE instruction. `imm` is ignored by those that take none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,8 +41,10 @@ impl X86Node {
     pub fn add(self, lowerer: &mut Lowerer<'_>, ty: Type) -> Val {
         lowerer.add(Node::Target(TargetNode::X86(self)), ty)
     }
+}
 
-    pub fn visit_operands(&self, dag: &Dag, visit: &mut impl FnMut(NodeId)) {
+impl OwnNode for X86Node {
+    fn visit_operands(&self, dag: &Dag, visit: &mut impl FnMut(NodeId)) {
         match *self {
             X86Node::Unary { operand, .. } | X86Node::Shift { operand, .. } => visit(operand),
             X86Node::Binary { lhs, rhs, .. } => [lhs, rhs].into_iter().for_each(visit),

@@ -15,17 +15,22 @@ mod registers;
 mod select;
 
 use sedge_ir::{Intrinsic, Type};
+use sedge_isa::object::Architecture;
 use sedge_isa::xcore::REGISTER_NAMES;
 
 use crate::compiler::Backend;
 use crate::dag::Node;
 use crate::lower::{Lowerer, Val, Vals};
+use crate::machine::Facts;
 use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile};
 use crate::target::{Action, Calls, Shape, Stepping, Structs, Target};
 use crate::{Code, Environment, Unsupported};
 pub use data::{DataPlace, data_place};
 pub(crate) use listing::listing;
 pub(crate) use node::XCoreNode;
+
+pub(crate) const FACTS: Facts =
+    Facts { layout: SHAPE.layout, architecture: Some(Architecture::XCore), unwind_entry: None };
 
 pub(crate) const SHAPE: Shape = Shape {
     soft_float: true,

@@ -7,7 +7,7 @@ use sedge_isa::xcore::Opcode::{self, *};
 
 use crate::dag::{Dag, Node, NodeId, NodeList, variant_name};
 use crate::lower::{Lowerer, Val, Vals};
-use crate::machine::TargetNode;
+use crate::target_node::{OwnNode, TargetNode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum XCoreNode {
@@ -73,8 +73,8 @@ pub fn intrinsic(
     })
 }
 
-impl XCoreNode {
-    pub fn visit_operands(&self, dag: &Dag, visit: &mut impl FnMut(NodeId)) {
+impl OwnNode for XCoreNode {
+    fn visit_operands(&self, dag: &Dag, visit: &mut impl FnMut(NodeId)) {
         match *self {
             XCoreNode::First { operands, .. } => dag.list(operands).iter().copied().for_each(visit),
             XCoreNode::Second { first } => visit(first),

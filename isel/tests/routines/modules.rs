@@ -72,7 +72,7 @@ fn each_compiles_for_xcore() {
         let is_wanted =
             |it: &Definition| *it.name == name || module.symbols[it.symbol].linkage == Linkage::Local;
         for definition in module.definitions().filter(is_wanted) {
-            compiler.compile(&module, definition).unwrap_or_else(|error| panic!("{name}: {error}"));
+            compiler.compile(&module, definition).unwrap_or_else(|error| panic!("{name}: {error:?}"));
         }
     }
 }

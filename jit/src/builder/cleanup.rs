@@ -6,7 +6,7 @@
 use std::mem;
 
 use rustc_hash::FxHashSet;
-use sedge_ir::interpreter::CleanupStep;
+use sedge_ir::CleanupStep;
 use sedge_ir::{self as ir, Align, CallHints, Constant, InstData, Linkage, SlotData, SymbolData, SymbolKind};
 use sedge_runtime::{Cleanup, Handlers};
 

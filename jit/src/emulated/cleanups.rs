@@ -3,7 +3,8 @@
 //! Each is known by the address of its record, so that of an inner frame is lower. The record itself is not used.
 
 use sedge_emulators::Emulator;
-use sedge_ir::interpreter::{CleanupStep, STACK_PARTS};
+use sedge_ir::CleanupStep;
+use sedge_ir::interpreter::STACK_PARTS;
 
 use crate::guest::Failure;
 use crate::{Error, TrapKind};

@@ -7,11 +7,11 @@ use std::ops::Range;
 use std::sync::{Arc, Weak};
 
 use rustc_hash::FxHashMap;
-use sedge_ir::interpreter::CleanupStep;
+use sedge_ir::CleanupStep;
 
 use crate::Error;
 use crate::callable::Callable;
-use crate::guest::LibraryFunction;
+use crate::library_function::LibraryFunction;
 
 /// As much as any target aligns its instructions to.
 const SPACING: u32 = 4;

@@ -15,7 +15,7 @@ use super::traps;
 use super::variadic::VaList;
 use crate::Error;
 use crate::cells::{self, Cell};
-use crate::guest::LibraryFunction;
+use crate::library_function::LibraryFunction;
 
 /// Gives the status if the guest has asked to exit. Each byte that it touches or formats takes one from the budget.
 pub fn call(

@@ -27,8 +27,10 @@ use super::services::Services;
 use super::transfer::{cell_align, fits_registers};
 use crate::bridge::{self, Bridged};
 use crate::callable::{Callable, Kind, get_or_try_init};
+use crate::compile::TRAP_HANDLER;
 use crate::diagnostic::{Text, explain};
-use crate::guest::{LibraryFunction, Unit, cleanup_step};
+use crate::guest::{Unit, cleanup_step};
+use crate::library_function::LibraryFunction;
 use crate::locks::Mutex;
 use crate::machine::Machine;
 use crate::output::object;
@@ -283,7 +285,7 @@ impl Space {
 
     fn built_in(&mut self, engine: &Engine, name: &str) -> Result<Option<u32>, Error> {
         let (address, lease) = match name {
-            object::TRAP_HANDLER => return Ok(Some(self.services.gates.trap_gate())),
+            TRAP_HANDLER => return Ok(Some(self.services.gates.trap_gate())),
             _ if let Some(&(address, _)) = self.library.get(name) => return Ok(Some(address)),
             archive::ATOMIC_STATE => self.load_shared_routine(engine, name)?,
             _ if libc::is_set_jump(name) => (self.services.gates.open(Gate::SetJump)?, None),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use sedge_emulators::{Emulator, Platform, Stop};
-use sedge_ir::interpreter::CleanupStep;
+use sedge_ir::CleanupStep;
 
 use super::blocks::Blocks;
 use super::frames::Frames;

@@ -2,11 +2,11 @@
 
 #[cfg(feature = "hexagon")]
 mod hexagon;
+#[cfg(feature = "ptx")]
 mod ptx;
 #[cfg(feature = "spu")]
 mod spu;
 
-use sedge_ir::interpreter::Intrinsics;
 use sedge_ir::text::symbol_name;
 use sedge_ir::{Convention, Definition, Error, InstData, Module};
 
@@ -30,6 +30,7 @@ pub fn refuse_foreign(definition: Definition, module: &Module, target: Target) -
             {
                 Some(format!("`{name}` is an intrinsic of {}, and the target is {target}", name.target()))
             }
+            #[cfg(feature = "ptx")]
             _ if is_gpu => ptx::check(body, inst).err(),
             InstData::Assembly { .. } => Some(format!("`asm` is for ptx alone, and the target is {target}")),
             _ => None,
@@ -43,12 +44,14 @@ pub fn refuse_foreign(definition: Definition, module: &Module, target: Target) -
 }
 
 /// The meanings are the emulator's, except on a GPU, where they are those of a thread that runs alone.
-pub fn meaning(target: Target) -> Option<Intrinsics> {
+#[cfg(feature = "interpreter")]
+pub fn meaning(target: Target) -> Option<sedge_ir::interpreter::Intrinsics> {
     match target {
         #[cfg(feature = "hexagon")]
         Target::Hexagon => Some(hexagon::evaluate),
         #[cfg(feature = "spu")]
         Target::Spu => Some(spu::evaluate),
+        #[cfg(feature = "ptx")]
         Target::Ptx => Some(ptx::evaluate),
         _ => None,
     }

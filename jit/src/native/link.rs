@@ -1,6 +1,5 @@
 //! Puts compiled modules into executable memory.
 
-use object::elf;
 use rustc_hash::FxHashMap;
 use sedge_ir::{Address, Data, DataItem, DataLayout, Module, Symbol, SymbolKind};
 use sedge_isel::{Callee, Code, RelocationKind};
@@ -9,11 +8,19 @@ use smallvec::SmallVec;
 
 use super::Resident;
 use super::describe::Mapped;
-use super::tools::{self, Placed};
-use crate::compile::{BlockOffsets, Compiled};
+use super::tools;
+use crate::compile::{BlockOffsets, Compiled, link_name};
 use crate::diagnostic::{Text, explain};
-use crate::output::link_name;
 use crate::{Engine, Error};
+
+/// A function of an image.
+pub struct Placed<'a> {
+    pub name: String,
+    pub file: &'a str,
+    /// From the start of the image.
+    pub offset: usize,
+    pub code: &'a Code,
+}
 
 /// One for each part, of which there is seldom a second.
 type Each<T> = SmallVec<[T; 1]>;
@@ -252,21 +259,29 @@ impl<'a> Plan<'a> {
 }
 
 fn meaning(kind: RelocationKind) -> (Field, Reach) {
-    let low_bits = |unit| Field::PageOffset { unit };
     match kind {
         RelocationKind::Relative32 => (Field::Displacement, Reach::Itself),
         RelocationKind::Call32 => (Field::Displacement, Reach::Call),
         RelocationKind::Indirect32 => (Field::Displacement, Reach::Word),
-        RelocationKind::Elf(elf::R_AARCH64_CALL26 | elf::R_AARCH64_JUMP26) => (Field::Branch, Reach::Call),
-        RelocationKind::Elf(elf::R_AARCH64_ADR_PREL_PG_HI21) => (Field::Page, Reach::Itself),
-        RelocationKind::Elf(elf::R_AARCH64_ADD_ABS_LO12_NC) => (low_bits(1), Reach::Itself),
-        RelocationKind::Elf(elf::R_AARCH64_LDST8_ABS_LO12_NC) => (low_bits(1), Reach::Itself),
-        RelocationKind::Elf(elf::R_AARCH64_LDST16_ABS_LO12_NC) => (low_bits(2), Reach::Itself),
-        RelocationKind::Elf(elf::R_AARCH64_LDST32_ABS_LO12_NC) => (low_bits(4), Reach::Itself),
-        RelocationKind::Elf(elf::R_AARCH64_LDST64_ABS_LO12_NC) => (low_bits(8), Reach::Itself),
-        RelocationKind::Elf(elf::R_AARCH64_LDST128_ABS_LO12_NC) => (low_bits(16), Reach::Itself),
-        RelocationKind::Elf(elf::R_AARCH64_ADR_GOT_PAGE) => (Field::Page, Reach::Word),
-        RelocationKind::Elf(elf::R_AARCH64_LD64_GOT_LO12_NC) => (low_bits(8), Reach::Word),
-        RelocationKind::Elf(_) | RelocationKind::Name => unreachable!("a host's code is relative"),
+        #[cfg(any(feature = "aarch64", target_arch = "aarch64"))]
+        RelocationKind::Elf(number) => aarch64_meaning(number),
+        _ => unreachable!("a host's code is relative"),
+    }
+}
+
+#[cfg(any(feature = "aarch64", target_arch = "aarch64"))]
+fn aarch64_meaning(number: u32) -> (Field, Reach) {
+    use sedge_isa::aarch64::Relocation::{self, *};
+    let low_bits = |unit| Field::PageOffset { unit };
+    match Relocation::numbered(number).expect("the back end made it") {
+        Call | Jump => (Field::Branch, Reach::Call),
+        Page => (Field::Page, Reach::Itself),
+        AddOffset | ByteOffset => (low_bits(1), Reach::Itself),
+        HalfOffset => (low_bits(2), Reach::Itself),
+        WordOffset => (low_bits(4), Reach::Itself),
+        DoubleOffset => (low_bits(8), Reach::Itself),
+        QuadOffset => (low_bits(16), Reach::Itself),
+        GotPage => (Field::Page, Reach::Word),
+        GotOffset => (low_bits(8), Reach::Word),
     }
 }

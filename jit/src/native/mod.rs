@@ -4,6 +4,7 @@ mod calls;
 mod describe;
 mod link;
 mod resident;
+#[cfg_attr(not(feature = "debug-info"), path = "tools/absent.rs")]
 mod tools;
 
 pub use calls::{Adapter, Thunk};

@@ -2,20 +2,11 @@
 
 use std::ops::Range;
 
-use sedge_isel::Code;
 use sedge_runtime::records::{Function, Records};
 use sedge_runtime::{Image, Slot, Stub};
 
+use super::link::Placed;
 use crate::{Engine, Error};
-
-/// A function of an image.
-pub struct Placed<'a> {
-    pub name: String,
-    pub file: &'a str,
-    /// From the start of the image.
-    pub offset: usize,
-    pub code: &'a Code,
-}
 
 /// The functions are not looked at unless some tool is to be told.
 pub fn describe_image<'a>(
@@ -30,7 +21,8 @@ pub fn describe_image<'a>(
     let described = placed.iter().map(|Placed { name, file, offset, code }| {
         let start = image.addresses().start + offset;
         let addresses = start..start + code.text_size as usize;
-        Function { name, code: addresses, unwind_steps: &code.unwind_steps, file, lines: &code.positions }
+        let unwind_steps = code.unwind_steps.iter().map(|&(offset, step)| (offset, step.into())).collect();
+        Function { name, code: addresses, unwind_steps, file, lines: &code.positions }
     });
     // SAFETY: the steps are the back end's, and the image keeps the records no longer than the code.
     image.keep(unsafe { publish(engine, image.addresses(), &described.collect::<Vec<_>>())? });
@@ -43,7 +35,8 @@ pub fn stub(engine: &Engine, slot: &Slot, name: &str) -> Result<Stub, Error> {
     let stub = Stub::new(slot, tools).map_err(Error::from_link)?;
     if tools.any() {
         let name = &format!("{name}.stub");
-        let function = Function { name, code: stub.addresses(), unwind_steps: &[], file: "", lines: &[] };
+        let function =
+            Function { name, code: stub.addresses(), unwind_steps: Vec::new(), file: "", lines: &[] };
         // SAFETY: a stub leaves the stack alone, and keeps the records no longer than the code.
         stub.keep(unsafe { publish(engine, stub.addresses(), &[function])? });
     }
@@ -55,6 +48,6 @@ pub fn stub(engine: &Engine, slot: &Slot, name: &str) -> Result<Stub, Error> {
 unsafe fn publish(engine: &Engine, image: Range<usize>, functions: &[Function]) -> Result<Records, Error> {
     let entry = engine.compilers()?.machine.unwind_entry().expect("a host's code has unwind steps");
     // SAFETY: the caller promises it.
-    let published = unsafe { Records::publish(engine.0.options.tools, image, &entry, functions) };
+    let published = unsafe { Records::publish(engine.0.options.tools, image, &entry.into(), functions) };
     published.map_err(|cause| Error::invalid(cause.to_string()))
 }

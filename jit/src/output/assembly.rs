@@ -3,12 +3,12 @@
 use std::fmt::{self, Write};
 
 use sedge_ir::{Address, Data, DataItem, DataLayout, Linkage, Module, Symbol, SymbolData, SymbolKind};
+use sedge_isa::object::Architecture;
 use sedge_isel::assembly::{block_label, symbol as quoted};
 use sedge_isel::{Callee, Code, Machine, listing};
 
-use super::link_name;
 use super::sections::Placement;
-use crate::compile::{BlockOffsets, Compiled};
+use crate::compile::{BlockOffsets, Compiled, link_name};
 
 const BYTES_PER_LINE: usize = 64;
 
@@ -58,7 +58,7 @@ impl Writer<'_> {
         writeln!(self.out, ".type {}, @function", quoted(&name))?;
         let lines = listing(self.machine, code, &name, &|callee| link_name(self.module, callee));
         write!(self.out, "{lines}")?;
-        if let Machine::X86_64(_) = self.machine {
+        if self.machine.architecture() == Some(Architecture::X86_64) {
             // In Intel syntax, a symbol named like a register could not be mentioned.
             writeln!(self.out, ".att_syntax")?;
         }

@@ -6,6 +6,7 @@ use object::{SymbolFlags, SymbolScope, elf};
 use sedge_isa::object::{
     Architecture, Binding, Definition, Object, Section, SectionKind, Symbol, SymbolKind,
 };
+#[cfg(feature = "emulators")]
 use sedge_isa::{hexagon, spu, xcore};
 
 use crate::Error;
@@ -34,7 +35,7 @@ pub(super) struct DataRelocations {
 
 impl Format {
     pub fn of(architecture: Architecture) -> Format {
-        use object::Architecture::{Aarch64, Hexagon, PowerPc, X86_64};
+        use object::Architecture::*;
         let plain = |architecture, pointer, distance_32, distance_64| {
             let relocations = DataRelocations { pointer, distance_32, distance_64 };
             Format { architecture, endianness: Endianness::Little, flags: 0, machine: None, relocations }
@@ -46,10 +47,12 @@ impl Format {
             Architecture::AArch64 => {
                 plain(Aarch64, elf::R_AARCH64_ABS64, elf::R_AARCH64_PREL32, Some(elf::R_AARCH64_PREL64))
             }
+            #[cfg(feature = "emulators")]
             Architecture::Hexagon => Format {
                 flags: EF_HEXAGON_MACH_V67,
                 ..plain(Hexagon, elf::R_HEX_32, hexagon::Relocation::RelativeData32 as u32, None)
             },
+            #[cfg(feature = "emulators")]
             Architecture::XCore => Format {
                 machine: Some(elf::EM_XCORE),
                 ..plain(
@@ -59,11 +62,14 @@ impl Format {
                     None,
                 )
             },
+            #[cfg(feature = "emulators")]
             Architecture::Spu => Format {
                 endianness: Endianness::Big,
                 machine: Some(elf::EM_SPU),
                 ..plain(PowerPc, spu::Relocation::Data32 as u32, spu::Relocation::RelativeData32 as u32, None)
             },
+            #[cfg(not(feature = "emulators"))]
+            _ => unreachable!("no engine has a target whose feature is off"),
         }
     }
 }

@@ -3,25 +3,22 @@
 mod assembly;
 pub(crate) mod elf;
 pub(crate) mod object;
+#[cfg(feature = "ptx")]
 pub(crate) mod ptx;
 mod sections;
 mod unwind;
 
 use sedge_ir::Module;
 use sedge_isa::object::Object;
-use sedge_isel::{Callee, DagFormat, Environment, Machine};
+use sedge_isel::{DagFormat, Environment};
 
 use crate::compile::Compilers;
 use crate::{Cpu, Error, Source, Target};
 
 /// What is written out stands alone: its imports are left to a linker, and a trap is the target's trap
 /// instruction. The interpreter has only IR to write, and machine code can only go on to later stages.
+/// These need the Cargo feature `output`.
 impl Source {
-    /// The module as Sedge IR. That of machine code is empty.
-    pub fn to_ir(&self) -> String {
-        sedge_ir::text::print(&self.module)
-    }
-
     /// Each function's selection DAG, before and after lowering. The format is for people, and may change.
     pub fn to_dag(&self) -> Result<String, Error> {
         self.dags(DagFormat::Text)
@@ -35,7 +32,8 @@ impl Source {
     /// The code and data, for the GNU assembler or LLVM's, or as PTX.
     pub fn to_assembly(&self) -> Result<String, Error> {
         let compilers = self.output_compilers()?;
-        if compilers.machine == Machine::Ptx {
+        #[cfg(feature = "ptx")]
+        if self.engine.target() == Target::Ptx {
             let assembly = ptx::compile(&self.engine, &compilers, self.ir()?);
             return Ok(assembly.map_err(|fault| self.explain(fault))?.text);
         }
@@ -83,16 +81,5 @@ impl Source {
             }
             None => Err(Error::Unavailable(target)),
         }
-    }
-}
-
-/// The name that a linker knows something by.
-pub(crate) fn link_name(module: &Module, callee: Callee) -> String {
-    match callee {
-        Callee::Symbol(symbol) => module.symbols[symbol].name.to_string(),
-        Callee::Library(routine) => routine.c_name().expect("C has it").to_owned(),
-        Callee::Routine(routine) => routine.name().into_owned(),
-        Callee::TrapHandler => object::TRAP_HANDLER.into(),
-        Callee::PollHandler => "__sedge_poll".into(),
     }
 }

@@ -6,17 +6,13 @@ use sedge_ir::text::symbol_name;
 use sedge_ir::{Address, Data, DataItem, DataLayout, Error, Linkage, Module, Symbol, SymbolKind, Type};
 use sedge_isa::object::{self as model, Binding, Definition, Object, Relocation};
 use sedge_isa::object::{SectionId, SectionKind, SymbolId};
-use sedge_isa::spu;
 use sedge_isel::{Callee, Code, Machine, RelocationKind};
 
 use super::elf::{DataRelocations, Format};
 use super::sections::Placement;
-use super::{link_name, unwind};
+use super::unwind;
 use crate::Engine;
-use crate::compile::{BlockOffsets, Compiled, Compilers};
-
-/// The name by which code for an emulator refers to the trap handler.
-pub const TRAP_HANDLER: &str = "__sedge_trap";
+use crate::compile::{BlockOffsets, Compiled, Compilers, link_name};
 
 /// An object, and the symbol that stands in it for each thing that the module defines or uses.
 pub struct Built {
@@ -69,9 +65,7 @@ impl Builder<'_> {
     fn add_function(&mut self, callee: Callee, code: &Code) {
         let text = self.section(".text", SectionKind::Code);
         let align = code.align.bytes().into();
-        if let Machine::Spu(_) = self.machine {
-            spu::pad_section(&mut self.object[text], align);
-        }
+        self.pad_section(text, align);
         let offset = self.object[text].append(&code.bytes, align);
         self.define(callee, model::SymbolKind::Function, (text, offset), code.bytes.len() as u64);
     }
@@ -170,10 +164,18 @@ impl Builder<'_> {
         }
     }
 
-    /// The SPU's assemblers end each section at a multiple of its alignment.
     fn pad_sections(&mut self) {
+        for section in (0..self.object.sections.len() as u32).map(SectionId) {
+            self.pad_section(section, self.object[section].align);
+        }
+    }
+
+    /// The SPU's assemblers fill the gaps in a section with instructions, and end it at a multiple of its alignment.
+    #[cfg_attr(not(feature = "spu"), expect(unused_variables))]
+    fn pad_section(&mut self, section: SectionId, align: u64) {
+        #[cfg(feature = "spu")]
         if let Machine::Spu(_) = self.machine {
-            self.object.sections.iter_mut().for_each(|section| spu::pad_section(section, section.align));
+            sedge_isa::spu::pad_section(&mut self.object[section], align);
         }
     }
 
@@ -185,7 +187,7 @@ impl Builder<'_> {
         let (text, _) = self.start(first);
         unwind::add_section(
             &mut self.object,
-            entry,
+            entry.into(),
             (text, self.relocations.distance_32),
             placed.into_iter(),
         );

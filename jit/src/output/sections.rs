@@ -1,8 +1,10 @@
 //! Chooses the section that some data belongs in.
 
 use sedge_ir::{Data, DataItem, Module, Symbol};
+use sedge_isa::object::Architecture;
 use sedge_isa::object::SectionKind::{self, Constant, Variable, Zeroed};
 use sedge_isel::Machine;
+#[cfg(feature = "xcore")]
 use sedge_isel::xcore::{DataPlace, data_place};
 
 const XCORE_WORD: u32 = 4;
@@ -27,8 +29,10 @@ enum Contents {
 }
 
 impl Placement {
+    #[cfg_attr(not(feature = "xcore"), expect(unused_variables))]
     pub fn of(machine: Machine, module: &Module, symbol: Symbol, data: &Data) -> Placement {
         let (contents, align) = (Contents::of(data), data.align.bytes());
+        #[cfg(feature = "xcore")]
         if machine == Machine::XCore {
             let (section, kind) = contents.xcore_section(data_place(module, symbol));
             let flags = match kind {
@@ -39,7 +43,8 @@ impl Placement {
             return Placement { section, kind, flags, align: align.max(XCORE_WORD) };
         }
         let (section, kind) = contents.section();
-        let align = if let Machine::Spu(_) = machine { align.max(SPU_QUADWORD) } else { align };
+        let is_spu = machine.architecture() == Some(Architecture::Spu);
+        let align = if is_spu { align.max(SPU_QUADWORD) } else { align };
         Placement { section, kind, flags: "", align }
     }
 }
@@ -66,6 +71,7 @@ impl Contents {
         }
     }
 
+    #[cfg(feature = "xcore")]
     fn xcore_section(self, place: DataPlace) -> (&'static str, SectionKind) {
         match (place, self) {
             (DataPlace::Cp, _) => (".cp.rodata", Constant),

@@ -42,9 +42,7 @@ pub fn add_section<'a>(
     for (start, code) in functions {
         let address = Address::Symbol { symbol: 0, addend: start as i64 };
         let mut description = FrameDescriptionEntry::new(address, code.text_size);
-        code.unwind_steps
-            .iter()
-            .for_each(|(offset, step)| description.add_instruction(*offset, step.clone()));
+        code.unwind_steps.iter().for_each(|&(offset, step)| description.add_instruction(offset, step.into()));
         table.add_fde(common, description);
     }
     let mut writer = EhFrame(Writer { bytes: EndianVec::new(LittleEndian), fields: Vec::new() });

@@ -10,7 +10,7 @@ use sedge_ir::{Align, Signature};
 use super::Simulated;
 use super::run::Halt;
 use crate::cells::{self, Cell, Cells};
-use crate::guest::LibraryFunction;
+use crate::library_function::LibraryFunction;
 
 /// A size may be wrong, so the host sets aside no more than this before the device has checked it.
 const CHUNK: u64 = 1 << 16;

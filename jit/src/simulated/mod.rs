@@ -34,7 +34,8 @@ use crate::cells::Cell;
 use crate::compile::Compilers;
 use crate::diagnostic::Text;
 use crate::gpu::Gpu;
-use crate::guest::{DEFAULT_BUDGET, Guest, Hold, LibraryFunction, Loaded, Unit};
+use crate::guest::{DEFAULT_BUDGET, Guest, Hold, Loaded, Unit};
+use crate::library_function::LibraryFunction;
 use crate::locks::{GuestLock, Mutex};
 use crate::{Error, Options, Trap};
 

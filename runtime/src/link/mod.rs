@@ -66,14 +66,17 @@ pub enum Reach {
     Word,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 pub enum LinkError {
-    #[error("the code and data take more than 2 GiB")]
     TooLarge,
-    #[error("the code refers to an address that its instruction cannot reach")]
     OutOfReach,
-    #[error("the system gave no executable memory: {0}")]
-    Memory(#[from] io::Error),
+    Memory(io::Error),
+}
+
+impl From<io::Error> for LinkError {
+    fn from(cause: io::Error) -> LinkError {
+        LinkError::Memory(cause)
+    }
 }
 
 /// The plan of an image.

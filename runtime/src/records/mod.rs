@@ -4,39 +4,23 @@ mod dwarf;
 mod elf;
 mod gdb;
 mod perf;
+mod tools;
 mod unwinder;
 
 use std::io;
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use gimli::write::{CallFrameInstruction, CommonInformationEntry};
 
-/// Who is told.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tools {
-    pub unwinder: bool,
-    pub gdb: bool,
-    pub perf: bool,
-}
-
-impl Tools {
-    pub fn any(self) -> bool {
-        self.unwinder || self.gdb || self.perf
-    }
-
-    /// gdb cannot write a breakpoint to shared pages, and perf looks for no names in a file's.
-    pub fn need_private_pages(self) -> bool {
-        self.gdb || self.perf
-    }
-}
+pub use tools::Tools;
+pub(crate) use tools::lock;
 
 pub struct Function<'a> {
     pub name: &'a str,
     /// The addresses of its instructions.
     pub code: Range<usize>,
     /// Rising offsets in the code, each with a change to the way to the caller.
-    pub unwind_steps: &'a [(u32, CallFrameInstruction)],
+    pub unwind_steps: Vec<(u32, CallFrameInstruction)>,
     pub file: &'a str,
     /// Rising offsets in the code, each with the line of the code from there on.
     pub lines: &'a [(u32, u32)],
@@ -75,12 +59,6 @@ impl Records {
             _gdb: tools.gdb.then(|| gdb::Registration::new(elf::symbol_file(image, &frames, functions))),
         })
     }
-}
-
-/// Held while either of the process's lists changes, and across each fork. No other lock is taken under it.
-pub(crate) fn lock() -> MutexGuard<'static, ()> {
-    static LOCK: Mutex<()> = Mutex::new(());
-    LOCK.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A user's name in a form that cannot end a string or a line early, or be taken for a missing one.

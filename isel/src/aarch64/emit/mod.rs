@@ -12,7 +12,7 @@ mod writer;
 
 use self::checks::CheckStub;
 use self::encoding::{A64, JUMP_REACH};
-pub use self::unwind::unwind_entry;
+pub use self::unwind::UNWIND_ENTRY;
 use self::writer::Writer;
 use super::frame::Frame;
 use super::inst::Inst;

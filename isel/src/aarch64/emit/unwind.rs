@@ -3,25 +3,28 @@
 //! Everything counts from the frame's address, which is `sp` on entry. A saved register keeps its value until
 //! the prologue is over, and its slot does until `sp` passes it, so all of them are noted at once.
 
-use gimli::write::{CallFrameInstruction as Step, CommonInformationEntry};
-use gimli::{AArch64, Encoding, Format, Register};
-use sedge_isa::aarch64::{FP, INSTRUCTION_BYTES, SP};
+use sedge_isa::aarch64::{FP, INSTRUCTION_BYTES, LR, SP};
 
 use super::writer::Writer;
 use crate::aarch64::frame::{PAIR, Pair, WORD};
 use crate::aarch64::registers::{is_vector, number};
 use crate::mir::PReg;
+use crate::unwind::{Entry, Register, Step};
 
-pub fn unwind_entry() -> CommonInformationEntry {
-    let encoding = Encoding { address_size: WORD as u8, format: Format::Dwarf32, version: 1 };
-    let mut entry = CommonInformationEntry::new(encoding, INSTRUCTION_BYTES as u8, -WORD as i8, AArch64::X30);
-    entry.add_instruction(Step::Cfa(AArch64::SP, 0));
-    entry
-}
+/// DWARF's numbers for `sp` and `v0`. The general registers keep their own.
+const STACK_POINTER: Register = 31;
+const FIRST_VECTOR: Register = 64;
+
+pub const UNWIND_ENTRY: Entry = Entry {
+    word_bytes: WORD as u8,
+    instruction_bytes: INSTRUCTION_BYTES as u8,
+    return_address: LR as Register,
+    steps: &[Step::FrameAbove(STACK_POINTER, 0)],
+};
 
 /// Each saved register, with its offset from the frame's address.
 fn saved(pairs: &[Pair]) -> impl Iterator<Item = (Register, i32)> {
-    let name = |reg: PReg| Register(number(reg) as u16 + if is_vector(reg) { AArch64::V0.0 } else { 0 });
+    let name = |reg: PReg| number(reg) as Register + if is_vector(reg) { FIRST_VECTOR } else { 0 };
     pairs.iter().rev().zip(1..).flat_map(move |(&(first, second), depth)| {
         [first].into_iter().chain(second).map(name).zip([-depth * PAIR, WORD - depth * PAIR])
     })
@@ -42,14 +45,14 @@ impl Writer<'_> {
     /// Writes a return or a tail call, after which the rules for the whole frame hold again.
     pub fn leaving(&mut self, write: impl FnOnce(&mut Self)) {
         let changes_rules = self.has_record() || self.frame.popped_bytes > 0;
-        self.steps(changes_rules.then_some(Step::RememberState));
+        self.steps(changes_rules.then_some(Step::Remember));
         write(self);
-        self.steps(changes_rules.then_some(Step::RestoreState));
+        self.steps(changes_rules.then_some(Step::Recall));
     }
 
     /// The frame's address is so far above a register.
     pub fn note_frame_above(&mut self, base: i32, offset: i32) {
-        self.steps([Step::Cfa(if base == SP { AArch64::SP } else { Register(base as u16) }, offset)]);
+        self.steps([Step::FrameAbove(if base == SP { STACK_POINTER } else { base as Register }, offset)]);
     }
 
     /// Describes the whole frame, or that there is none, whatever was said before.
@@ -64,10 +67,10 @@ impl Writer<'_> {
     }
 
     pub fn note_saved(&mut self, pairs: &[Pair]) {
-        self.steps(saved(pairs).map(|(reg, offset)| Step::Offset(reg, offset)));
+        self.steps(saved(pairs).map(|(reg, offset)| Step::Saved(reg, offset)));
     }
 
     pub fn note_restored(&mut self) {
-        self.steps(saved(&self.frame.pairs).map(|(reg, _)| Step::Restore(reg)));
+        self.steps(saved(&self.frame.pairs).map(|(reg, _)| Step::Restored(reg)));
     }
 }

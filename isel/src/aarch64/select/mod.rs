@@ -20,11 +20,11 @@ use super::inst::{Form, Inst, lane_size};
 use super::registers::{CONTEXT, FLOAT, GENERAL, VECTOR, number};
 use crate::JitOptions;
 use crate::dag::{Base, Dag, Node, NodeId, low_mask};
-use crate::machine::TargetNode;
 use crate::mir::op::Arg::{self, Def, Imm, Use};
 use crate::mir::op::Op;
 use crate::mir::{BlockId, RegClass, VReg};
 use crate::select::{Select, Tabled, free_conversion};
+use crate::target_node::TargetNode;
 
 type Selector<'a> = crate::select::Selector<'a, AArch64>;
 

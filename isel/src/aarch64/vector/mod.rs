@@ -16,8 +16,8 @@ use super::AArch64Node;
 use super::inst::Form;
 use crate::dag::Node;
 use crate::lower::{Lowerer, Val};
-use crate::machine::TargetNode;
 use crate::target::Action;
+use crate::target_node::TargetNode;
 use crate::vector::without_cast;
 
 const BYTES: Type = Type::I8.by(16);

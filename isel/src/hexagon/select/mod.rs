@@ -21,10 +21,10 @@ use super::Hexagon;
 use super::inst::{Inst, Op};
 use super::registers::{PAIR, PREDICATE, WORD};
 use crate::dag::{Base, Dag, Node, NodeId};
-use crate::machine::TargetNode;
 use crate::mir::op::Arg::{self, *};
 use crate::mir::{BlockId, RegClass, VReg};
 use crate::select::{Select, Tabled};
+use crate::target_node::TargetNode;
 
 type Selector<'a> = crate::select::Selector<'a, Hexagon>;
 

@@ -1,9 +1,8 @@
 //! Combines of scalar integer arithmetic, logic and shifts.
 
 use sedge_ir::BinaryOp::{self, *};
-use sedge_ir::{ConvertOp, IntCond, OverflowOp, TernaryOp, Type};
+use sedge_ir::{ConvertOp, IntCond, OverflowOp, TernaryOp, Type, fold};
 
-use super::fold;
 use crate::dag::{Base, Node, low_mask, sign_extend};
 use crate::lower::{Lowerer, Val};
 

@@ -1,8 +1,7 @@
 //! Combines of scalar comparisons and selections.
 
-use sedge_ir::{BinaryOp, ConvertOp, IntCond, Type};
+use sedge_ir::{BinaryOp, ConvertOp, IntCond, Type, fold};
 
-use super::fold;
 use crate::dag::{Node, low_mask, sign_extend};
 use crate::lower::{Lowerer, Val};
 use crate::target::Action;

@@ -2,8 +2,8 @@
 
 use sedge_ir::ConvertOp::{self, *};
 use sedge_ir::Type;
+use sedge_ir::fold;
 
-use super::fold;
 use crate::dag::{Node, sign_extend};
 use crate::lower::{Lowerer, Val};
 

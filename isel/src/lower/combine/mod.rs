@@ -9,10 +9,9 @@ mod arithmetic;
 mod compare;
 mod convert;
 mod division;
-pub(super) mod fold;
 mod vector;
 
-use sedge_ir::{BinaryOp, Type};
+use sedge_ir::{BinaryOp, Type, fold};
 
 use super::{Lowerer, Val};
 use crate::dag::{Node, low_mask};

@@ -4,11 +4,10 @@
 //! that could go through every value of its counter keeps its test. A call may use the processor's
 //! counts itself, so this waits until lowering has made all of its calls.
 
-use sedge_ir::{BinaryOp, IntCond, Type};
+use sedge_ir::{BinaryOp, IntCond, Type, fold};
 
 use super::{Counter, Loop};
 use crate::dag::{Node, NodeId, low_mask, sign_extend};
-use crate::lower::combine::fold;
 use crate::lower::{Lowerer, Val};
 use crate::mir::BlockId;
 

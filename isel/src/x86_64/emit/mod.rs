@@ -15,7 +15,7 @@ mod xmm;
 
 use self::checks::CheckStub;
 use self::encoding::X86Encoding;
-pub use self::unwind::unwind_entry;
+pub use self::unwind::UNWIND_ENTRY;
 use self::writer::Writer;
 use super::features::Features;
 use super::frame::Frame;

@@ -4,34 +4,33 @@
 //! straight after the instruction that makes it true. The rules for the finished frame hold between the
 //! blocks, so each way out of the function sets them aside and brings them back.
 
-use gimli::write::{CallFrameInstruction as Step, CommonInformationEntry, Expression};
-use gimli::{Encoding, Format, Register, X86_64};
 use sedge_isa::x86_64::Reg;
 
 use super::writer::Writer;
+use crate::unwind::{Entry, Register, Step};
 use crate::x86_64::frame::WORD;
 
-pub fn unwind_entry() -> CommonInformationEntry {
-    let encoding = Encoding { address_size: WORD as u8, format: Format::Dwarf32, version: 1 };
-    let mut entry = CommonInformationEntry::new(encoding, 1, -WORD as i8, X86_64::RA);
-    entry.add_instruction(Step::Cfa(X86_64::RSP, WORD));
-    entry.add_instruction(Step::Offset(X86_64::RA, -WORD));
-    entry
-}
+/// DWARF gives it a number, as if it were a register.
+const RETURN_ADDRESS: Register = 16;
+
+pub const UNWIND_ENTRY: Entry = Entry {
+    word_bytes: WORD as u8,
+    instruction_bytes: 1,
+    return_address: RETURN_ADDRESS,
+    steps: &[Step::FrameAbove(number(Reg::RSP), WORD), Step::Saved(RETURN_ADDRESS, -WORD)],
+};
 
 /// DWARF numbers the first eight registers in another order than the encoding does.
-fn number(reg: Reg) -> Register {
-    const FIRST: [Register; 8] = [
-        X86_64::RAX,
-        X86_64::RCX,
-        X86_64::RDX,
-        X86_64::RBX,
-        X86_64::RSP,
-        X86_64::RBP,
-        X86_64::RSI,
-        X86_64::RDI,
-    ];
-    FIRST.get(usize::from(reg.0)).copied().unwrap_or(Register(reg.0.into()))
+const fn number(reg: Reg) -> Register {
+    match reg {
+        Reg::RDX => 1,
+        Reg::RCX => 2,
+        Reg::RSI => 4,
+        Reg::RDI => 5,
+        Reg::RBP => 6,
+        Reg::RSP => 7,
+        _ => reg.0 as Register,
+    }
 }
 
 impl Writer<'_> {
@@ -44,20 +43,20 @@ impl Writer<'_> {
 
     /// Writes a return or a tail call.
     pub fn leaving(&mut self, write: impl FnOnce(&mut Self)) {
-        self.step(|| Step::RememberState);
+        self.step(|| Step::Remember);
         write(self);
-        self.step(|| Step::RestoreState);
+        self.step(|| Step::Recall);
     }
 
     /// The frame's address is so far above a register.
     pub fn note_frame_above(&mut self, base: Reg, offset: i32) {
-        self.step(|| Step::Cfa(number(base), offset));
+        self.step(|| Step::FrameAbove(number(base), offset));
     }
 
     /// The same for `rsp`, unless the frame pointer serves.
     pub fn note_depth(&mut self, depth: i32) {
         if !self.frame.has_frame_pointer {
-            self.step(|| Step::CfaOffset(depth));
+            self.step(|| Step::Depth(depth));
         }
     }
 
@@ -69,28 +68,24 @@ impl Writer<'_> {
     }
 
     pub fn note_saved(&mut self, reg: Reg, depth: i32) {
-        self.step(|| Step::Offset(number(reg), -depth));
+        self.step(|| Step::Saved(number(reg), -depth));
     }
 
     pub fn note_restored(&mut self, reg: Reg) {
-        self.step(|| Step::Restore(number(reg)));
+        self.step(|| Step::Restored(number(reg)));
     }
 
     pub fn note_return_address_in(&mut self, reg: Reg) {
-        self.step(|| Step::Register(X86_64::RA, number(reg)));
+        self.step(|| Step::Moved(RETURN_ADDRESS, number(reg)));
     }
 
     pub fn note_return_address_in_red_zone(&mut self) {
-        self.step(|| {
-            let mut address = Expression::new();
-            address.op_breg(X86_64::RSP, (-WORD).into());
-            Step::Expression(X86_64::RA, address)
-        });
+        self.step(|| Step::SavedFrom { register: RETURN_ADDRESS, base: number(Reg::RSP), offset: -WORD });
     }
 
     /// The return address is where `base` points, as at the start of a function.
     pub fn note_return_address_at(&mut self, base: Reg) {
         self.note_frame_above(base, WORD);
-        self.step(|| Step::Offset(X86_64::RA, -WORD));
+        self.step(|| Step::Saved(RETURN_ADDRESS, -WORD));
     }
 }

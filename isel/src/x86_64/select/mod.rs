@@ -15,9 +15,9 @@ use super::inst::{Address, Base, Inst, RegMem, Size, Sse};
 use super::registers::{FLOAT, GENERAL, VECTOR};
 use crate::JitOptions;
 use crate::dag::{self, Dag, Node, NodeId};
-use crate::machine::TargetNode;
 use crate::mir::{BlockId, RegClass, VReg};
 use crate::select::{Select, free_conversion};
+use crate::target_node::TargetNode;
 
 type Selector<'a> = crate::select::Selector<'a, X86>;
 

@@ -7,7 +7,7 @@ use super::instructions::{self, picking};
 use super::{BYTES, DWORDS, QWORDS, VectorLowerer, WORDS};
 use crate::dag::Node;
 use crate::lower::Val;
-use crate::machine::TargetNode;
+use crate::target_node::TargetNode;
 use crate::vector::order::Order;
 use crate::x86_64::X86Node;
 use crate::x86_64::inst::Sse::{self, *};

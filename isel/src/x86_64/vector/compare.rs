@@ -7,7 +7,7 @@ use super::instructions::{by_lane, by_width, picking};
 use super::{DWORDS, QWORDS, VectorLowerer, WORDS};
 use crate::dag::Node;
 use crate::lower::{Val, integers_like};
-use crate::machine::TargetNode;
+use crate::target_node::TargetNode;
 use crate::vector::complemented;
 use crate::x86_64::X86Node;
 use crate::x86_64::inst::Sse::*;

@@ -7,7 +7,7 @@ use sedge_isa::xcore::Opcode::{self, Ladd, Lmul, Lsub, Maccs, Maccu};
 use crate::Routine;
 use crate::dag::Node;
 use crate::lower::{Lowerer, Val};
-use crate::machine::TargetNode;
+use crate::target_node::TargetNode;
 use crate::xcore::XCoreNode;
 use crate::xcore::node::{instruction, with_two_results};
 

@@ -15,10 +15,10 @@ use super::registers::WORD;
 use super::{XCore, XCoreNode};
 use crate::Callee;
 use crate::dag::{Base, Dag, Node, NodeId};
-use crate::machine::TargetNode;
 use crate::mir::op::Arg::{Def, Frame, Imm, Symbol, Update, Use};
 use crate::mir::{BlockId, RegClass, VReg};
 use crate::select::{Select, Tabled};
+use crate::target_node::TargetNode;
 
 pub use arithmetic::{addition_of, fits, mask_width};
 

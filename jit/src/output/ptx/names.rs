@@ -12,7 +12,7 @@ use sedge_isel::Callee;
 
 use super::{FINISH, START};
 use crate::compile::Compiled;
-use crate::output::link_name;
+use crate::compile::link_name;
 
 /// `ptxas` refuses each of these as the name of a variable.
 const RESERVED: [&str; 5] = ["_", "WARP_SZ", "function_name", "inlined_at", "A7"];

@@ -1,9 +1,23 @@
 //! Evaluates operations on constants of at most 64 bits. Results may have stray high bits.
+//!
+//! The passes and the back end share this. The interpreter does not, so it checks them both.
 
-use sedge_ir::{BinaryOp, ConvertOp, IntCond, Type, UnaryOp};
+use crate::{BinaryOp, ConvertOp, IntCond, Type, UnaryOp};
 
-use crate::dag::sign_extend;
+/// A word with its low `bits` bits set.
+#[inline]
+pub const fn low_mask(bits: u32) -> u64 {
+    if bits >= u64::BITS { u64::MAX } else { (1 << bits) - 1 }
+}
 
+/// Reads the low `bits` bits as a signed number.
+#[inline]
+pub const fn sign_extend(value: u64, bits: u32) -> i64 {
+    let spare = u64::BITS.saturating_sub(bits);
+    (value << spare) as i64 >> spare
+}
+
+#[inline]
 pub fn unary(op: UnaryOp, value: u64, ty: Type) -> Option<u64> {
     let bits = ty.bits();
     let spare = u64::BITS - bits;
@@ -22,6 +36,7 @@ pub fn unary(op: UnaryOp, value: u64, ty: Type) -> Option<u64> {
 }
 
 /// A division by zero is never reached, so any result will do for it.
+#[inline]
 pub fn binary(op: BinaryOp, a: u64, b: u64, bits: u32) -> Option<u64> {
     use BinaryOp::*;
     let (signed_a, signed_b) = (sign_extend(a, bits), sign_extend(b, bits));
@@ -50,6 +65,7 @@ pub fn binary(op: BinaryOp, a: u64, b: u64, bits: u32) -> Option<u64> {
     })
 }
 
+#[inline]
 pub fn compare(cond: IntCond, a: u64, b: u64, bits: u32) -> bool {
     let order = if cond.is_signed() { sign_extend(a, bits).cmp(&sign_extend(b, bits)) } else { a.cmp(&b) };
     match cond {
@@ -62,6 +78,7 @@ pub fn compare(cond: IntCond, a: u64, b: u64, bits: u32) -> bool {
     }
 }
 
+#[inline]
 pub fn convert(op: ConvertOp, value: u64, from: Type, to: Type) -> Option<u64> {
     let signed = sign_extend(value, from.bits());
     Some(match (op, to) {
