@@ -167,6 +167,7 @@ impl<T: Target + Select> Selection<T> {
             images: &self.lowerer.images,
             lowering: &lowering,
             selection: &selection,
+            alias: T::alias,
         };
         Ok(passed.explain(&self.function, code?))
     }

@@ -141,7 +141,7 @@ impl Compilers {
         code
     }
 
-    fn run<T>(
+    pub fn run<T>(
         &self,
         module: &Module,
         definition: Definition,

@@ -68,7 +68,7 @@ pub fn is_export(declared: &SymbolData) -> bool {
 }
 
 /// The offset of each LF, and of each CR that no LF follows.
-fn line_ends(text: &str) -> Vec<u32> {
+pub fn line_ends(text: &str) -> Vec<u32> {
     let ends = text.match_indices(['\n', '\r']).filter(|&(at, _)| !text[at..].starts_with("\r\n"));
     ends.map(|(at, _)| at as u32).collect()
 }

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use sedge_ir::DataLayout;
+pub use sedge_isel::explain;
 
+pub use crate::explore::{Explored, Explorer, PtxPlace};
 #[cfg(feature = "file-tests")]
-pub use crate::file_tests::{Case, Queue};
+pub use crate::file_tests::{Case, Queue, Script};
 #[cfg(feature = "ptx")]
 pub use crate::gpu::written::{lay_out, parse_extent};
 pub use crate::read::read_text;

@@ -27,6 +27,8 @@ mod diagnostic;
 mod emulated;
 mod engine;
 mod error;
+#[cfg(feature = "internals")]
+mod explore;
 #[cfg(feature = "file-tests")]
 mod file_tests;
 mod fuel;

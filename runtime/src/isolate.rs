@@ -33,6 +33,8 @@ pub struct Running {
 pub struct Outcome {
     pub report: Vec<u8>,
     pub ending: Ending,
+    /// What it exited with, unless a signal ended it.
+    pub status: i32,
     /// The end of what it left on standard output and on standard error.
     pub last_output: [Vec<u8>; 2],
 }
@@ -77,9 +79,10 @@ impl Running {
     }
 
     fn wait(&mut self, flags: libc::c_int) -> io::Result<Option<Outcome>> {
-        let Some(ending) = wait_for(self.id, flags)? else { return Ok(None) };
+        let Some(status) = wait_for(self.id, flags)? else { return Ok(None) };
         let Child { report, streams: [output, errors] } = &mut self.files;
-        Ok(Some(Outcome { report: take(report)?, ending, last_output: [end_of(output)?, end_of(errors)?] }))
+        let (report, last_output) = (take(report)?, [end_of(output)?, end_of(errors)?]);
+        Ok(Some(Outcome { report, ending: ending(status), status: libc::WEXITSTATUS(status), last_output }))
     }
 }
 
@@ -137,22 +140,25 @@ fn flush_c_streams() {
     unsafe { libc::fflush(ptr::null_mut()) };
 }
 
-/// `None` if the child still runs.
-fn wait_for(id: libc::pid_t, flags: libc::c_int) -> io::Result<Option<Ending>> {
+/// Gives the child's wait status, or `None` if it still runs.
+fn wait_for(id: libc::pid_t, flags: libc::c_int) -> io::Result<Option<libc::c_int>> {
     let mut status = 0;
     loop {
         // SAFETY: the status is written to a live integer.
         match checked(unsafe { libc::waitpid(id, &mut status, flags) }) {
             Ok(0) => return Ok(None),
-            Ok(_) => break,
+            Ok(_) => return Ok(Some(status)),
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
             Err(error) => return Err(error),
         }
     }
-    Ok(Some(match libc::WIFSIGNALED(status).then(|| libc::WTERMSIG(status)) {
+}
+
+fn ending(status: libc::c_int) -> Ending {
+    match libc::WIFSIGNALED(status).then(|| libc::WTERMSIG(status)) {
         Some(libc::SIGALRM) => Ending::TimedOut,
         Some(signal) => Ending::Signalled(signal),
         None if libc::WEXITSTATUS(status) == 0 => Ending::Finished,
         None => Ending::Abandoned,
-    }))
+    }
 }

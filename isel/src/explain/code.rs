@@ -4,21 +4,25 @@ use super::{CodeLine, Explanation, Item, Rule};
 use crate::assembly::Lines;
 use crate::emit::{Cause, Reason};
 
+/// No more lines than this lie between two blocks.
+const MOST_PADDING: usize = 16;
+
 impl Explanation {
     /// `listing` is that of [`Explanation::code`]. Its labels and directives are left out.
     pub fn code_items(&self, listing: &Lines) -> Vec<Item<CodeLine>> {
-        let mut causes = vec![Vec::new(); listing.offsets.len()];
+        let mut all_causes = vec![Vec::new(); listing.offsets.len()];
         let line_at = |offset| listing.offsets.partition_point(|&(_, start)| start < offset);
         for (bytes, cause) in &self.code.causes {
-            causes[line_at(bytes.start)..line_at(bytes.end)].iter_mut().for_each(|line| line.push(*cause));
+            all_causes[line_at(bytes.start)..line_at(bytes.end)]
+                .iter_mut()
+                .for_each(|line| line.push(*cause));
         }
-        let body = causes.iter().position(|line| !line.is_empty()).unwrap_or(causes.len());
-        let tail = causes.iter().rposition(|line| !line.is_empty()).map_or(body, |last| last + 1);
+        let body = all_causes.iter().take_while(|line| line.is_empty()).count();
 
         let ends =
             listing.offsets.iter().skip(1).map(|&(_, next)| next).chain([self.code.bytes.len() as u32]);
-        let mut items: Vec<Item<CodeLine>> = Vec::new();
-        for ((&(line, start), end), causes) in listing.offsets.iter().zip(ends).zip(&causes) {
+        let mut items = Vec::new();
+        for ((&(line, start), end), causes) in listing.offsets.iter().zip(ends).zip(&all_causes) {
             let (block, remark) = match causes.first() {
                 Some(first) => {
                     let is_all_alike = causes.iter().all(|cause| cause.reason == first.reason);
@@ -26,8 +30,11 @@ impl Explanation {
                 }
                 None if start >= self.code.text_size => (None, Some("constant")),
                 None if items.len() < body => (Some(self.owners[0]), remark(Reason::Prologue)),
-                None if items.len() < tail => (items.last().and_then(|last| last.block), None),
-                None => (None, None),
+                // Padding and labels go with the block that they lead into.
+                None => {
+                    let next = all_causes[items.len()..].iter().take(MOST_PADDING).flatten().next();
+                    (next.map(|next| self.owners[next.block as usize]), None)
+                }
             };
             items.push(Item {
                 text: listing.text[line].trim().into(),

@@ -108,6 +108,8 @@ pub(crate) struct Passed<'a> {
     pub images: &'a [PackedOption<NodeId>],
     pub lowering: &'a lower::trace::Trace,
     pub selection: &'a select::trace::Trace,
+    /// The target's [`Select::alias`](select::Select::alias).
+    pub alias: fn(&Dag, NodeId) -> Option<NodeId>,
 }
 
 impl Passed<'_> {

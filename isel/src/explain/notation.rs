@@ -19,7 +19,7 @@ const WRAPPERS: [&str; 13] = [
 const HIDDEN_FIELDS: [&str; 5] = ["origin", "position", "is_sole_use", "is_plain", "is_tied"];
 /// These are shown with their names, unless they have the value that means nothing.
 const NAMED_FIELDS: [(&str, &str); 5] =
-    [("stack_bytes", "0"), ("offset", "0"), ("displacement", "0"), ("scale", "1"), ("imm", "0")];
+    [("stack_bytes", "0"), ("offset", "0"), ("displacement", "0"), ("scale", "One"), ("imm", "0")];
 const PUNCTUATION: &str = "()[]{},:";
 
 struct Notation<'a, Tokens: Iterator> {
@@ -89,8 +89,8 @@ impl<'t, Tokens: Iterator<Item = &'t str>> Notation<'_, Tokens> {
         let value = self.pruned(term);
         match (&value[..], NAMED_FIELDS.iter().find(|(name, _)| *name == field)) {
             _ if HIDDEN_FIELDS.contains(&field) => Vec::new(),
+            ([only], _) if field == "sense" => Vec::from_iter((only == "false").then(|| "inverted".into())),
             ([only], _) if only == "true" => vec![field.into()],
-            ([only], _) if only == "false" && field == "sense" => vec!["inverted".into()],
             ([only], _) if only == "false" => Vec::new(),
             ([only], Some((_, nothing))) if only == nothing => Vec::new(),
             ([only], Some(_)) => vec![format!("{field} {only}")],
@@ -109,9 +109,10 @@ impl<'t, Tokens: Iterator<Item = &'t str>> Notation<'_, Tokens> {
             ("None", []) => Vec::new(),
             (_, []) if self.results.iter().any(|result| result == name) => Vec::new(),
             ("PReg", [number]) if let Ok(number) = number.parse() => {
-                vec![format!("%{}", (self.printer.register_name)(PReg(number)))]
+                vec![format!("in {}", (self.printer.register_name)(PReg(number)))]
             }
-            ("", [vreg, reg]) if reg.starts_with('%') => vec![format!("{vreg} in {reg}")],
+            ("", [vreg, reg]) if reg.starts_with("in ") => vec![format!("{vreg} {reg}")],
+            ("", [reg]) if reg.starts_with("in ") => vec![format!("result {reg}")],
             (_, []) if let Some(Ok(number)) = name.strip_prefix("symbol").map(str::parse) => {
                 vec![callee_name(self.printer, Callee::Symbol(Symbol::from_u32(number)))]
             }

@@ -56,22 +56,20 @@ impl Passed<'_> {
             Purpose::Jump | Purpose::Other => None,
         });
         let mut coverage = Coverage { graph, unfolded: selected.collect(), companions: FxHashMap::default() };
-        let mut accompany = |companion: NodeId, maker: Option<NodeId>| {
-            let Some(companion) = graph.index_of_node(companion) else { return };
-            coverage.unfolded.insert(companion);
-            if let Some(maker) = maker.and_then(|maker| graph.index_of_node(maker)) {
-                coverage.companions.entry(maker).or_default().push(companion);
-            }
-        };
-        self.selection.delegated.iter().for_each(|&(id, maker)| accompany(id, Some(maker)));
+        self.selection.delegated.iter().for_each(|&(id, maker)| coverage.accompany(id, Some(maker)));
         for &vertex in &graph.vertices {
             let Vertex::Node(id) = vertex else { continue };
             let before = self.lowered.chain(id);
             match self.lowered[id] {
-                Node::Param(_) => accompany(id, None),
-                Node::CopyFromReg { .. } => accompany(id, before),
+                _ if let Some(source) = (self.alias)(self.lowered, id)
+                    && graph.index_of_node(source).is_some_and(|it| coverage.unfolded.contains(&it)) =>
+                {
+                    coverage.accompany(id, Some(source))
+                }
+                Node::Param(_) => coverage.accompany(id, None),
+                Node::CopyFromReg { .. } => coverage.accompany(id, before),
                 _ if let Some(copy) = before.filter(|_| self.lowered.is_glued(id)) => {
-                    accompany(copy, Some(id))
+                    coverage.accompany(copy, Some(id))
                 }
                 _ => {}
             }
@@ -81,6 +79,14 @@ impl Passed<'_> {
 }
 
 impl Coverage<'_> {
+    fn accompany(&mut self, companion: NodeId, maker: Option<NodeId>) {
+        let Some(companion) = self.graph.index_of_node(companion) else { return };
+        self.unfolded.insert(companion);
+        if let Some(maker) = maker.and_then(|maker| self.graph.index_of_node(maker)) {
+            self.companions.entry(maker).or_default().push(companion);
+        }
+    }
+
     /// An item, and all that its instructions do the work of.
     fn of(&self, root: usize) -> Vec<usize> {
         let (mut covered, mut searched) = (vec![root], 0);

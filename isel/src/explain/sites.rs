@@ -6,8 +6,9 @@ use include_dir::{Dir, include_dir};
 
 static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src");
 
-/// A quotation has at most so many lines on each side of its site.
-const MOST_CONTEXT: usize = 8;
+/// How far a quotation may reach round its site. What decides on a rule comes before it.
+const MOST_BEFORE: usize = 40;
+const MOST_AFTER: usize = 8;
 
 /// A line in a rule.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,7 +45,7 @@ impl Site {
         let start = heading - lines[..heading].iter().rev().take_while(is_comment).count();
         let indent = lines[heading].len() - lines[heading].trim_start().len();
         let end = (site..lines.len()).find(|&at| lines[at].get(indent..) == Some("}"))?;
-        let (start, end) = (start.max(site.saturating_sub(MOST_CONTEXT)), end.min(site + MOST_CONTEXT));
+        let (start, end) = (start.max(site.saturating_sub(MOST_BEFORE)), end.min(site + MOST_AFTER));
         let lines = lines[start..=end].iter().map(|line| line.get(indent..).unwrap_or_default()).collect();
         Some(Quotation { function, path, line: site + 1, lines, first_line: start + 1 })
     }

@@ -61,23 +61,25 @@ impl Emulation {
             eprintln!("executed-packets: {}", machine.counts().packets);
         }
         match stop? {
-            Stop::Exited(status) => return Ok(status),
-            Stop::Returned(status) => return Ok(status as i32),
-            Stop::Fault(fault) => eprintln!("sedge: fault: {fault}"),
-            Stop::Signalled(signal) => {
-                eprintln!("sedge: the program got signal {signal} {}", machine.describe_place())
-            }
-            Stop::Blocked(channel) => {
-                eprintln!("sedge: the program waits for ever on {channel} {}", machine.describe_place())
-            }
-            Stop::Paused(code) => {
-                eprintln!("sedge: the program stopped with the code {code:#x} {}", machine.describe_place())
-            }
-            _ => {
-                eprintln!("sedge: the budget of {budget} instructions is spent {}", machine.describe_place())
+            Stop::Exited(status) => Ok(status),
+            Stop::Returned(status) => Ok(status as i32),
+            other => {
+                eprintln!("sedge: {}", describe_stop(&other, &machine, budget));
+                Ok(TRAPPED)
             }
         }
-        Ok(TRAPPED)
+    }
+}
+
+/// Why a program has stopped before its end.
+pub fn describe_stop(stop: &Stop, machine: &Machine, budget: u64) -> String {
+    let place = machine.describe_place();
+    match stop {
+        Stop::Fault(fault) => format!("fault: {fault}"),
+        Stop::Signalled(signal) => format!("the program got signal {signal} {place}"),
+        Stop::Blocked(channel) => format!("the program waits for ever on {channel} {place}"),
+        Stop::Paused(code) => format!("the program stopped with the code {code:#x} {place}"),
+        _ => format!("the budget of {budget} instructions is spent {place}"),
     }
 }
 

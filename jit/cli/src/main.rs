@@ -3,6 +3,7 @@
 mod allocator;
 mod compile;
 mod emulate;
+mod explore;
 mod files;
 mod fuzz;
 mod gpu;
@@ -36,6 +37,8 @@ enum Command {
     Run(run::Run),
     /// Write one stage of a module's compilation
     Compile(compile::Compile),
+    /// Write a web page that follows each function from its IR to its bytes
+    Explore(explore::Explore),
     /// Run a PTX kernel over a grid of threads, on a simulated GPU
     Launch(launch::Launch),
     /// Define and call functions at a prompt
@@ -147,6 +150,7 @@ fn main() {
     let outcome = panic::catch_unwind(|| match command {
         Command::Run(run) => run.execute(),
         Command::Compile(compile) => compile.execute(),
+        Command::Explore(explore) => explore.execute(),
         Command::Launch(launch) => launch.execute(),
         Command::Repl(repl) => repl.execute(),
         Command::Test(test) => test.execute(Options::default()),

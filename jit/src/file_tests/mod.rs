@@ -11,6 +11,7 @@ mod history;
 #[cfg_attr(not(feature = "ptx"), path = "no_launches.rs")]
 mod launches;
 mod queue;
+mod script;
 mod searches;
 mod values;
 
@@ -24,6 +25,7 @@ use libtest_mimic::{Arguments, Trial};
 
 pub use self::case::Case;
 pub use self::queue::Queue;
+pub use self::script::Script;
 use crate::Options;
 
 /// Runs a folder of `.sir` and `.ll` files under `cargo test` or nextest. It needs the feature `file-tests`.

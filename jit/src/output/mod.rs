@@ -47,7 +47,7 @@ impl Source {
         elf::write(&self.output_object()?).map_err(elf::unwritable)
     }
 
-    fn ir(&self) -> Result<&Module, Error> {
+    pub(crate) fn ir(&self) -> Result<&Module, Error> {
         match (&self.image, &self.text) {
             (Some(image), _) => Err(image.refuse("it is machine code already")),
             (_, Some(text)) if self.is_ptx => {

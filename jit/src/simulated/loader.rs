@@ -80,7 +80,7 @@ impl Simulated {
         import: impl Fn(Symbol) -> Result<Option<u64>, Error>,
     ) -> Result<(Vec<u64>, Hold), Error> {
         let compiled = output::compile(engine, &self.compilers, module);
-        let Assembly { text: assembly, names } = compiled.map_err(|fault| explain(fault, text))?;
+        let Assembly { text: assembly, names, .. } = compiled.map_err(|fault| explain(fault, text))?;
         let callees: FxHashMap<_, _> = names.iter().collect();
         let refuse = |fault: &_| traps::in_compiled(fault, &assembly, module, text);
         let resident = self.load_text(&assembly, None, refuse, |name| match callees.get(name) {

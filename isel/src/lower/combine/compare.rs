@@ -32,6 +32,7 @@ impl Lowerer<'_> {
         }
     }
 
+    #[track_caller]
     fn boolean(&mut self, holds: bool) -> Val {
         self.int(Type::I1, holds.into())
     }

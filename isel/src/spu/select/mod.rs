@@ -107,6 +107,7 @@ impl Tabled for Spu {
 
 impl Selector<'_> {
     /// An instruction with a register and an immediate.
+    #[track_caller]
     fn with(&mut self, id: NodeId, opcode: Opcode, operand: NodeId, immediate: i32) {
         let operand = Use(self.reg(operand));
         self.define(id, opcode, [operand, Imm(immediate)]);

@@ -25,8 +25,8 @@ impl Selector<'_> {
     pub(super) fn integer(&mut self, id: NodeId) {
         let (size, dst) = (self.size(id), self.def(id));
         let inst = match self.dag[id] {
-            Node::Binary { op, lhs, rhs } => self.binary(id, op, lhs, rhs),
-            Node::Unary { op, operand } => self.unary(op, size, dst, operand),
+            Node::Binary { op, lhs, rhs } => return self.binary(id, op, lhs, rhs),
+            Node::Unary { op, operand } => return self.unary(op, size, dst, operand),
             Node::Ternary { op, operands: [high, low, count] } => {
                 let is_left = op == TernaryOp::FunnelShl;
                 let (src, fill) = if is_left { (high, low) } else { (low, high) };
@@ -56,11 +56,13 @@ impl Selector<'_> {
         Inst::MoveSigned { from, to, dst, src: self.narrow_reg_mem(operand, from.bytes()) }
     }
 
-    fn binary(&mut self, id: NodeId, op: BinaryOp, lhs: NodeId, rhs: NodeId) -> Inst {
+    fn binary(&mut self, id: NodeId, op: BinaryOp, lhs: NodeId, rhs: NodeId) {
         use BinaryOp::*;
         let (size, dst) = (self.size(id), self.def(id));
-        match op {
-            Add | Sub if let Some(carry) = self.carry(rhs) => self.with_carry(op, size, dst, lhs, carry),
+        let inst = match op {
+            Add | Sub if let Some(carry) = self.carry(rhs) => {
+                return self.with_carry(op, size, dst, lhs, carry);
+            }
             Add | Or
                 if self.is_addition(op, lhs, rhs)
                     && let Some(sum) = self.lea_sum(lhs, rhs) =>
@@ -76,7 +78,7 @@ impl Selector<'_> {
             And if let Some(inst) = self.special_and(size, dst, lhs, rhs) => inst,
             _ if let Some(op) = alu_op(op) => self.alu(op, dst, lhs, rhs),
             Shl if let Some(inst) = self.moved_field(dst, lhs, rhs) => inst,
-            Mul => self.multiply(size, dst, lhs, rhs),
+            Mul => return self.multiply(size, dst, lhs, rhs),
             SMulHigh | UMulHigh => {
                 let low = self.twin_result(id, Mul, lhs, rhs);
                 let (lhs, rhs) = (self.reg(lhs), self.reg(rhs));
@@ -90,8 +92,9 @@ impl Selector<'_> {
                 };
                 Inst::Divide { is_signed, size, quotient, remainder, lhs: self.reg(lhs), rhs: self.reg(rhs) }
             }
-            _ => self.shift(op, size, dst, lhs, rhs),
-        }
+            _ => return self.shift(op, size, dst, lhs, rhs),
+        };
+        self.emit(inst);
     }
 
     pub(super) fn alu(&mut self, op: AluOp, dst: VReg, lhs: NodeId, rhs: NodeId) -> Inst {
@@ -123,13 +126,14 @@ impl Selector<'_> {
     }
 
     /// (a + b) + carry -> adc a, b
-    fn with_carry(&mut self, op: BinaryOp, size: Size, dst: VReg, operand: NodeId, carry: NodeId) -> Inst {
+    fn with_carry(&mut self, op: BinaryOp, size: Size, dst: VReg, operand: NodeId, carry: NodeId) {
         let (lhs, rhs) = match self.sole_use(operand) {
             Some(Node::Binary { op: inner, lhs, rhs }) if inner == op => (self.reg(lhs), self.source(rhs)),
             _ => (self.reg(operand), Source::Imm(0)),
         };
         self.flags(carry);
-        Inst::Alu { op: if op == BinaryOp::Add { AluOp::Adc } else { AluOp::Sbb }, size, dst, lhs, rhs }
+        let op = if op == BinaryOp::Add { AluOp::Adc } else { AluOp::Sbb };
+        self.emit(Inst::Alu { op, size, dst, lhs, rhs });
     }
 
     /// A sum that one `lea` makes and one `add` does not.
@@ -214,8 +218,8 @@ impl Selector<'_> {
         shift == BinaryOp::ShlUnchecked || self.known(count).possible < size.bits().into()
     }
 
-    fn multiply(&mut self, size: Size, dst: VReg, lhs: NodeId, rhs: NodeId) -> Inst {
-        match self.small_immediate(rhs) {
+    fn multiply(&mut self, size: Size, dst: VReg, lhs: NodeId, rhs: NodeId) {
+        let inst = match self.small_immediate(rhs) {
             Some(factor @ (3 | 5 | 9)) => {
                 let scale = Scale::of_shift((factor - 1).ilog2()).map(|scale| (lhs, scale));
                 Inst::Lea {
@@ -229,10 +233,11 @@ impl Selector<'_> {
                 let (lhs, rhs) = self.memory_last(lhs, rhs);
                 Inst::Multiply { size, dst, lhs: self.reg(lhs), rhs: self.reg_mem(rhs) }
             }
-        }
+        };
+        self.emit(inst);
     }
 
-    fn shift(&mut self, op: BinaryOp, size: Size, dst: VReg, value: NodeId, count: NodeId) -> Inst {
+    fn shift(&mut self, op: BinaryOp, size: Size, dst: VReg, value: NodeId, count: NodeId) {
         use BinaryOp::*;
         let (op, bmi) = match op {
             Shl | ShlUnchecked => (ShiftOp::Shl, Some(BmiOp::Shlx)),
@@ -243,25 +248,21 @@ impl Selector<'_> {
             _ => unreachable!("no rule for {op}"),
         };
         if let Some(count) = self.dag.constant(count) {
-            return Inst::ShiftImm {
-                op,
-                size,
-                dst,
-                src: self.reg(value),
-                count: (count % u64::from(size.bits())) as u8,
-            };
+            let (src, count) = (self.reg(value), (count % u64::from(size.bits())) as u8);
+            return self.emit(Inst::ShiftImm { op, size, dst, src, count });
         }
         let count = self.reg(self.shift_count(count, size.bits()));
-        match bmi.filter(|_| self.target.features.bmi2) {
+        let inst = match bmi.filter(|_| self.target.features.bmi2) {
             Some(op) => Inst::Bmi { op, size, dst, src: self.reg_mem(value), control: count },
             None => Inst::Shift { op, size, dst, src: self.reg(value), count },
-        }
+        };
+        self.emit(inst);
     }
 
-    fn unary(&mut self, op: UnaryOp, size: Size, dst: VReg, operand: NodeId) -> Inst {
+    fn unary(&mut self, op: UnaryOp, size: Size, dst: VReg, operand: NodeId) {
         let features = self.target.features;
         let bits = |s: &mut Self, op| Inst::Bits { op, size, dst, src: s.reg_mem(operand) };
-        match op {
+        let inst = match op {
             UnaryOp::CountOnes => bits(self, BitsOp::Popcnt),
             UnaryOp::LeadingZeros if features.lzcnt => bits(self, BitsOp::Lzcnt),
             UnaryOp::TrailingZeros if features.bmi1 => bits(self, BitsOp::Tzcnt),
@@ -286,7 +287,8 @@ impl Selector<'_> {
                 Inst::Select { cond: Cond::Sign, size, dst, if_false: negated, if_true: RegMem::Reg(src) }
             }
             _ => unreachable!("no rule for {op}"),
-        }
+        };
+        self.emit(inst);
     }
 
     /// The index of a set bit, or `if_none`.

@@ -5,6 +5,7 @@ mod binutils;
 mod compile;
 mod cuda;
 mod emulators;
+mod explore;
 mod faults;
 mod file_tests;
 mod fuzz;

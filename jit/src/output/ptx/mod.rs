@@ -9,7 +9,7 @@ mod variables;
 
 use std::fmt::{self, Write};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sedge_ir::{Convention, Error, Linkage, Module, Signature, Symbol, SymbolData, SymbolKind, Type};
 use sedge_isel::ptx::declaration;
 use sedge_isel::{Callee, Environment, Machine, listing};
@@ -28,6 +28,9 @@ const FINISH: &str = "sedge$finish";
 pub struct Assembly {
     pub text: String,
     pub names: Names,
+    /// The line on which each function's definition begins, counted from 1.
+    #[cfg_attr(not(feature = "internals"), expect(dead_code))]
+    pub first_lines: FxHashMap<Callee, u32>,
 }
 
 pub fn compile(engine: &Engine, compilers: &Compilers, module: &Module) -> Result<Assembly, Error> {
@@ -35,9 +38,10 @@ pub fn compile(engine: &Engine, compilers: &Compilers, module: &Module) -> Resul
     let (names, variables) =
         (Names::new(module, &compiled), data::variables(module, &compiled.block_offsets())?);
     let stands_alone = compilers.environment == Environment::Object;
-    let mut writer = Writer { out: HEADER.into(), module, names: &names, stands_alone };
+    let mut writer =
+        Writer { out: HEADER.into(), module, names: &names, stands_alone, first_lines: FxHashMap::default() };
     writer.module(&compiled, &variables).expect("a string takes any text");
-    Ok(Assembly { text: writer.out, names })
+    Ok(Assembly { text: writer.out, first_lines: writer.first_lines, names })
 }
 
 struct Writer<'m> {
@@ -46,6 +50,7 @@ struct Writer<'m> {
     names: &'m Names,
     /// If not, an engine loads it, which knows the aliases and runs the constructors itself.
     stands_alone: bool,
+    first_lines: FxHashMap<Callee, u32>,
 }
 
 impl<'m> Writer<'m> {
@@ -66,6 +71,7 @@ impl<'m> Writer<'m> {
         }
         self.variables(variables)?;
 
+        let mut line_count = self.out.lines().count();
         for (callee, code) in &compiled.functions {
             let seen = match *callee {
                 Callee::Symbol(symbol) => module.symbols[symbol].linkage,
@@ -73,6 +79,10 @@ impl<'m> Writer<'m> {
             };
             let text = listing(Machine::Ptx, code, self.names.of(*callee), &|callee| self.mention(callee));
             write!(self.out, "\n{}{text}", linkage(seen))?;
+            // A blank line comes before each.
+            line_count += 1;
+            self.first_lines.insert(*callee, line_count as u32 + 1);
+            line_count += text.text.len();
         }
         if self.stands_alone {
             module.symbols.keys().try_for_each(|symbol| self.alias(symbol))?;
