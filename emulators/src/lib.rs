@@ -19,6 +19,7 @@ pub mod processor;
 pub mod ptx;
 mod rounding;
 pub mod spu;
+pub mod translation;
 pub mod xcore;
 pub mod xmos;
 

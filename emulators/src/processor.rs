@@ -6,10 +6,12 @@
 use std::any::Any;
 use std::fmt;
 use std::num::NonZeroU32;
+use std::ops::AddAssign;
 
 use sedge_isa::object::Architecture;
 
 use crate::memory::{Fault, Memory};
+use crate::translation::Turns;
 
 /// A new processor must be cheap to make: its registers are zero, and it has decoded nothing.
 /// One with several hardware threads shows the registers of the thread that runs next.
@@ -20,9 +22,14 @@ pub trait Processor: Any + Send {
     /// So a budget of 1 is one step, which must be quick too. What was executed is added to `counts`.
     ///
     /// Code that it has decoded is stale once [`Memory::take_changed_code`] says so, which it asks
-    /// on entry and at least at each taken branch. A packet that cannot be fetched or decoded ends the run
+    /// on entry and after each packet that changes code. A packet that cannot be fetched or decoded ends the run
     /// only when it is reached. The guest calls the host by such a fault, so that must be quick as well.
     fn run(&mut self, memory: &mut Memory, budget: u64, counts: &mut Counts) -> Exit;
+
+    /// How it shares its runs with a translator.
+    fn turns(&self) -> &Turns;
+
+    fn turns_mut(&mut self) -> &mut Turns;
 
     fn pc(&self) -> u32;
 
@@ -106,6 +113,13 @@ pub struct Register {
 pub struct Counts {
     pub instructions: u64,
     pub packets: u64,
+}
+
+impl AddAssign for Counts {
+    fn add_assign(&mut self, other: Counts) {
+        self.instructions += other.instructions;
+        self.packets += other.packets;
+    }
 }
 
 /// Why [`Processor::run`] returned.

@@ -224,10 +224,13 @@ pub struct Stats {
     pub executed_packets: u64,
     /// On PTX, the instructions that ran, each counted once for every thread that executed it.
     pub thread_instructions: u64,
+    /// How many of the executed instructions ran as [translated](crate::Translation) code.
+    pub translated_instructions: u64,
 }
 
 impl Stats {
-    pub(crate) fn add_executed(&mut self, instructions: u64, packets: u64) {
+    pub(crate) fn add_executed(&mut self, instructions: u64, packets: u64, translated: u64) {
+        self.translated_instructions += translated;
         self.executed_instructions += instructions;
         self.executed_packets += packets;
     }

@@ -46,3 +46,8 @@ pub fn verify(engine: &Engine, module: Arc<sedge_ir::Module>) -> Result<Verdict,
     compile::verify(engine, &module).map_err(|fault| diagnostic::explain(fault, None))?;
     Source::from_verified(engine, module, None).verify()
 }
+
+#[cfg(feature = "emulators")]
+pub fn emulator(machine: &mut crate::machine::Machine) -> &mut sedge_emulators::Emulator {
+    &mut machine.emulator
+}

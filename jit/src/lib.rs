@@ -63,6 +63,8 @@ mod source;
 mod stack;
 mod storage;
 mod target;
+#[cfg(feature = "emulators")]
+mod translate;
 mod typed;
 mod val;
 #[cfg(feature = "interpreter")]
@@ -94,7 +96,7 @@ pub use import::{HostFn, HostResult};
 pub use int::Int;
 pub use interrupt::{Deadline, Interrupter};
 pub use module::Module;
-pub use options::Options;
+pub use options::{Options, Translation};
 pub use program::Program;
 pub use read::Language;
 pub use scope::{Item, Scope};

@@ -15,6 +15,7 @@ pub struct Options {
     pub(crate) budget: Option<u64>,
     pub(crate) memory: Option<u64>,
     pub(crate) check: bool,
+    pub(crate) translation: Translation,
     pub(crate) ignores_interrupts: bool,
     pub(crate) pins_context: bool,
     pub(crate) tools: Tools,
@@ -72,6 +73,12 @@ impl Options {
         Options { check, ..self }
     }
 
+    /// The default is [`Translation::Hot`].
+    #[must_use]
+    pub fn translation(self, translation: Translation) -> Options {
+        Options { translation, ..self }
+    }
+
     /// Whether loops on the host check for an [interrupt](crate::Interrupter), as they do by default. Without that,
     /// one is noticed only where a function that makes calls is entered.
     #[must_use]
@@ -122,4 +129,18 @@ impl Options {
     pub fn perf(self, perf: bool) -> Options {
         Options { tools: Tools { perf, ..self.tools }, ..self }
     }
+}
+
+/// Which of an emulated target's code is compiled for the host. Only the speed depends on it.
+/// A host with no back end always interprets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Translation {
+    /// None, so that no result rests on the host's back end.
+    Off,
+    /// The code that runs often enough to repay it.
+    #[default]
+    Hot,
+    /// All that runs a second time. That is slower, and is for testing the translator.
+    Eager,
 }

@@ -56,9 +56,13 @@ fn row<const N: usize>(name: &str, ratios: [f64; N]) -> Vec<String> {
     [name.to_owned()].into_iter().chain(ratios.map(|ratio| format!("{ratio:.2}"))).collect()
 }
 
-fn sedge(action: &str, threads: usize, module: &Path) -> Command {
+pub fn sedge_command() -> Command {
     let built = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/release/sedge");
-    let mut command = Command::new(env::var_os("SEDGE").unwrap_or(built.into()));
+    Command::new(env::var_os("SEDGE").unwrap_or(built.into()))
+}
+
+fn sedge(action: &str, threads: usize, module: &Path) -> Command {
+    let mut command = sedge_command();
     command.args([action, "--threads", &threads.to_string()]).arg(module);
     command
 }

@@ -3,13 +3,14 @@
 use std::fs;
 use std::num::NonZero;
 
-use sedge::{Buffer, Engine, Error, Language, Module, Options, Ptr, Target};
+use sedge::{Buffer, Engine, Error, Language, Module, Options, Ptr, Target, Translation};
 
 use crate::harness::{Harness, Table, time};
 
-const RATES: Table = &["Million warp instructions a second, on one core", "Plain", "Checked"];
+const RATES: Table =
+    &["Million warp instructions a second, on one core", "Interpreted", "Translated", "Checked"];
 const MEMORY: Table = &["Vector add on PTX", "Buffers", "Peak memory beyond them"];
-const MODES: [&str; 2] = ["plain", "checked"];
+const MODES: [&str; 3] = ["interpreted", "translated", "checked"];
 
 const KERNELS: &str = include_str!("../../scripts/kernels.ptx");
 const LOOPS: [&str; 4] = ["integers", "floats", "global_memory", "shared_memory"];
@@ -46,17 +47,22 @@ fn measure_rates(
     if !harness.is_wanted(&format!("ptx/{name}")) {
         return false;
     }
-    let mut sides = [false, true].map(|check| {
-        let (engine, module) = load(Options::default().threads(NonZero::<usize>::MIN).check(check));
-        let mut work = prepare(&engine, &module).expect("the module has the kernel");
-        work().expect("it does not trap");
-        (work, engine.stats().executed_instructions)
-    });
-    let pair =
-        harness.measure_pair(&format!("ptx/{name}"), MODES, |side, count| time(count, &mut sides[side].0));
-    let Some(pair) = pair else { return false };
-    let [plain, checked] = [0, 1].map(|side| sides[side].1 as f64 / pair.medians[side].as_secs_f64() / 1e6);
-    harness.add_row(RATES, [name.to_owned(), format!("{plain:.0}"), format!("{checked:.1}")]);
+    let plain = Options::default().threads(NonZero::<usize>::MIN);
+    let mut sides =
+        [plain.clone().translation(Translation::Off), plain.clone(), plain.check(true)].map(|options| {
+            let (engine, module) = load(options);
+            let mut work = prepare(&engine, &module).expect("the module has the kernel");
+            work().expect("it does not trap");
+            (work, engine.stats().executed_instructions)
+        });
+    let times =
+        harness.measure_each(&format!("ptx/{name}"), MODES, |side, count| time(count, &mut sides[side].0));
+    let Some(times) = times else { return false };
+    let [interpreted, translated, checked] = times.map(|time| sides[0].1 as f64 / time.as_secs_f64() / 1e6);
+    harness.add_row(
+        RATES,
+        [name.to_owned(), format!("{interpreted:.0}"), format!("{translated:.0}"), format!("{checked:.1}")],
+    );
     true
 }
 

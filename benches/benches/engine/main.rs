@@ -5,8 +5,10 @@ mod commands;
 mod compile;
 mod emulators;
 mod gpu;
+mod gpu_kernels;
 mod harness;
 mod interrupts;
+mod large_guest;
 mod memory;
 mod parse;
 mod plot;
@@ -33,7 +35,9 @@ fn main() {
     memory::benchmark(&mut harness);
     parse::benchmark(&mut harness, &programs);
     emulators::benchmark(&mut harness);
+    large_guest::benchmark(&mut harness, &programs);
     gpu::benchmark(&mut harness);
+    gpu_kernels::benchmark(&mut harness);
     harness.print_summary();
     programs.print_skipped();
 }

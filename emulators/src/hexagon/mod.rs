@@ -13,6 +13,7 @@ pub use self::evaluate::evaluate;
 use crate::memory::Memory;
 use crate::operations::{Described, Interpreter, Operations};
 use crate::processor::{Counts, Description, Exception, Exit, Processor, State};
+use crate::translation::Turns;
 
 #[derive(Default)]
 pub struct Hexagon(Interpreter);
@@ -62,6 +63,14 @@ impl Processor for Hexagon {
 
     fn run(&mut self, memory: &mut Memory, budget: u64, counts: &mut Counts) -> Exit {
         self.0.run(&describe, memory, budget, counts)
+    }
+
+    fn turns(&self) -> &Turns {
+        &self.0.turns
+    }
+
+    fn turns_mut(&mut self) -> &mut Turns {
+        &mut self.0.turns
     }
 
     fn pc(&self) -> u32 {

@@ -52,13 +52,15 @@ impl Memory {
         Ok(bytes)
     }
 
-    /// Whether anything that was fetched has since been written, unmapped or protected.
-    #[inline(always)]
-    pub fn has_changed_code(&self) -> bool {
-        self.pages.changed_code.is_some()
+    /// Whether any of these bytes, which lie in one page, has been fetched since it last changed.
+    pub fn is_code(&self, address: u32, size: usize) -> bool {
+        let (span, data) = (span_of(address, size), self.pages.data_around(address.into()));
+        span.start < data.start || data.end < span.end
     }
 
-    /// A span that covers all such code. What was decoded from it must be fetched again.
+    /// A span that covers whatever was fetched and has since been written, unmapped or protected. What was decoded
+    /// from it must be fetched again.
+    #[inline]
     pub fn take_changed_code(&mut self) -> Option<Span> {
         self.pages.changed_code.take()
     }
@@ -73,8 +75,7 @@ impl Memory {
             None => self.pages.read(address.into(), &mut bytes),
         }
         if !self.record(Access::Load, address, &bytes) && device.is_none() {
-            let window = intersection(&region, &page_of(address.into()));
-            self.loads.open(window.clone(), self.pages.position(window.start));
+            self.open_window(Access::Load, intersection(&region, &page_of(address.into())));
         }
         Ok(bytes)
     }
@@ -88,8 +89,7 @@ impl Memory {
             None => self.write_pages(address, &bytes),
         }
         if !self.record(Access::Store, address, &bytes) && device.is_none() {
-            let window = intersection(&region, &self.pages.data_around(address.into()));
-            self.stores.open(window.clone(), self.pages.position(window.start));
+            self.open_window(Access::Store, intersection(&region, &self.pages.data_around(address.into())));
         }
         Ok(())
     }
@@ -159,9 +159,12 @@ impl Memory {
     }
 
     fn write_pages(&mut self, address: u32, bytes: &[u8]) {
+        let count = self.pages.count();
         self.pages.write(address.into(), bytes);
-        // A window may still show the zeros that stood in for the page.
-        self.loads.close(&span_of(address, bytes.len()));
+        // A window may still show the zeros that stood in for a new page.
+        if self.pages.count() > count {
+            self.close_windows_for(Access::Load, &span_of(address, bytes.len()));
+        }
     }
 
     fn check_mapped(&self, access: Access, address: u32, size: usize) -> Result<(), Fault> {

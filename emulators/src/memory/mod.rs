@@ -9,13 +9,16 @@
 
 mod access;
 mod fault;
+mod flat;
 mod pages;
 mod regions;
 mod windows;
 
+use std::mem;
 use std::ops::Range;
 
 pub use self::fault::{Access, Fault, FaultKind};
+pub use self::flat::Flat;
 use self::pages::{Pages, SavedPages};
 pub use self::regions::Permissions;
 use self::regions::{Region, Regions};
@@ -75,6 +78,13 @@ pub enum MapError {
 pub struct Snapshot {
     regions: Regions,
     pages: SavedPages,
+}
+
+impl Snapshot {
+    /// The lowest address at which two differ in their contents.
+    pub fn first_difference(&self, other: &Snapshot) -> Option<u32> {
+        pages::first_difference(&self.pages, &other.pages).map(|address| address as u32)
+    }
 }
 
 impl Default for Memory {
@@ -160,12 +170,12 @@ impl Memory {
     }
 
     pub fn take_transfers(&mut self) -> Vec<Transfer> {
-        self.transfers.as_mut().map(std::mem::take).unwrap_or_default()
+        self.transfers.as_mut().map(mem::take).unwrap_or_default()
     }
 
     /// Copies only the pages that were written since the last snapshot. Devices keep their own state.
     pub fn snapshot(&mut self) -> Snapshot {
-        self.stores = Windows::CLOSED;
+        self.close_windows_for(Access::Store, &(0..ADDRESS_SPACE));
         Snapshot { regions: self.regions.clone(), pages: self.pages.save() }
     }
 
@@ -179,8 +189,38 @@ impl Memory {
         self.close_windows(&(0..ADDRESS_SPACE));
     }
 
+    /// Makes it flat if it is not yet, unless the host has no room for that. Each window there shows bytes that the
+    /// guest may access with no other effect.
+    pub fn flat(&mut self) -> Option<&mut Flat> {
+        if self.pages.flat().is_none() {
+            self.pages.move_to(Flat::new()?);
+            self.close_windows(&(0..ADDRESS_SPACE));
+        }
+        self.pages.flat()
+    }
+
+    /// The span lies within one page.
+    fn open_window(&mut self, access: Access, span: Span) {
+        let position = self.pages.position(span.start);
+        if let Some(flat) = self.pages.flat() {
+            flat.open(access, span.clone());
+        }
+        self.windows_for(access).open(span, position);
+    }
+
     fn close_windows(&mut self, span: &Span) {
-        self.loads.close(span);
-        self.stores.close(span);
+        self.close_windows_for(Access::Load, span);
+        self.close_windows_for(Access::Store, span);
+    }
+
+    fn close_windows_for(&mut self, access: Access, span: &Span) {
+        if let Some(flat) = self.pages.flat() {
+            flat.close(access, span);
+        }
+        self.windows_for(access).close(span);
+    }
+
+    fn windows_for(&mut self, access: Access) -> &mut Windows {
+        if access == Access::Store { &mut self.stores } else { &mut self.loads }
     }
 }

@@ -1,24 +1,55 @@
-//! The contents of memory. Every page lives in one vector, so that a window needs only an index.
+//! The contents of memory. Every page lives in one array of bytes, so that a window needs only an index.
 
 use std::collections::BTreeMap;
+use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use super::{PAGE_SIZE, Span};
+use super::{Flat, PAGE_SIZE, Span};
 
 const SIZE: usize = PAGE_SIZE as usize;
 
-/// The storage starts with a page of zeros, which stands in for every page that was never written.
+/// Packed storage starts with a page of zeros, which stands in for every page that was never written.
 const ZEROS: usize = 0;
 
 /// By the address of each page.
 pub type SavedPages = BTreeMap<u64, Arc<[u8]>>;
 
 pub struct Pages {
-    pub storage: Vec<u8>,
+    pub storage: Storage,
     by_address: BTreeMap<u64, Page>,
-    vacant: Vec<usize>,
     /// Covers all the code that has changed since it was fetched.
     pub changed_code: Option<Span>,
+}
+
+pub enum Storage {
+    /// The pages are in the order in which they were made, which costs next to nothing to set up.
+    Packed {
+        bytes: Vec<u8>,
+        vacant: Vec<usize>,
+    },
+    Flat(Flat),
+}
+
+impl Deref for Storage {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        match self {
+            Storage::Packed { bytes, .. } => bytes,
+            Storage::Flat(flat) => flat.contents(),
+        }
+    }
+}
+
+impl DerefMut for Storage {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [u8] {
+        match self {
+            Storage::Packed { bytes, .. } => bytes,
+            Storage::Flat(flat) => flat.contents_mut(),
+        }
+    }
 }
 
 struct Page {
@@ -31,15 +62,36 @@ struct Page {
 
 impl Default for Pages {
     fn default() -> Pages {
-        Pages { storage: vec![0; SIZE], by_address: BTreeMap::new(), vacant: Vec::new(), changed_code: None }
+        let storage = Storage::Packed { bytes: vec![0; SIZE], vacant: Vec::new() };
+        Pages { storage, by_address: BTreeMap::new(), changed_code: None }
     }
 }
 
 impl Pages {
+    pub fn flat(&mut self) -> Option<&mut Flat> {
+        if let Storage::Flat(flat) = &mut self.storage { Some(flat) } else { None }
+    }
+
+    pub fn move_to(&mut self, mut flat: Flat) {
+        for (&address, page) in &mut self.by_address {
+            flat.contents_mut()[address as usize..][..SIZE]
+                .copy_from_slice(&self.storage[page.position..][..SIZE]);
+            page.position = address as usize;
+        }
+        self.storage = Storage::Flat(flat);
+    }
+
     /// Where an address is in the storage, for reading.
     pub fn position(&self, address: u64) -> usize {
+        if let Storage::Flat(_) = self.storage {
+            return address as usize;
+        }
         let page = self.by_address.get(&page_of(address).start);
         page.map_or(ZEROS, |page| page.position) + address as usize % SIZE
+    }
+
+    pub fn count(&self) -> usize {
+        self.by_address.len()
     }
 
     pub fn read(&self, address: u64, bytes: &mut [u8]) {
@@ -67,8 +119,13 @@ impl Pages {
 
     fn make(&mut self, address: u64) -> &mut Page {
         self.by_address.entry(page_of(address).start).or_insert_with(|| {
-            let position = self.vacant.pop().unwrap_or(self.storage.len());
-            self.storage.resize(self.storage.len().max(position + SIZE), 0);
+            let position = match &mut self.storage {
+                Storage::Packed { bytes, vacant } => vacant.pop().unwrap_or_else(|| {
+                    bytes.resize(bytes.len() + SIZE, 0);
+                    bytes.len() - SIZE
+                }),
+                Storage::Flat(_) => page_of(address).start as usize,
+            };
             Page { position, code: Vec::new(), saved: None }
         })
     }
@@ -87,7 +144,10 @@ impl Pages {
 
     fn vacate(&mut self, page: Span) {
         self.modify(page.clone()).fill(0);
-        self.vacant.extend(self.by_address.remove(&page.start).map(|page| page.position));
+        let position = self.by_address.remove(&page.start).map(|page| page.position);
+        if let Storage::Packed { vacant, .. } = &mut self.storage {
+            vacant.extend(position);
+        }
     }
 
     pub fn note_code(&mut self, span: Span) {
@@ -136,6 +196,17 @@ impl Pages {
             }
         }
     }
+}
+
+pub fn first_difference(ours: &SavedPages, theirs: &SavedPages) -> Option<u64> {
+    let differences = ours.keys().chain(theirs.keys()).filter_map(|address| {
+        let [ours, theirs] =
+            [ours, theirs].map(|pages| pages.get(address).map_or(&[0; SIZE][..], |bytes| bytes));
+        let offset =
+            (ours != theirs).then(|| ours.iter().zip(theirs).position(|(ours, theirs)| ours != theirs))??;
+        Some(address + offset as u64)
+    });
+    differences.min()
 }
 
 pub fn page_of(address: u64) -> Span {

@@ -2,19 +2,21 @@
 //!
 //! A meaning does not compute. It is run once, when its instruction is decoded, and tells an [`Operations`]
 //! what the instruction will do. It cannot see a guest's values, so it cannot branch on one: it selects
-//! between values, and guards its effects. The [`Interpreter`] turns what it is told into steps that compute
-//! values, and a translator can turn the same into IR.
+//! between values, and guards its effects. What it tells is recorded as a [`graph`], which the
+//! [`Interpreter`] turns into steps that compute values, and a translator into IR.
 //!
 //! Every value is a 64-bit integer. A register holds a *word*, which is 32 bits with the sign extended, so
 //! a meaning has room to do exact arithmetic and leaves the wrapping to the write. A condition holds if its
 //! bit 0 is set.
 
 mod arithmetic;
+pub mod graph;
 mod interpreter;
+mod simplify;
 mod value;
 
 pub use self::arithmetic::{Binary, Field, Unary};
-pub use self::interpreter::{Described, Interpreter, MAX_REGISTERS};
+pub use self::interpreter::{Describe, Described, Interpreter, MAX_REGISTERS};
 pub use self::value::{IntoValue, Value};
 use crate::memory::Access;
 use crate::processor::Exception;
@@ -71,7 +73,7 @@ pub struct Handle(pub u32);
 pub type Routine = fn(i64, i64, i64, i64) -> (i64, i64);
 
 /// Some little-endian bytes of memory, which are touched only if the guard holds.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {
     pub guard: Handle,
     /// Only its low 32 bits count.

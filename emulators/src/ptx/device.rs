@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::driver::Service;
 use super::memory::address::FUNCTIONS;
 use super::program::{self, Definition};
+use super::translation::Translator;
 use super::{Error, Function, Launch, Memory, Module, Outcome, Refusal, run};
 
 /// C++ keeps flags in the low bits of pointers to functions.
@@ -30,9 +31,15 @@ pub struct Device {
     addresses_made: AtomicU64,
     /// Changes whenever an address that could be called changes its meaning.
     generation: AtomicU64,
+    pub(super) translator: Option<Arc<dyn Translator>>,
 }
 
 impl Device {
+    /// By default there is no translator.
+    pub fn with_translator(translator: Option<Arc<dyn Translator>>) -> Device {
+        Device { translator, ..Device::default() }
+    }
+
     pub fn memory(&self) -> &Memory {
         &self.memory
     }

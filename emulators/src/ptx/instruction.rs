@@ -4,11 +4,13 @@
 //! the parameters and registers. `.param` variables are rows too, so a call copies rows, and special registers are
 //! rows that are filled when the function is entered.
 
+use std::ops::Range;
+
 use sedge_isa::ptx::syntax::{Position, Span};
 use sedge_isa::ptx::{Error, Type};
 
 use super::lanes::WORD_BYTES;
-use super::memory::Strength;
+use super::memory::{Strength, address};
 use super::operation::{Atomic, Collective, Operation};
 
 /// The first rows of each frame.
@@ -54,6 +56,14 @@ impl Source {
 
     pub fn negated(self) -> Source {
         self.plus(1)
+    }
+
+    pub fn immediate(self) -> Option<u64> {
+        (self.row == header::ZERO).then_some(self.constant)
+    }
+
+    pub fn rows(self) -> Range<u32> {
+        self.row..self.row + 1 + u32::from(self.is_wide)
     }
 
     /// Whether adding the constant can change the high word by way of the low one.
@@ -109,6 +119,13 @@ pub struct Address {
     pub window: u64,
     /// The instruction says `.global`.
     pub is_global: bool,
+}
+
+impl Address {
+    /// Whether the instruction says `.local`.
+    pub fn is_local(self) -> bool {
+        self.window == address::LOCAL
+    }
 }
 
 /// Bytes move between memory and whole rows, low byte first.
@@ -208,6 +225,10 @@ impl Argument {
     pub fn words(self) -> u32 {
         self.bytes.div_ceil(WORD_BYTES)
     }
+
+    pub fn rows(self) -> impl Iterator<Item = u32> {
+        (0..self.words()).map(move |word| self.first.word(word).row)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -251,6 +272,55 @@ pub enum Special {
 }
 
 impl Action {
+    /// In order, each row that it reads, and each that a computation or a load of it writes, with whether it is written.
+    pub fn row_accesses(&self) -> Vec<(u32, bool)> {
+        let reads =
+            |sources: &[Source]| sources.iter().flat_map(|it| it.rows()).map(|row| (row, false)).collect();
+        let computed = |computations: &[Computation]| {
+            let of_one = |it: &Computation| {
+                [reads(&it.sources), it.result.source().rows().map(|row| (row, true)).collect()]
+            };
+            computations.iter().flat_map(of_one).collect::<Vec<Vec<_>>>().concat()
+        };
+        match self {
+            Action::Compute(computations) => computed(computations),
+            Action::Load { place, rows, then } => [
+                reads(&[place.address.source]),
+                rows.iter().map(|&row| (row, true)).collect(),
+                computed(then),
+            ]
+            .concat(),
+            Action::Store { place, first, words } => {
+                [computed(first), reads(&[place.address.source]), reads(words)].concat()
+            }
+            Action::Atomic(updates) => updates
+                .iter()
+                .flat_map(|it| reads(&[it.place.address.source, it.sources[0], it.sources[1]]))
+                .collect(),
+            Action::Copy { to, from, length, is_ignored, .. } => {
+                reads(&[to.address.source, from.source, *length, *is_ignored])
+            }
+            Action::Alloca { bytes: source, .. }
+            | Action::RestoreStack(source)
+            | Action::JumpTable { index: source, .. } => reads(&[*source]),
+            Action::Call { callee, arguments, .. } => [
+                reads(&[*callee]),
+                arguments.iter().flat_map(|it| it.rows()).map(|row| (row, false)).collect(),
+            ]
+            .concat(),
+            Action::Barrier(barrier) => reads(&[barrier.number, barrier.threads, barrier.predicate]),
+            Action::Collective {
+                operation: Collective::LoadMatrices { address, .. },
+                members,
+                words,
+                ..
+            } => [reads(&[*members, address.source]), reads(words)].concat(),
+            Action::Collective { members, words, .. } => [reads(&[*members]), reads(words)].concat(),
+            Action::Fence | Action::Sleep | Action::Clock(_) | Action::Jump(_) | Action::Return => Vec::new(),
+            Action::Exit | Action::Trap | Action::Unsupported(_) => Vec::new(),
+        }
+    }
+
     /// The first row of each thing that it writes.
     pub fn results(&self) -> Vec<u32> {
         let of = |computations: &[Computation]| {

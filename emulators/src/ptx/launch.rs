@@ -58,6 +58,8 @@ impl Default for Launch<'_> {
 #[derive(Debug)]
 pub struct Outcome {
     pub counts: Counts,
+    /// How many of the warp instructions ran as translated code.
+    pub translated: u64,
     /// Why the grid did not finish, if it did not.
     pub stop: Option<Box<Report>>,
     /// The bytes of a called function's return parameter.

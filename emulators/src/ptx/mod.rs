@@ -4,7 +4,8 @@
 //! When a function first runs, each instruction becomes a [step](steps): a closure that applies its
 //! [meaning](meanings) to all the [lanes] of a warp, with the host's [vectors].
 //! The [scheduler](run) takes blocks on all cores, and
-//! gives turns to their warps and to the threads within a warp that have diverged.
+//! gives turns to their warps and to the threads within a warp that have diverged. A [`translation`] may take
+//! the place of the steps that run most.
 
 mod check;
 mod decode;
@@ -21,6 +22,7 @@ mod program;
 mod report;
 mod run;
 mod steps;
+pub mod translation;
 mod vectors;
 
 pub use sedge_isa::ptx::Error;

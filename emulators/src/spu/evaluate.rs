@@ -25,6 +25,6 @@ pub fn evaluate(opcode: Opcode, immediate: i32, registers: &[u128]) -> Option<u1
         }
     }
     let mut budget = 1;
-    core.run(&Code::of(instruction), &mut Memory::default(), &mut budget);
+    core.run(&Code::of(instruction), &mut Memory::default(), &mut budget, u64::MAX);
     (budget == 0 && values.next().is_none()).then(|| core.register(rt))
 }

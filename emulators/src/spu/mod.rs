@@ -10,7 +10,7 @@ mod channels;
 mod evaluate;
 mod float;
 mod interpreter;
-mod meanings;
+pub mod meanings;
 mod registers;
 
 use sedge_isa::spu::{
@@ -20,12 +20,15 @@ use sedge_isa::spu::{
 use self::channels::{Channels, Storage};
 pub use self::channels::{DMA_ERROR, INSTRUCTIONS_PER_TICK, Signal};
 pub use self::evaluate::evaluate;
+pub use self::float::Routine;
 use self::float::Status;
-use self::interpreter::{Code, Core, Pause};
+use self::interpreter::{Code, Pause};
+pub use self::interpreter::{Constants, Core, fetch};
 pub use self::registers::{FPSCR, PC};
 use self::registers::{preferred, scalar};
 use crate::memory::Memory;
 use crate::processor::{Counts, Description, Exception, Exit, Processor, State};
+use crate::translation::{self, Turns};
 
 const INTERRUPT_HANDLER: u32 = 0;
 /// The code of `stopd`.
@@ -40,6 +43,7 @@ pub struct Spu {
     channels: Channels,
     stop_code: u32,
     code: Code,
+    turns: Turns,
 }
 
 struct Saved {
@@ -49,17 +53,17 @@ struct Saved {
 }
 
 #[inline]
-fn instruction_address(address: u32) -> u32 {
+pub fn instruction_address(address: u32) -> u32 {
     address & (LOCAL_STORE_BYTES - INSTRUCTION_BYTES as u32)
 }
 
 #[inline]
-fn quadword_address(address: u32) -> u32 {
+pub fn quadword_address(address: u32) -> u32 {
     address & (LOCAL_STORE_BYTES - QUADWORD_BYTES as u32)
 }
 
 #[inline]
-fn following(address: u32) -> u32 {
+pub fn following(address: u32) -> u32 {
     instruction_address(address + INSTRUCTION_BYTES as u32)
 }
 
@@ -72,7 +76,7 @@ impl Spu {
 
     /// Makes it an exception for a stack that is above an address to grow down to it. The hardware has no such check.
     pub fn set_stack_floor(&mut self, address: u32) {
-        self.core.stack_floor = Some(address);
+        self.core.stack_floor = address.cast_signed();
     }
 
     /// Sends a word to `SPU_RdInMbox`, and returns whether there was room for it.
@@ -103,10 +107,21 @@ impl Spu {
 impl Spu {
     /// Runs until the interpreter pauses, and does what it paused for. Gives the exit of a `stop` or a DMA.
     fn advance(&mut self, memory: &mut Memory, budget: &mut u64) -> Result<Option<Exit>, Exception> {
-        self.code.prepare(memory, self.core.pc)?;
+        if let Some(changed) = memory.take_changed_code() {
+            self.code.forget(&changed);
+            self.turns.forget(&changed);
+        }
         let allowed = (*budget).min(self.channels.events.instructions_to_timer());
+        if self.turns.is_due(allowed) {
+            let executed = self.turns.give(translation::Core::Spu(&mut self.core), memory, allowed);
+            self.spend(executed.instructions, budget);
+            self.take_interrupt();
+            return Ok(None);
+        }
+        self.code.prepare(memory, self.core.pc)?;
         let mut left = allowed;
-        let pause = self.core.run(&self.code, memory, &mut left);
+        let pause = self.core.run(&self.code, memory, &mut left, self.turns.patience());
+        self.turns.count_interpreted(allowed - left);
         self.spend(allowed - left, budget);
         match pause {
             Pause::Stale => {}
@@ -211,6 +226,14 @@ impl Processor for Spu {
         counts.instructions += budget - left;
         counts.packets += budget - left;
         exit.unwrap_or(Exit::Budget)
+    }
+
+    fn turns(&self) -> &Turns {
+        &self.turns
+    }
+
+    fn turns_mut(&mut self) -> &mut Turns {
+        &mut self.turns
     }
 
     fn pc(&self) -> u32 {

@@ -18,6 +18,7 @@ use self::tile::Tile;
 use crate::memory::Memory;
 use crate::operations::{Described, Interpreter, Operations};
 use crate::processor::{Counts, Description, Exception, Exit, Processor, State};
+use crate::translation::Turns;
 
 /// A jump to these addresses calls the host, so the guest's exception handler never sees it.
 pub const GATES: Range<u32> = 0x2ff0_0000..0x3000_0000;
@@ -134,6 +135,14 @@ impl Processor for XCore {
             }
         }
         Exit::Budget
+    }
+
+    fn turns(&self) -> &Turns {
+        &self.interpreter.turns
+    }
+
+    fn turns_mut(&mut self) -> &mut Turns {
+        &mut self.interpreter.turns
     }
 
     fn pc(&self) -> u32 {

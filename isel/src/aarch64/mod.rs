@@ -74,10 +74,13 @@ impl Target for AArch64 {
         lowerer: &mut Lowerer<'_>,
         id: Intrinsic,
         args: &[Val],
-        _results: &[Type],
+        results: &[Type],
     ) -> Option<Result<Vals, String>> {
         let name = lowerer.intrinsic_name(id);
-        (name.target() == "aarch64").then(|| lowerer.context_intrinsic(name, args, self.options))
+        (name.target() == "aarch64").then(|| match name.operation() {
+            "tbl" => lowerer.look_up_intrinsic(args, results, vector::tbl),
+            _ => lowerer.context_intrinsic(name, args, self.options),
+        })
     }
 
     fn calls(&self) -> Calls<'_> {

@@ -11,10 +11,10 @@
 mod builders;
 mod calls;
 mod combine;
-mod context;
 mod convention;
 mod entry;
 mod expand;
+mod host_intrinsics;
 mod induction;
 mod library;
 mod memory;

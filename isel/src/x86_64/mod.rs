@@ -71,10 +71,14 @@ impl Target for X86 {
         lowerer: &mut Lowerer<'_>,
         id: Intrinsic,
         args: &[Val],
-        _results: &[Type],
+        results: &[Type],
     ) -> Option<Result<Vals, String>> {
         let name = lowerer.intrinsic_name(id);
-        (name.target() == "x86_64").then(|| lowerer.context_intrinsic(name, args, self.options))
+        (name.target() == "x86_64").then(|| match name.operation() {
+            "pshufb" if !self.features.ssse3 => Err("needs SSSE3".into()),
+            "pshufb" => lowerer.look_up_intrinsic(args, results, vector::pshufb),
+            _ => lowerer.context_intrinsic(name, args, self.options),
+        })
     }
 
     fn calls(&self) -> Calls<'_> {

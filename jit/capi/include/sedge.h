@@ -93,7 +93,8 @@ enum sedge_option_keys {
     SEDGE_OPTION_BUDGET,        /* The most instructions of one call, where code does not run on the host. */
     SEDGE_OPTION_FUEL,          /* Has functions pay for each IR instruction, from so much at first. */
     SEDGE_OPTION_INTERRUPTIBLE, /* Whether loops check for an interrupt. The default is 1. */
-    SEDGE_OPTION_OPTIMIZE       /* Whether naive IR is cleaned up first. The default is 0. */
+    SEDGE_OPTION_OPTIMIZE,      /* Whether naive IR is cleaned up first. The default is 0. */
+    SEDGE_OPTION_TRANSLATE      /* Whether an emulator compiles its hot code for the host. The default is 1. */
 };
 
 typedef struct sedge_option {

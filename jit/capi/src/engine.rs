@@ -4,7 +4,7 @@ use std::ffi::c_char;
 use std::num::NonZero;
 use std::time::Duration;
 
-use sedge::{Deadline, Engine, Interrupter, Options, Target};
+use sedge::{Deadline, Engine, Interrupter, Options, Target, Translation};
 
 use crate::boundary::{Array, Count, NewHandle, Out, Text, answer, attempt, create, frees, given, look_up};
 use crate::error::{Failure, Kind, Outcome, Result, misuse};
@@ -16,13 +16,16 @@ struct Setting {
 }
 
 /// Each gives `None` for a value that it does not take.
-const SETTERS: [fn(Options, u64) -> Option<Options>; 6] = [
+const SETTERS: [fn(Options, u64) -> Option<Options>; 7] = [
     |options, count| Some(options.threads(NonZero::new(count.try_into().ok()?)?)),
     |options, bytes| Some(options.memory(bytes)),
     |options, instructions| Some(options.budget(instructions)),
     |options, fuel| Some(options.fuel(fuel)),
     |options, flag| (flag <= 1).then(|| options.interruptible(flag == 1)),
     |options, flag| (flag <= 1).then(|| options.optimize(flag == 1)),
+    |options, flag| {
+        Some(options.translation(*[Translation::Off, Translation::Hot].get(usize::try_from(flag).ok()?)?))
+    },
 ];
 
 fn apply(options: Options, &Setting { key, value }: &Setting) -> Result<Options> {

@@ -59,6 +59,7 @@ impl Emulation {
         if print_stats {
             eprintln!("executed-instructions: {}", machine.counts().instructions);
             eprintln!("executed-packets: {}", machine.counts().packets);
+            eprintln!("translated-instructions: {}", machine.translated_instructions());
         }
         match stop? {
             Stop::Exited(status) => Ok(status),

@@ -18,6 +18,7 @@ pub fn watch<T>(
     if print_stats {
         eprintln!("executed-instructions: {}", engine.stats().executed_instructions);
         eprintln!("thread-instructions: {}", engine.stats().thread_instructions);
+        eprintln!("translated-instructions: {}", engine.stats().translated_instructions);
     }
     outcome
 }

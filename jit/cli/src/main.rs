@@ -20,9 +20,9 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::{io, panic};
 
-use clap::{Args, Parser};
+use clap::{Args, Parser, Subcommand};
 use sedge::machine::Image;
-use sedge::{Cpu, Engine, Error, Floats, Options, Source, Target};
+use sedge::{Cpu, Engine, Error, Floats, Options, Source, Target, Translation};
 
 use process::{OWN_ERROR, TRAPPED};
 
@@ -32,6 +32,28 @@ const TEXTS: [&str; 4] = ["sir", "ll", "s", "ptx"];
 /// Runs, compiles and tests Sedge IR (.sir) and LLVM IR (.ll).
 #[derive(Parser)]
 #[command(name = "sedge", version)]
+struct Sedge {
+    #[command(subcommand)]
+    command: Command,
+    /// Have emulated targets only interpret, and not compile their hot code for this machine
+    #[arg(long, global = true, help_heading = "Emulated targets")]
+    no_translate: bool,
+    /// Have them compile all code that runs a second time, which tests the translator
+    #[arg(long, global = true, help_heading = "Emulated targets", conflicts_with = "no_translate")]
+    translate_eagerly: bool,
+}
+
+impl Sedge {
+    fn options(&self) -> Options {
+        Options::default().translation(match self {
+            Sedge { no_translate: true, .. } => Translation::Off,
+            Sedge { translate_eagerly: true, .. } => Translation::Eager,
+            _ => Translation::Hot,
+        })
+    }
+}
+
+#[derive(Subcommand)]
 enum Command {
     /// Run a module's `main`, and exit with its status
     Run(run::Run),
@@ -143,17 +165,18 @@ impl Failure {
 
 fn main() {
     process::end_on_broken_pipe();
-    let command = Command::try_parse().unwrap_or_else(|error| {
+    let sedge = Sedge::try_parse().unwrap_or_else(|error| {
         let _ = error.print();
         std::process::exit(if error.use_stderr() { OWN_ERROR } else { 0 })
     });
-    let outcome = panic::catch_unwind(|| match command {
-        Command::Run(run) => run.execute(),
+    let options = sedge.options();
+    let outcome = panic::catch_unwind(|| match sedge.command {
+        Command::Run(run) => run.execute(options),
         Command::Compile(compile) => compile.execute(),
         Command::Explore(explore) => explore.execute(),
-        Command::Launch(launch) => launch.execute(),
-        Command::Repl(repl) => repl.execute(),
-        Command::Test(test) => test.execute(Options::default()),
+        Command::Launch(launch) => launch.execute(options),
+        Command::Repl(repl) => repl.execute(options),
+        Command::Test(test) => test.execute(options),
         Command::Verify(verify) => verify.execute(),
         Command::Fuzz(fuzz) => fuzz.execute(),
         Command::Reduce(reduce) => reduce.execute(),

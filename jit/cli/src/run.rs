@@ -21,9 +21,9 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn execute(self) -> Result<i32, Failure> {
+    pub fn execute(self, options: Options) -> Result<i32, Failure> {
         // A signal ends a program, so its loops need not look for an interrupt.
-        let options = Options::default().interruptible(false);
+        let options = options.interruptible(false);
         let (engine, source) =
             self.input.read(self.emulation.budget.into_iter().fold(options, Options::budget))?;
         let is_emulated = engine.target().is_emulated();

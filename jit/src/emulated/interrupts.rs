@@ -13,7 +13,7 @@ use super::frames::Frames;
 use crate::{Error, TrapKind};
 
 /// In instructions.
-const SLICE: u64 = 1 << 16;
+const SLICE: u64 = 1 << 20;
 /// After so many, any place will do.
 const MOST_STEPS: u32 = 100_000;
 

@@ -35,7 +35,7 @@ use crate::locks::Mutex;
 use crate::machine::Machine;
 use crate::output::object;
 use crate::source::Import;
-use crate::{Engine, Error, Target};
+use crate::{Engine, Error, Options, Target};
 
 /// Code may read whole aligned words of which only some bytes are its own.
 const SEGMENT_GRAIN: u32 = 16;
@@ -53,6 +53,7 @@ pub struct Space {
     returned: Arc<Mutex<Vec<u32>>>,
     /// What the engine's totals have of the emulator's counts.
     reported: Counts,
+    reported_translated: u64,
 }
 
 /// Gives the address at which the guest calls a function.
@@ -66,8 +67,8 @@ impl From<LinkError> for Error {
 
 /// Memory.
 impl Space {
-    pub fn new(target: Target, memory_size: Option<u64>) -> Result<Space, Error> {
-        let mut machine = Machine::with_memory(target, memory_size)?;
+    pub fn new(target: Target, options: &Options) -> Result<Space, Error> {
+        let mut machine = Machine::with_options(target, options)?;
         machine.emulator.linux.console = Console::inherited();
         let (waiting, library, returned, reported) = Default::default();
         Ok(Space {
@@ -77,6 +78,7 @@ impl Space {
             library,
             returned,
             reported,
+            reported_translated: 0,
             late_trace: None,
         })
     }
@@ -106,7 +108,9 @@ impl Space {
         let old = mem::replace(&mut self.reported, new);
         // A snapshot takes the counts back.
         let instructions = new.instructions.saturating_sub(old.instructions);
-        engine.0.stats.lock().add_executed(instructions, new.packets.saturating_sub(old.packets));
+        let total = self.machine.translated_instructions();
+        let translated = total - mem::replace(&mut self.reported_translated, total);
+        engine.0.stats.lock().add_executed(instructions, new.packets.saturating_sub(old.packets), translated);
     }
 }
 

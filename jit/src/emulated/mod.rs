@@ -58,7 +58,7 @@ use crate::{Cpu, Engine, Error, Frame, Options, Target, Trap, TrapKind};
 pub struct Emulated {
     compilers: Compilers,
     target: Target,
-    memory_size: Option<u64>,
+    options: Options,
     /// Made when first needed, since an engine may only write code out.
     space: GuestLock<OnceCell<RefCell<Space>>>,
 }
@@ -80,7 +80,7 @@ impl Emulated {
         Ok(Emulated {
             compilers: Compilers::new(machine, Environment::Emulated),
             target,
-            memory_size: options.memory,
+            options: options.clone(),
             space: GuestLock::default(),
         })
     }
@@ -112,7 +112,7 @@ impl Emulated {
 
     fn enter<T>(&self, work: impl FnOnce(&RefCell<Space>) -> T) -> T {
         let lock = self.space.lock_for_call();
-        let new_space = || Space::new(self.target, self.memory_size).expect("the target has an emulator");
+        let new_space = || Space::new(self.target, &self.options).expect("the target has an emulator");
         let space = lock.get_or_init(|| new_space().into());
         space.borrow_mut().reclaim();
         work(space)

@@ -52,7 +52,7 @@ struct Supervisor {
 impl Process {
     pub fn new(source: &Source, imports: &Imports) -> Result<Process, Error> {
         let engine = &source.engine;
-        let mut space = Space::new(engine.target(), engine.0.options.memory)?;
+        let mut space = Space::new(engine.target(), &engine.0.options)?;
         let (image, start, closures) = match &source.image {
             Some(binary) => {
                 let (image, _, closures) = binary.load(source, &mut space, closure_entry)?;
@@ -78,7 +78,8 @@ impl Process {
         let engine = self.engine.clone();
         let (mut emulator, mut supervisor) = self.start(argv)?;
         let outcome = supervisor.run(&mut emulator, &mut engine.0.options.budget.unwrap_or(u64::MAX));
-        engine.0.stats.lock().add_executed(emulator.counts.instructions, emulator.counts.packets);
+        let (counts, translated) = (emulator.counts, emulator.processor.turns().translated());
+        engine.0.stats.lock().add_executed(counts.instructions, counts.packets, translated);
         outcome.map_err(|error| error.through(supervisor.services.backtrace(&emulator)))
     }
 

@@ -23,7 +23,7 @@ pub(crate) use self::run::Host;
 pub use self::spu::{Signal, Spu};
 pub use self::stop::{Fault, FaultKind, Stop};
 pub use self::view::{Counts, Disassembly, View};
-use crate::{Error, Target};
+use crate::{Error, Options, Target, Translation, translate};
 
 /// An emulated processor with its memory. The guest reaches nothing of the host but what it is given.
 pub struct Machine {
@@ -52,12 +52,13 @@ pub struct Snapshot {
 impl Machine {
     /// A machine that has a stack and nothing else. It is an error if the target has no emulator.
     pub fn new(target: Target) -> Result<Machine, Error> {
-        Machine::with_memory(target, None)
+        Machine::with_options(target, &Options::default())
     }
 
-    pub(crate) fn with_memory(target: Target, size: Option<u64>) -> Result<Machine, Error> {
+    pub(crate) fn with_options(target: Target, options: &Options) -> Result<Machine, Error> {
         let mut emulator = Emulator::new(image::platform_of(target)?);
-        emulator.set_memory_size(size.unwrap_or(emulator.memory_size()));
+        emulator.set_memory_size(options.memory.unwrap_or(emulator.memory_size()));
+        translate::cpu::attach(&mut emulator, options.translation);
         emulator.add_stack().expect("a new machine has room for its stack");
         Ok(Machine { emulator, context: Context::default() })
     }
@@ -126,6 +127,16 @@ impl Machine {
         self.view().counts()
     }
 
+    /// Chooses which code is compiled for the host, and drops what has been. The default is [`Translation::Hot`].
+    pub fn set_translation(&mut self, translation: Translation) {
+        translate::cpu::attach(&mut self.emulator, translation);
+    }
+
+    /// How many instructions it has ever executed as translated code. A snapshot does not hold this.
+    pub fn translated_instructions(&self) -> u64 {
+        self.emulator.processor.turns().translated()
+    }
+
     /// Copies only the memory that has changed since the last snapshot.
     pub fn snapshot(&mut self) -> Snapshot {
         Snapshot { emulator: self.emulator.snapshot(), context: self.context.clone() }
@@ -183,3 +194,7 @@ struct SpuGuide;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/targets/xcore.md")]
 struct XCoreGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/translation.md")]
+struct TranslationGuide;

@@ -37,7 +37,7 @@ use crate::gpu::Gpu;
 use crate::guest::{DEFAULT_BUDGET, Guest, Hold, Loaded, Unit};
 use crate::library_function::LibraryFunction;
 use crate::locks::{GuestLock, Mutex};
-use crate::{Error, Options, Trap};
+use crate::{Error, Options, Trap, translate};
 
 pub struct Simulated {
     compilers: Compilers,
@@ -91,7 +91,8 @@ struct Site {
 
 impl Simulated {
     pub fn new(options: &Options) -> Result<Simulated, Error> {
-        let shared = Arc::<Shared>::default();
+        let device = Device::with_translator(translate::gpu::translator(options.translation));
+        let shared = Arc::new(Shared { device, ..Shared::default() });
         options.memory.into_iter().for_each(|bytes| shared.device.memory().set_limit(bytes));
         Ok(Simulated {
             compilers: Compilers::new(Machine::Ptx, Environment::Emulated),

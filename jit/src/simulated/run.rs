@@ -131,7 +131,7 @@ impl Simulated {
             halt.get_or_insert(reason);
             ControlFlow::Break(())
         };
-        let Outcome { counts, stop, .. } = start(Launch {
+        let Outcome { counts, translated, stop, .. } = start(Launch {
             arguments,
             budget: allowed,
             is_interrupted: has_interrupt,
@@ -145,7 +145,7 @@ impl Simulated {
 
         *budget = allowed.saturating_sub(counts.warp_instructions).saturating_sub(host_cost);
         let mut stats = engine.0.stats.lock();
-        stats.add_executed(counts.warp_instructions, counts.warp_instructions);
+        stats.add_executed(counts.warp_instructions, counts.warp_instructions, translated);
         stats.thread_instructions += counts.thread_instructions;
         drop(stats);
         match (stop, halt) {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Cpu, Engine, Error, Floats, Options, Target};
+use crate::{Cpu, Engine, Error, Floats, Options, Target, Translation};
 
 /// One way to compile.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,9 +41,9 @@ impl Setting {
         Options { cpu: self.cpu, ..base.floats(self.floats).optimize(self.optimizes) }
     }
 
-    /// With the default for each other option.
+    /// For verdicts, so it does not translate. The other options have their defaults.
     pub fn engine(self) -> Result<Engine, Error> {
-        Engine::with_options(self.target, self.apply_to(Options::default()))
+        Engine::with_options(self.target, self.apply_to(Options::default().translation(Translation::Off)))
     }
 }
 

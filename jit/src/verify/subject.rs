@@ -13,7 +13,7 @@ use super::plan::{Call, Plan};
 use super::reference::Reference;
 use crate::define::Placed;
 use crate::interpreted::to_data;
-use crate::{Engine, Error, Func, Signature, Source, TrapKind, Val};
+use crate::{Engine, Error, Func, Signature, Source, Translation, TrapKind, Val};
 
 /// A call may take this many of a target's instructions for each of the interpreter's, and this many more.
 const BUDGET_FACTOR: u64 = 200;
@@ -48,6 +48,8 @@ impl<'p> Subject<'p> {
         let original = &plan.source.engine;
         let budget = longest_call.saturating_mul(BUDGET_FACTOR).saturating_add(LEAST_BUDGET);
         let options = original.0.options.clone().budget(budget).memory(GUEST_MEMORY);
+        // A verdict on the compiler must not rest on the compiler.
+        let options = options.translation(Translation::Off);
         let seconds = (budget / HOST_INSTRUCTIONS_PER_SECOND).try_into().unwrap_or(u32::MAX);
         Subject::new(plan, &Engine::with_options(original.target(), options)?, Some(seconds))
     }

@@ -7,6 +7,8 @@ mod images;
 mod memory;
 mod running;
 mod spu;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod translation;
 mod xcore;
 
 use std::io::{self, Write};

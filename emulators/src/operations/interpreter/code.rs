@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::Describe;
-use super::graph::{Graph, Recorder};
 use super::schedule::Schedule;
 use super::step::{Action, Slot, Step};
 use super::threaded::{Progress, Slots, Threads};
 use crate::memory::Memory;
+use crate::operations::graph::{Graph, Recorder};
 use crate::processor::{Counts, Exception};
 
 /// A block takes no further packet once it has this many instructions, or this many steps.

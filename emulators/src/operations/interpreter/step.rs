@@ -16,6 +16,12 @@ impl Slot {
     }
 }
 
+impl From<u8> for Slot {
+    fn from(register: u8) -> Slot {
+        Slot(register.into())
+    }
+}
+
 /// Its *first* operand is `from[0]`. Its *second* is `from[1]`, or `number` if that is the zero slot.
 /// An *address* is `from[0]` plus `number`, or plus `from[1]` times `number` if that is not the zero slot.
 /// The slots that it does not need are the zero slot.

@@ -54,7 +54,7 @@ impl Uses {
     }
 
     fn need(&mut self, sources: impl IntoIterator<Item = Source>) {
-        self.needed.extend(sources.into_iter().flat_map(rows));
+        self.needed.extend(sources.into_iter().flat_map(Source::rows));
     }
 
     fn add(&mut self, action: &Action) {
@@ -88,15 +88,11 @@ impl Uses {
             operation,
             Move | Extract { .. } | Insert { .. } | Logic(Bits::And | Bits::Or | Bits::InsertField, _)
         ) {
-            for row in rows(result.source()) {
-                self.origins.entry(row).or_default().extend(sources.into_iter().flat_map(rows));
+            for row in result.source().rows() {
+                self.origins.entry(row).or_default().extend(sources.into_iter().flat_map(Source::rows));
             }
         } else {
             self.need(sources);
         }
     }
-}
-
-fn rows(source: Source) -> std::ops::RangeInclusive<u32> {
-    source.row..=source.row + u32::from(source.is_wide)
 }

@@ -3,8 +3,11 @@
 pub mod address;
 mod allocation;
 mod spaces;
+mod views;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
@@ -12,6 +15,7 @@ use sedge_isa::ptx::{MAX_VARIABLE_BYTES, Space};
 
 pub use self::allocation::{Allocation, Owner};
 pub use self::spaces::{Attempt, Logged, MAX_ACCESS_WORDS, SharedVariables, Spaces, Strength};
+pub use self::views::{View, Views};
 use super::MAX_SHARED_BYTES;
 use super::report::counted;
 
@@ -66,6 +70,8 @@ pub struct Memory {
     table: RwLock<Table>,
     /// Held for each atomic or volatile access that is wider than a word, so that none is seen in part.
     wide_accesses: Mutex<()>,
+    /// How many allocations have been released, which makes views of them stale.
+    releases: AtomicU64,
 }
 
 struct Table {
@@ -171,6 +177,7 @@ impl Memory {
         let (mut table, slot) = (self.table.write(), address::slot_at(start));
         if let Some(allocation) = table.allocations.remove(&address::key_of(start)) {
             table.used -= u64::from(allocation.revoke()) + OVERHEAD_BYTES;
+            self.releases.fetch_add(1, Relaxed);
         }
         if start < address::GLOBAL {
             table.shared.remove(&slot);

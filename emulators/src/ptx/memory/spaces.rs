@@ -4,10 +4,11 @@
 
 use std::mem;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashMap;
 
-use super::{Allocation, Memory, MemoryError, Owner, address};
+use super::{Allocation, Memory, MemoryError, Owner, Views, address};
 use crate::memory::Access;
 use crate::ptx::lanes::{Rows, WORD_BYTES};
 use crate::ptx::observe::Transfer;
@@ -61,6 +62,7 @@ pub struct Spaces<'a, const W: usize> {
     dynamic_bytes: u32,
     shared: SharedVariables,
     cache: [Option<Arc<Allocation>>; CACHE_ENTRIES],
+    views: Option<Box<Views>>,
 }
 
 impl<'a, const W: usize> Spaces<'a, W> {
@@ -78,6 +80,7 @@ impl<'a, const W: usize> Spaces<'a, W> {
             dynamic_bytes,
             shared,
             cache,
+            views: None,
         }
     }
 
@@ -92,6 +95,20 @@ impl<'a, const W: usize> Spaces<'a, W> {
             self.cache[cache_index(variable.start)] = None;
         }
         mem::swap(&mut self.shared, other);
+        self.views = None;
+    }
+
+    #[inline]
+    pub fn views(&mut self) -> &mut Views {
+        let releases = self.memory.releases.load(Relaxed);
+        self.views.take_if(|views| views.releases != releases);
+        self.views.get_or_insert_with(|| Views::new(releases).into())
+    }
+
+    /// Has a view show the allocation at an address, and returns whether that is a change.
+    pub fn move_view(&mut self, index: usize, address: u64) -> bool {
+        let found = self.locate(address, 1).is_ok().then(|| self.cache[cache_index(address)].clone());
+        found.flatten().is_some_and(|allocation| self.views().show(index, allocation))
     }
 
     /// The allocation that was last used near an address, which need not contain it.

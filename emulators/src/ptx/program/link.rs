@@ -284,6 +284,7 @@ impl<'a> Linker<'a, '_> {
                 body,
                 warp_steps: Default::default(),
                 lone_steps: Default::default(),
+                translator: self.device.translator.clone(),
             })));
         }
         let symbols = self.items.iter().filter(|(_, item)| item.is_defined).filter_map(|(&name, item)| {

@@ -15,6 +15,7 @@ use super::meanings::format::Format;
 use super::operation::Style;
 use super::report::{Location, SourceLine};
 use super::steps::Step;
+use super::translation::Translator;
 
 #[derive(Clone)]
 pub struct Module(Arc<Loaded>);
@@ -74,6 +75,7 @@ pub struct Definition {
     /// Each is made when the function first runs that way.
     pub warp_steps: OnceLock<Box<[Step<WARP_SIZE>]>>,
     pub lone_steps: OnceLock<Box<[Step<1>]>>,
+    pub translator: Option<Arc<dyn Translator>>,
 }
 
 pub struct Body {

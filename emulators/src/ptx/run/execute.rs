@@ -8,6 +8,7 @@ use super::warp::{Path, Warp};
 use crate::ptx::instruction::Action;
 use crate::ptx::lanes::{Mask, Row, each, take_alike, write_lane};
 use crate::ptx::memory::Spaces;
+use crate::ptx::program::Definition;
 use crate::ptx::steps::{Failure, Guard, HasSteps, Step, Width, Work};
 use crate::ptx::{Fault, Stop};
 
@@ -26,13 +27,18 @@ enum Pause {
 /// By itself, this loop keeps all its state in the host's registers.
 #[inline(never)]
 fn run_steps<const W: usize>(
-    steps: &[Step<W>],
+    function: &Definition,
     frame: &mut [Row<W>],
     spaces: &mut Spaces<'_, W>,
     path: &mut Path,
     horizon: u32,
     fuel: &mut u64,
-) -> Pause {
+    translated: &mut u64,
+) -> Pause
+where
+    Width<W>: HasSteps<W>,
+{
+    let steps = Width::steps(function);
     let (active, mut index, mut left) = (if W == 1 { 1 } else { path.lanes }, path.index as usize, *fuel);
     let pause = 'steps: loop {
         // Most steps are of this kind, and are spared the choice among the others.
@@ -55,10 +61,23 @@ fn run_steps<const W: usize>(
             |guard: &Option<Guard>| guard.as_ref().map_or(active, |guard| active & guard.passing(frame));
         let outcome = match &step.work {
             Work::Run(_) => unreachable!("it would have been run"),
-            Work::Guarded(run, guard) => match active & guard.passing(frame) {
-                0 => Ok(()),
-                lanes => (**run)(frame, lanes, spaces),
-            },
+            Work::Stretch(stretch)
+                if let others = stretch.instructions.len() as u64 - 1
+                    && others <= left
+                    && (W == 1 || steps[stretch.instructions.end - 1].rank < horizon) =>
+            {
+                let lanes = stretch.run(function, frame, active, spaces);
+                *translated += if lanes == active { 0 } else { others + 1 };
+                let interpreted = if lanes == 0 { &[] } else { &steps[stretch.instructions.clone()] };
+                let perform = |(done, step): (u64, &Step<W>)| {
+                    Some((done, step.work.perform(frame, lanes, spaces).err()?))
+                };
+                let failure = (0..).zip(interpreted).find_map(perform);
+                let done = failure.as_ref().map_or(others, |&(done, _)| done);
+                (index, left) = (index + done as usize, left - done);
+                failure.map_or(Ok(()), |(_, failure)| Err(failure))
+            }
+            work @ (Work::Guarded(..) | Work::Stretch(_)) => work.perform(frame, active, spaces),
             Work::Jump(target, guard) => match passing(guard) {
                 0 => Ok(()),
                 lanes if W == 1 || lanes == active && !spaces.has_polled => {
@@ -113,8 +132,8 @@ where
         fuel: &mut u64,
     ) -> Ran<bool> {
         let (function, before) = (self.functions[path.function as usize].clone(), *fuel);
-        let steps = Width::steps(&function);
-        let pause = run_steps(steps, warp.frame(path), &mut self.spaces, &mut path, horizon, fuel);
+        let (frame, spaces) = (warp.frame(path), &mut self.spaces);
+        let pause = run_steps(&function, frame, spaces, &mut path, horizon, fuel, &mut self.translated);
         self.counts.warp_instructions += before - *fuel;
         self.counts.thread_instructions +=
             (before - *fuel) * u64::from(if W == 1 { 1 } else { path.lanes.count_ones() });

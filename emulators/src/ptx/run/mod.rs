@@ -81,6 +81,7 @@ struct Worker<'g, 'a, const W: usize> {
     inputs: Vec<Words>,
     outputs: Vec<Words>,
     counts: Counts,
+    translated: u64,
     reported: u64,
     result: Vec<u8>,
 }
@@ -161,9 +162,10 @@ impl<'a> Grid<'a> {
         });
         let mut counts = Counts::default();
         shares.iter().for_each(|share| counts += share.counts);
+        let translated = shares.iter().map(|share| share.translated).sum();
         let stops = shares.into_iter().filter_map(|share| share.stop);
         let stop = stops.min_by_key(|report| [report.block[2], report.block[1], report.block[0]]);
-        Outcome { counts, stop, result: Vec::new() }
+        Outcome { counts, translated, stop, result: Vec::new() }
     }
 }
 
@@ -192,6 +194,7 @@ where
             inputs: Vec::new(),
             outputs: Vec::new(),
             counts: Counts::default(),
+            translated: 0,
             reported: 0,
             result: Vec::new(),
         }
@@ -202,7 +205,7 @@ where
         if stop.is_some() {
             self.grid.has_stopped.store(true, Relaxed);
         }
-        Outcome { counts: self.counts, stop, result: self.result }
+        Outcome { counts: self.counts, translated: self.translated, stop, result: self.result }
     }
 
     /// How much of the budget is left. Workers tell each other of their spending only now and then.

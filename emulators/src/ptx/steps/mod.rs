@@ -4,11 +4,16 @@ mod access;
 mod compute;
 mod order;
 mod stack;
+mod stretch;
 mod whole;
+
+use std::mem;
+use std::sync::Arc;
 
 use sedge_isa::ptx::WARP_SIZE;
 
 pub use self::access::attempt;
+use self::stretch::{Stretch, Stretches};
 pub use self::whole::offsets;
 use super::MemoryError;
 use super::instruction::{Action, Instruction, Place, Source};
@@ -34,9 +39,30 @@ pub struct Step<const W: usize> {
 pub enum Work<const W: usize> {
     Run(Run<W>),
     Guarded(Run<W>, Guard),
+    Stretch(Box<Stretch<W>>),
     Jump(u32, Option<Guard>),
     /// It concerns more than a frame and memory, so the scheduler reads the instruction itself.
     Control(Option<Guard>),
+}
+
+impl<const W: usize> Work<W> {
+    /// Interprets one instruction, which neither jumps nor needs the scheduler.
+    #[inline(always)]
+    pub fn perform(
+        &self,
+        frame: &mut [Row<W>],
+        lanes: Mask,
+        spaces: &mut Spaces<'_, W>,
+    ) -> Result<(), Failure> {
+        match if let Work::Stretch(stretch) = self { &stretch.first } else { self } {
+            Work::Run(run) => (**run)(frame, lanes, spaces),
+            Work::Guarded(run, guard) => match lanes & guard.passing(frame) {
+                0 => Ok(()),
+                lanes => (**run)(frame, lanes, spaces),
+            },
+            _ => unreachable!("it is not part of a stretch"),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -88,8 +114,19 @@ impl HasSteps<1> for Width<1> {
 }
 
 fn steps<const W: usize>(function: &Definition, ranks: impl IntoIterator<Item = u32>) -> Box<[Step<W>]> {
-    let ranked = function.body.instructions.iter().zip(ranks);
-    ranked.map(|(instruction, rank)| Step { work: work(instruction), rank }).collect()
+    let instructions = &function.body.instructions;
+    let ranked = instructions.iter().zip(ranks);
+    let mut steps: Box<[_]> =
+        ranked.map(|(instruction, rank)| Step { work: work(instruction), rank }).collect();
+    if let Some(translator) = &function.translator {
+        let stretches = Arc::new(Stretches::find(instructions, &**translator, W));
+        for range in &stretches.all {
+            let first = mem::replace(&mut steps[range.start].work, Work::Control(None));
+            steps[range.start].work =
+                Work::Stretch(Stretch::new(first, range.clone(), stretches.clone()).into());
+        }
+    }
+    steps
 }
 
 fn work<const W: usize>(Instruction { guard, action, .. }: &Instruction) -> Work<W> {

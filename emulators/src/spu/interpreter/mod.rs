@@ -4,18 +4,20 @@
 //! nothing but for unusual floats, and pauses for whatever else is not quick.
 
 mod code;
+mod constants;
 mod host;
 mod step;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, dispatch, u8x16};
 use sedge_isa::spu::{INSTRUCTION_BYTES, Interrupts, QUADWORD_BYTES};
 
-pub use self::code::Code;
+pub use self::code::{Code, fetch};
 use self::code::{Placed, UNDECODED};
+pub use self::constants::Constants;
 use self::host::Host;
 use self::step::{Leaving, Next, Step};
-use super::float::Status;
+use super::float::{Routine, Status};
 use super::instruction_address;
 use super::meanings::perform;
 use crate::memory::Memory;
@@ -25,11 +27,11 @@ use crate::memory::Memory;
 #[repr(C, align(16))]
 pub struct Core {
     /// Each is a `u128` as the host stores it. A byte can index them without a check.
-    registers: [[u8; QUADWORD_BYTES]; 1 << u8::BITS],
+    pub registers: [[u8; QUADWORD_BYTES]; 1 << u8::BITS],
     pub status: Status,
     pub pc: u32,
-    /// Where the code and data end, if the stack is to be kept off them.
-    pub stack_floor: Option<u32>,
+    /// Where the code and data end, if the stack is to be kept off them. Otherwise it is the least number.
+    pub stack_floor: i32,
 }
 
 /// Why [`Core::run`] returned. The program counter is at what has not run.
@@ -37,7 +39,7 @@ pub struct Core {
 pub enum Pause {
     /// The budget is spent, or the next instruction is yet to be decoded.
     Stale,
-    /// A branch has been taken, which asks for this.
+    /// A branch has been taken, which asks for this. It may be no change.
     Interrupts(Interrupts),
     /// An access to this address is not quick. Only such a store can change code.
     Load(u32),
@@ -47,9 +49,24 @@ pub enum Pause {
     System,
 }
 
+/// Evaluates an expression with the best vectors that the host has. Anything wider than AVX2 would only be
+/// another copy of the code.
+macro_rules! with_simd {
+    ($simd:ident => $body:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        if let Some($simd) = Level::new().as_avx2() {
+            return $simd.vectorize(
+                #[inline(always)]
+                || $body,
+            );
+        }
+        dispatch!(Level::baseline(), $simd => $body)
+    }};
+}
+
 impl Default for Core {
     fn default() -> Core {
-        Core { registers: [[0; _]; _], status: Status::default(), pc: 0, stack_floor: None }
+        Core { registers: [[0; _]; _], status: Status::default(), pc: 0, stack_floor: i32::MIN }
     }
 }
 
@@ -62,24 +79,32 @@ impl Core {
         self.registers[usize::from(number)] = value.to_ne_bytes();
     }
 
-    /// Runs no more instructions than the budget, and takes those that it ran from it.
-    pub fn run(&mut self, code: &Code, memory: &mut Memory, budget: &mut u64) -> Pause {
-        match self.run_on_host(&code.0, memory, budget) {
+    /// Runs no more instructions than the budget, and takes those that it ran from it. Once it has run as many as
+    /// its patience, it also pauses at a taken branch.
+    pub(super) fn run(&mut self, code: &Code, memory: &mut Memory, budget: &mut u64, patience: u64) -> Pause {
+        match self.run_on_host(&code.0, memory, budget, patience) {
             Pause::System if code.at(self.pc) == UNDECODED => Pause::Stale,
             pause => pause,
         }
     }
 
-    fn run_on_host(&mut self, code: &[Placed], memory: &mut Memory, budget: &mut u64) -> Pause {
-        // Anything wider than AVX2 would only be another copy of the loop.
-        #[cfg(target_arch = "x86_64")]
-        if let Some(simd) = Level::new().as_avx2() {
-            return simd.vectorize(
-                #[inline(always)]
-                || self.run_on(Host(simd), code, memory, budget),
-            );
-        }
-        dispatch!(Level::baseline(), simd => self.run_on(Host(simd), code, memory, budget))
+    /// Replaces the first operand by a routine's result, and raises its flags.
+    pub fn compute_float(&mut self, routine: Routine, operands: &mut [[u8; QUADWORD_BYTES]; 3]) {
+        with_simd!(simd => {
+            let load = |bytes| u8x16::load_array_ref(simd, bytes);
+            let vectors = [load(&operands[0]), load(&operands[1]), load(&operands[2])];
+            self.status.apply(routine, vectors).store_array(&mut operands[0]);
+        })
+    }
+
+    fn run_on_host(
+        &mut self,
+        code: &[Placed],
+        memory: &mut Memory,
+        budget: &mut u64,
+        patience: u64,
+    ) -> Pause {
+        with_simd!(simd => self.run_on(Host(simd), code, memory, budget, patience))
     }
 
     #[inline(always)]
@@ -89,10 +114,12 @@ impl Core {
         code: &[Placed],
         memory: &mut Memory,
         budget: &mut u64,
+        patience: u64,
     ) -> Pause {
         let mut leaving = Leaving { target: self.pc, pause: Pause::Stale };
         let mut left = usize::try_from(*budget).unwrap_or(usize::MAX);
         let allowed = left;
+        let left_at_pause = allowed.saturating_sub(usize::try_from(patience).unwrap_or(usize::MAX));
         let end = 'run: loop {
             // Until the next taken branch, one bound serves for the code and the budget.
             let start = instruction_address(leaving.target) as usize / INSTRUCTION_BYTES;
@@ -109,7 +136,7 @@ impl Core {
                     }
                     Next::Target => {
                         left -= index() + 1 - start;
-                        if placed.instruction.interrupts == Interrupts::Unchanged {
+                        if placed.instruction.interrupts == Interrupts::Unchanged && left > left_at_pause {
                             continue 'run;
                         }
                         leaving.pause = Pause::Interrupts(placed.instruction.interrupts);

@@ -52,11 +52,10 @@ impl<S: Simd> Step<'_, S> {
     /// Whether the stack is above the data, and would not be if it reached an address.
     #[inline(always)]
     fn overflows_at(&self, address: u32) -> bool {
-        let Some(floor) = self.core.stack_floor.filter(|&floor| address.cast_signed() <= floor.cast_signed())
-        else {
+        if address.cast_signed() > self.core.stack_floor {
             return false;
-        };
-        let pointer = self.read(SP).number();
+        }
+        let (floor, pointer) = (self.core.stack_floor.cast_unsigned(), self.read(SP).number());
         floor < pointer
             && pointer < LOCAL_STORE_BYTES
             && (pointer | address).is_multiple_of(QUADWORD_BYTES as u32)

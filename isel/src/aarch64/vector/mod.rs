@@ -10,6 +10,7 @@ mod masks;
 mod shuffle;
 
 use sedge_ir::{ConvertOp, TernaryOp, Type};
+use sedge_isa::aarch64::{Opcode, Size};
 use smallvec::SmallVec;
 
 use super::AArch64Node;
@@ -53,6 +54,10 @@ pub fn lower(lowerer: &mut Lowerer<'_>, node: Node<Val>, ty: Type) -> Option<Val
         Node::Shuffle { lhs, rhs, order } => Some(shuffle::lower(lowerer, lhs, rhs, order)),
         _ => None,
     }
+}
+
+pub fn tbl(lowerer: &mut Lowerer<'_>, table: Val, indices: Val) -> Val {
+    neon(lowerer, (Opcode::Tbl, Size::B), &[table, indices], BYTES)
 }
 
 /// One instruction on one or two registers of any type, which gives one of type `ty`.

@@ -63,6 +63,11 @@ pub fn lower(features: Features, lowerer: &mut Lowerer<'_>, node: Node<Val>, ty:
     }
 }
 
+pub fn pshufb(lowerer: &mut Lowerer<'_>, table: Val, indices: Val) -> Val {
+    let [lhs, rhs] = [table, indices].map(|operand| without_cast(lowerer.dag, operand.node));
+    X86Node::Binary { op: Sse::Pshufb, imm: 0, lhs, rhs }.add(lowerer, BYTES)
+}
+
 /// A lowerer that knows which extensions it may use.
 struct VectorLowerer<'l, 'a> {
     lowerer: &'l mut Lowerer<'a>,

@@ -11,7 +11,7 @@ use sedge_runtime::isolate::{Ending, isolate};
 use super::program;
 use crate::trial::{Finding, Kind, Setting};
 
-const SECONDS_PER_PROGRAM: u32 = 120;
+pub const SECONDS_PER_PROGRAM: u32 = 120;
 /// One program in so many is optimized first.
 const OPTIMIZED_SHARE: u64 = 7;
 
@@ -46,28 +46,45 @@ pub fn setting(seed: u64, target: Target, floats: Floats) -> Setting {
     settings[(seed % settings.len() as u64) as usize]
 }
 
+/// What has become of a program that has not failed.
+#[derive(Clone, Copy)]
+pub enum Passed {
+    Agreed,
+    Undecided,
+}
+
+/// Compares compiled programs with the interpreter, each in the same engines. It must be used in a child process.
+pub fn compiler_trials(targets: &[Target], floats: Floats) -> impl FnMut(u64) -> Option<Passed> {
+    let mut engines = HashMap::new();
+    move |seed| {
+        let (mut check, mut passed) = (QuickCheck::new(program::generate(seed)), Passed::Agreed);
+        for setting in targets.iter().map(|&target| setting(seed, target, floats)) {
+            let engine = engines.entry(setting).or_insert_with(|| setting.engine().expect("it can be made"));
+            // SAFETY: this process is there to be wrecked.
+            match Finding::from(unsafe { check.on(engine) }).kind {
+                Kind::Agrees => {}
+                Kind::Undecided => passed = Passed::Undecided,
+                _ => return None,
+            }
+        }
+        Some(passed)
+    }
+}
+
 /// Stops at the first program that fails in any way, and then also gives its seed.
 pub fn run(
     seeds: RangeInclusive<u64>,
-    targets: &[Target],
-    floats: Floats,
+    mut trial: impl FnMut(u64) -> Option<Passed>,
 ) -> io::Result<(Progress, Option<u64>)> {
     let outcome = isolate(|child| {
-        let (mut engines, mut progress) = (HashMap::new(), Progress::default());
+        let mut progress = Progress::default();
         for seed in seeds.clone() {
             child.limit_time(SECONDS_PER_PROGRAM);
-            let (mut check, mut is_decided) = (QuickCheck::new(program::generate(seed)), true);
-            for setting in targets.iter().map(|&target| setting(seed, target, floats)) {
-                let engine =
-                    engines.entry(setting).or_insert_with(|| setting.engine().expect("it can be made"));
-                // SAFETY: this process is there to be wrecked.
-                match Finding::from(unsafe { check.on(engine) }).kind {
-                    Kind::Agrees => {}
-                    Kind::Undecided => is_decided = false,
-                    _ => return,
-                }
+            match trial(seed) {
+                Some(Passed::Agreed) => progress.agreed += 1,
+                Some(Passed::Undecided) => progress.undecided += 1,
+                None => return,
             }
-            *if is_decided { &mut progress.agreed } else { &mut progress.undecided } += 1;
             child.report(&progress.to_bytes()).expect("the child's files work");
         }
     })?;

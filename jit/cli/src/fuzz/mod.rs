@@ -1,6 +1,8 @@
 //! `sedge fuzz`.
 
 mod batch;
+mod dice;
+mod guests;
 mod program;
 
 use std::num::NonZero;
@@ -28,6 +30,9 @@ pub struct Fuzz {
     /// Only this target
     #[arg(long)]
     target: Option<Target>,
+    /// Run random guest instructions with and without translation, on one emulated target for each seed
+    #[arg(long, conflicts_with_all = ["floats", "output"])]
+    guests: bool,
     /// The programs to try, or just one [default: 1-10000, or with --minutes all from 1]
     #[arg(long, value_name = "A-B", value_parser = parse_seeds)]
     seeds: Option<RangeInclusive<u64>>,
@@ -83,16 +88,20 @@ impl Fuzz {
     pub fn execute(self) -> Result<i32, Failure> {
         let seeds =
             self.seeds.clone().unwrap_or(if self.minutes.is_some() { 1..=u64::MAX } else { USUAL_SEEDS });
+        let targets = if self.guests { guests::targets(self.target)? } else { trial::targets(self.target)? };
         if self.print {
-            let mut texts = seeds.map(|seed| sedge_ir::text::print(&program::generate(seed)));
-            return texts.try_for_each(|text| say(text.trim_end())).map(|()| 0);
+            let text = |seed| match self.guests {
+                true => guests::listing(seed, &targets),
+                false => sedge_ir::text::print(&program::generate(seed)),
+            };
+            return seeds.map(text).try_for_each(|text| say(text.trim_end())).map(|()| 0);
         }
         if !self.output.is_dir() {
             return Err(Failure::Other(format!("{} is not a folder", self.output.display())));
         }
         let campaign = Campaign {
             command: &self,
-            targets: trial::targets(self.target)?,
+            targets,
             start: Instant::now(),
             bar: self.progress_bar(&seeds),
             tally: Mutex::new(Tally { unclaimed: seeds.clone(), agreed: 0, undecided: 0, failed: 0 }),
@@ -146,8 +155,13 @@ impl Campaign<'_> {
 
     fn run(&self, mut seeds: RangeInclusive<u64>) -> Result<(), Failure> {
         while !seeds.is_empty() {
-            let (progress, failed) =
-                batch::run(seeds.clone(), &self.targets, self.command.floats).map_err(Failure::no_child)?;
+            let outcome = match self.command.guests {
+                true => batch::run(seeds.clone(), guests::trials(&self.targets)),
+                false => {
+                    batch::run(seeds.clone(), batch::compiler_trials(&self.targets, self.command.floats))
+                }
+            };
+            let (progress, failed) = outcome.map_err(Failure::no_child)?;
             let mut tally = self.tally();
             tally.agreed += u64::from(progress.agreed);
             tally.undecided += u64::from(progress.undecided);
@@ -160,7 +174,13 @@ impl Campaign<'_> {
             drop(tally);
             let Some(seed) = failed else { break };
             if is_wanted {
-                let report = self.explain(seed, *seeds.start())?;
+                let report = match self.command.guests {
+                    true => guests::explain(seed, &self.targets).map_err(Failure::no_child)?,
+                    false => self.explain(seed)?,
+                };
+                let report = report.unwrap_or_else(|| {
+                    format!("fails only after other programs have run: try --seeds {}-{seed}", seeds.start())
+                });
                 self.bar.suspend(|| say(format_args!("seed {seed}: {report}")))?;
             }
             seeds.nth((seed - seeds.start()) as usize);
@@ -168,8 +188,8 @@ impl Campaign<'_> {
         Ok(())
     }
 
-    /// Shrinks and saves a program that has failed in a batch that began at `first`.
-    fn explain(&self, seed: u64, first: u64) -> Result<String, Failure> {
+    /// Shrinks and saves a program that has failed in a batch, if it also fails alone.
+    fn explain(&self, seed: u64) -> Result<Option<String>, Failure> {
         let module = program::generate(seed);
         for setting in self.targets.iter().map(|&target| batch::setting(seed, target, self.command.floats)) {
             let finding = trial::check(setting, &module).map_err(Failure::no_child)?;
@@ -180,8 +200,8 @@ impl Campaign<'_> {
             let fault = Fault { setting, module, finding }.shrunk(|_| ()).map_err(Failure::no_child)?;
             let path = self.command.output.join(format!("seed{seed}.sir"));
             files::write_output(&path, files::READ_WRITE_FOR_ALL, fault.to_file_test().as_bytes())?;
-            return Ok(format!("{setting}: {}\n  saved as {}", fault.finding.text, path.display()));
+            return Ok(Some(format!("{setting}: {}\n  saved as {}", fault.finding.text, path.display())));
         }
-        Ok(format!("fails only in engines that have run other programs: try --seeds {first}-{seed}"))
+        Ok(None)
     }
 }

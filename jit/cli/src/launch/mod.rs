@@ -54,8 +54,8 @@ pub struct Launch {
 }
 
 impl Launch {
-    pub fn execute(self) -> Result<i32, Failure> {
-        let options = Options::default().check(self.check).budget(self.budget.unwrap_or(u64::MAX));
+    pub fn execute(self, options: Options) -> Result<i32, Failure> {
+        let options = options.check(self.check).budget(self.budget.unwrap_or(u64::MAX));
         let engine =
             Engine::with_options(Target::Ptx, self.threads.into_iter().fold(options, Options::threads))?;
         let module = engine.read(&self.file)?.import_process().define()?;

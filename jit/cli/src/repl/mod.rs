@@ -29,7 +29,7 @@ pub struct Repl {
 }
 
 impl Repl {
-    pub fn execute(self) -> Result<i32, Failure> {
+    pub fn execute(self, options: Options) -> Result<i32, Failure> {
         let target = self.target.unwrap_or(Target::HOST);
         if !target.can_run() {
             return Err(Error::Unavailable(target).into());
@@ -39,7 +39,7 @@ impl Repl {
         process::interrupt_on_ctrl_c();
         sedge::set_fatal_handler(|error| stop_after_trap(error));
         // Naming the CPU has `:asm` show its code. Ctrl-C does the work of a budget.
-        let options = Options::default().cpu(Cpu::Host).budget(u64::MAX);
+        let options = options.cpu(Cpu::Host).budget(u64::MAX);
         let mut session = Session::new(Engine::with_options(target, options)?);
         if io::stdin().is_terminal() {
             say(format_args!("Sedge {} on {target}. Type :help for help.", env!("CARGO_PKG_VERSION")))?;

@@ -86,3 +86,27 @@ fn bad_usage_is_named() {
         folder.run(&format!("sedge {command}")).prints(125, "").complains(complaint);
     }
 }
+
+#[test]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+fn translation_agrees_with_each_interpreter_on_some_guests() {
+    let folder = Folder::with("unused", "");
+    for target in ["hexagon", "xcore", "spu", "ptx"] {
+        let ran = folder.run(&format!("sedge fuzz --guests --target {target} --seeds 1-100"));
+        assert!(ran.status == Some(0) && ran.stdout.starts_with("seeds 1-100: "), "{ran:#?}");
+        let agreed: u32 = ran.stdout.split(' ').nth(2).unwrap().parse().unwrap();
+        assert!(agreed >= 70, "{ran:#?}");
+        assert!(
+            folder
+                .run(&format!("sedge fuzz --guests --target {target} --seeds 5 --print"))
+                .stdout
+                .lines()
+                .count()
+                > 3
+        );
+    }
+    folder
+        .run("sedge fuzz --guests --target interpreter")
+        .prints(125, "")
+        .complains("needs an emulated target");
+}

@@ -2,6 +2,8 @@
 
 mod compiled;
 mod launches;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod translation;
 mod watching;
 
 use sedge::gpu::Kernel;

@@ -10,8 +10,8 @@ mod moves;
 mod temporaries;
 mod values;
 
-use super::graph::{Effect, Graph, Node, USUAL_NODES};
 use super::step::{Action, Slot, Step};
+use crate::operations::graph::{Effect, Graph, Node, USUAL_NODES};
 use crate::operations::{Binary, Handle, Place};
 
 /// It is kept from one packet to the next, to save allocations.
@@ -45,7 +45,7 @@ impl Schedule {
         for &(register, value) in writes(false).chain(writes(true)) {
             let result = self.slot(graph, value);
             let result = if result.is_temporary() { result } else { self.copy(result) };
-            self.ending.push(values::copy_of(result).writing(register));
+            self.ending.push(values::copy_of(result).writing(register.into()));
         }
         graph.jumps.iter().for_each(|&(guard, target)| self.jump(graph, guard, target));
         self.drop_moves(graph.writes.len(), last_effect);
@@ -115,7 +115,7 @@ impl Schedule {
         let jump = self.operate_on(graph, Action::Jump, Slot::ZERO, target);
         for mut step in self.test(graph, guard).into_iter().chain([jump]) {
             for slot in &mut step.from[..2] {
-                if graph.writes.iter().any(|(register, _)| register == slot) {
+                if graph.writes.iter().any(|&(register, _)| Slot::from(register) == *slot) {
                     *slot = self.copy(*slot);
                 }
             }

@@ -1,7 +1,7 @@
 //! Chooses the step that computes each node.
 
 use super::Schedule;
-use crate::operations::interpreter::graph::{Graph, Node};
+use crate::operations::graph::{Graph, Node};
 use crate::operations::interpreter::step::{Action, Slot, Step};
 use crate::operations::{Binary, Field, Handle};
 
@@ -17,7 +17,7 @@ impl Schedule {
             return home;
         }
         let step = match graph[value] {
-            Node::Register(register) => return register,
+            Node::Register(register) => return register.into(),
             Node::Constant(0) => return Slot::ZERO,
             Node::Constant(constant) => self.constant(constant),
             Node::Unary(operation, value) => {

@@ -43,7 +43,11 @@ fn check_slowly<const IS_STORE: bool>(
     run: &mut Run,
     address: u32,
 ) -> u32 {
-    match memory.probe(if IS_STORE { Store } else { Load }, address, steps[0].third.into()) {
+    let size = steps[0].third.into();
+    if IS_STORE && run.stops_for_code(steps, memory, address, size) {
+        return 0;
+    }
+    match memory.probe(if IS_STORE { Store } else { Load }, address, size) {
         Ok(()) => super::run(&steps[1..], slots, memory, run),
         Err(fault) => run.fail(steps, fault.into()),
     }
@@ -116,6 +120,9 @@ impl<const BYTES: usize> Storer<BYTES> {
     #[cold]
     #[inline(never)]
     fn slow(steps: &[Threaded], slots: &mut Slots, memory: &mut Memory, run: &mut Run, address: u32) -> u32 {
+        if run.stops_for_code(steps, memory, address, BYTES) {
+            return 0;
+        }
         match memory.store(address, Self::bytes(&steps[0], slots)) {
             Ok(()) => super::run(&steps[1..], slots, memory, run),
             Err(fault) => run.fail(steps, fault.into()),

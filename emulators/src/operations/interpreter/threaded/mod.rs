@@ -43,6 +43,8 @@ pub enum Detail {
 pub struct Run<'a> {
     pub details: &'a [Detail],
     pub counts: Counts,
+    /// Only a block of one packet may change code, so that what follows is never stale.
+    pub may_change_code: bool,
     pub stop: Option<Stop>,
 }
 
@@ -51,6 +53,10 @@ pub enum Stop {
     /// With how far the step that failed is from the end of all steps.
     Exception {
         exception: Exception,
+        steps_left: usize,
+    },
+    /// The step has not run.
+    WouldChangeCode {
         steps_left: usize,
     },
 }
@@ -149,6 +155,14 @@ impl Run<'_> {
     fn fail(&mut self, steps: &[Threaded], exception: Exception) -> u32 {
         self.stop = Some(Stop::Exception { exception, steps_left: steps.len() });
         0
+    }
+
+    /// Whether it has stopped, since a store to these bytes would change code.
+    fn stops_for_code(&mut self, steps: &[Threaded], memory: &Memory, address: u32, size: usize) -> bool {
+        if !self.may_change_code && memory.is_code(address, size) {
+            self.stop = Some(Stop::WouldChangeCode { steps_left: steps.len() });
+        }
+        self.stop.is_some()
     }
 }
 

@@ -3,9 +3,9 @@
 use sedge_ir::{Address, Align, Convention, InstData, Param, Passing, Signature, Symbol, Type, Value};
 
 use super::addresses::Need;
-use super::dice::Dice;
 use super::function::Writer;
 use super::style::{self, Style};
+use crate::fuzz::dice::Dice;
 
 /// What a pointer parameter points to, unless that is a struct by value.
 pub const POINTEE: Need = Need { size: 16, align: Align::dividing(4), writes: true };

@@ -6,9 +6,9 @@ use sedge_ir::{Type, Value, space};
 
 use super::addresses::{Counter, Need, Object};
 use super::calls::{self, Callee};
-use super::dice::Dice;
 use super::style::Style;
 use super::{Globals, MEMORY_ALIGN, MEMORY_BYTES};
+use crate::fuzz::dice::Dice;
 
 /// With more, all stay live to the end, even those that are never set.
 const FEW_VARIABLES: usize = 3;

@@ -8,7 +8,6 @@ mod calls;
 mod constants;
 mod control;
 mod conversions;
-mod dice;
 mod expressions;
 mod function;
 mod idioms;
@@ -21,8 +20,8 @@ use sedge_ir::{
     Align, Data, DataItem, Linkage, Module, Signature, Symbol, SymbolData, SymbolKind, passes, space,
 };
 
+use crate::fuzz::dice::Dice;
 use calls::Callee;
-use dice::Dice;
 use function::Writer;
 use style::Style;
 

@@ -6,8 +6,8 @@
 use sedge_ir::Type;
 
 use super::control::{STATEMENTS, Statement};
-use super::dice::Dice;
 use super::expressions::{EXPRESSIONS, Expression};
+use crate::fuzz::dice::Dice;
 
 /// No value is larger, so that any fits an object and can be bitcast.
 pub const MOST_BITS: u32 = Type::MAX_INT_BITS;

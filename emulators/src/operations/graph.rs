@@ -3,13 +3,12 @@
 use std::cell::RefCell;
 use std::ops::Index;
 
-use super::step::Slot;
 use crate::memory::Access;
 use crate::operations::{Binary, Field, Handle, Operations, Place, Routine, Unary};
 use crate::processor::Exception;
 
 /// Few packets have more. Starting with this much room saves a new processor from growing its vectors.
-pub const USUAL_NODES: usize = 64;
+pub(super) const USUAL_NODES: usize = 64;
 
 pub struct Recorder(pub RefCell<Graph>);
 
@@ -18,7 +17,7 @@ pub struct Graph {
     /// By handle, each with whether it is known to be a word.
     pub nodes: Vec<(Node, bool)>,
     pub effects: Vec<Effect>,
-    pub writes: Vec<(Slot, Handle)>,
+    pub writes: Vec<(u8, Handle)>,
     /// The guard and the target of each.
     pub jumps: Vec<(Handle, Handle)>,
     pub calls_system: bool,
@@ -27,7 +26,7 @@ pub struct Graph {
 #[derive(Clone, Copy, Debug)]
 pub enum Node {
     Constant(i64),
-    Register(Slot),
+    Register(u8),
     Unary(Unary, Handle),
     Binary(Binary, Handle, Handle),
     /// The same, wrapped to a word.
@@ -104,13 +103,13 @@ impl Operations for Recorder {
     }
 
     fn read(&self, register: usize) -> Handle {
-        self.0.borrow_mut().add(Node::Register(Slot(register as u16)), true)
+        self.0.borrow_mut().add(Node::Register(register as u8), true)
     }
 
     fn write(&self, register: usize, value: Handle) {
         let mut graph = self.0.borrow_mut();
         let word = graph.field(Field::WORD, value);
-        graph.writes.push((Slot(register as u16), word));
+        graph.writes.push((register as u8, word));
     }
 
     fn unary(&self, operation: Unary, value: Handle) -> Handle {

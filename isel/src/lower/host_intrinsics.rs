@@ -1,4 +1,4 @@
-//! The intrinsics that read and write the pinned context register.
+//! The intrinsics that each host has: those for the pinned context register, and one that looks up bytes.
 
 use sedge_ir::{InstData, IntrinsicName, Type};
 
@@ -7,7 +7,22 @@ use crate::JitOptions;
 use crate::dag::Node;
 
 impl Lowerer<'_> {
-    /// For a target that has no other intrinsics.
+    pub fn look_up_intrinsic(
+        &mut self,
+        args: &[Val],
+        results: &[Type],
+        instruction: fn(&mut Lowerer<'_>, Val, Val) -> Val,
+    ) -> Result<Vals, String> {
+        const BYTES: Type = Type::I8.by(16);
+        match (args, results) {
+            (&[table, indices], [BYTES]) if [table.ty, indices.ty] == [BYTES; 2] => {
+                Ok([instruction(self, table, indices)].into_iter().collect())
+            }
+            _ => Err(format!("takes two of {BYTES} and gives one")),
+        }
+    }
+
+    /// Any other name is an error.
     pub fn context_intrinsic(
         &mut self,
         name: &IntrinsicName,
@@ -28,12 +43,7 @@ impl Lowerer<'_> {
             }
             ("context.get", _) => return Err("takes nothing and gives a ptr".into()),
             ("context.set", _) => return Err("takes a ptr and gives nothing".into()),
-            _ => {
-                return Err(format!(
-                    "is unknown: {} has only `context.get` and `context.set`",
-                    name.target()
-                ));
-            }
+            _ => return Err(format!("is no intrinsic of {}", name.target())),
         }
         Ok(results)
     }

@@ -109,7 +109,6 @@ impl Graph {
 
 #[cfg(test)]
 mod tests {
-    use super::super::step::Slot;
     use super::*;
 
     const WORDS: [i32; 6] = [0, 1, -1, i32::MIN, i32::MAX, 0x9abc_def5_u32 as i32];
@@ -162,7 +161,7 @@ mod tests {
         for pair in operations.iter().flat_map(|&first| operations.iter().map(move |&second| [first, second]))
         {
             graph.clear();
-            let register = graph.add(Node::Register(Slot(0)), true);
+            let register = graph.add(Node::Register(0), true);
             let simplified = pair.iter().fold(register, |value, operation| match *operation {
                 Operation::With(binary, by) => {
                     let by = graph.constant(by);
