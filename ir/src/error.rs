@@ -5,6 +5,7 @@ use std::fmt;
 /// A fault in a module or in the text of one. Whoever holds the text turns offsets into lines and columns.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
+    pub kind: ErrorKind,
     pub cause: String,
     /// The byte offset of the fault in the text. It is 0 for IR that was built in memory.
     pub text_offset: u32,
@@ -14,9 +15,16 @@ pub struct Error {
     pub note: Option<(u32, String)>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    Invalid,
+    /// The IR is sound, but its code has outgrown a local store or what lowering allows. A small program can.
+    Outgrown,
+}
+
 impl Error {
     pub fn at(text_offset: u32, cause: impl Into<String>) -> Error {
-        Error { cause: cause.into(), text_offset, position: 0, note: None }
+        Error { kind: ErrorKind::Invalid, cause: cause.into(), text_offset, position: 0, note: None }
     }
 }
 

@@ -1,7 +1,13 @@
 //! Shares out numbered tasks between threads.
 
+use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{iter, panic, thread};
+
+/// The number of threads that was chosen, or else one for each core.
+pub fn width(chosen: Option<NonZero<usize>>) -> usize {
+    chosen.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get)
+}
 
 /// Does tasks `0..count` on up to `threads` threads, of which this is one, and gives their results in order.
 ///

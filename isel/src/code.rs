@@ -1,6 +1,6 @@
 //! What the back end is asked for, and what it gives back.
 
-use sedge_ir::{Align, Block, Inst, Origin, Symbol};
+use sedge_ir::{Align, Block, ErrorKind, Inst, Origin, Symbol};
 
 use crate::emit::Cause;
 use crate::{Routine, unwind};
@@ -181,5 +181,13 @@ pub enum Callee {
 pub struct Unsupported {
     /// The instruction at fault, if it is one instruction.
     pub origin: Option<Origin>,
+    pub kind: ErrorKind,
     pub cause: String,
+}
+
+impl Unsupported {
+    /// For a fault of the whole function.
+    pub fn new(cause: impl Into<String>) -> Unsupported {
+        Unsupported { origin: None, kind: ErrorKind::Invalid, cause: cause.into() }
+    }
 }

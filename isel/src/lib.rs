@@ -13,17 +13,17 @@ mod cfg;
 mod code;
 mod compiler;
 mod dag;
-pub mod emit;
+mod emit;
 #[cfg(feature = "explain")]
 pub mod explain;
 #[cfg(feature = "hexagon")]
 mod hexagon;
 mod lower;
 mod machine;
-pub mod mir;
+mod mir;
 #[cfg(feature = "ptx")]
 pub mod ptx;
-pub mod regalloc;
+mod regalloc;
 mod routines;
 mod select;
 #[cfg(feature = "spu")]

@@ -1,8 +1,6 @@
 //! Runs the importer, the verifier and the back end over a module, on several threads if it is large.
 
-use std::num::NonZero;
 use std::panic::{self, AssertUnwindSafe};
-use std::thread;
 use std::time::Instant;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -155,11 +153,11 @@ impl Compilers {
             panic!("a bug in Sedge stopped it from compiling {name}");
         };
         self.idle.lock().push(compiler);
-        outcome.map_err(|Unsupported { origin, cause }| {
+        outcome.map_err(|Unsupported { origin, kind, cause }| {
             let text_offset =
                 origin.map_or(module.symbols[definition.symbol].text_offset, |at| at.text_offset);
             let position = origin.map_or(0, |at| at.position);
-            ir::Error { position, ..ir::Error::at(text_offset, format!("in {name}, {cause}")) }
+            ir::Error { kind, position, ..ir::Error::at(text_offset, format!("in {name}, {cause}")) }
         })
     }
 }
@@ -212,9 +210,6 @@ pub fn import_llvm(engine: &Engine, text: &str) -> Result<Module, ir::Error> {
 }
 
 fn thread_count(engine: &Engine, useful: usize) -> usize {
-    if useful <= 1 {
-        return 1;
-    }
-    let allowed = engine.0.options.threads.or_else(|| thread::available_parallelism().ok());
-    allowed.map_or(1, NonZero::get).min(useful)
+    // Counting the cores takes system calls, which a small module should not wait for.
+    if useful <= 1 { 1 } else { parallel::width(engine.0.options.threads).min(useful) }
 }

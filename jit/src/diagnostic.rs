@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use sedge_ir::ErrorKind;
 use unicode_width::UnicodeWidthChar;
 
 use crate::Error;
@@ -19,6 +20,8 @@ pub struct Diagnostic(Box<Details>);
 
 #[derive(Clone, Debug)]
 struct Details {
+    #[cfg_attr(not(feature = "internals"), allow(dead_code))]
+    kind: ErrorKind,
     is_warning: bool,
     cause: String,
     position: Option<u32>,
@@ -27,14 +30,19 @@ struct Details {
 }
 
 impl Diagnostic {
-    pub(crate) fn new(cause: String, position: Option<u32>) -> Diagnostic {
-        Diagnostic(Box::new(Details { is_warning: false, cause, position, location: None, note: None }))
+    pub(crate) fn new(kind: ErrorKind, cause: String, position: Option<u32>) -> Diagnostic {
+        Diagnostic(Box::new(Details { kind, is_warning: false, cause, position, location: None, note: None }))
     }
 
     pub(crate) fn warning(cause: String, location: Location) -> Diagnostic {
-        let details =
-            Details { is_warning: true, cause, position: None, location: Some(location), note: None };
-        Diagnostic(Box::new(details))
+        let mut warning = Diagnostic::new(ErrorKind::Invalid, cause, None);
+        (warning.0.is_warning, warning.0.location) = (true, Some(location));
+        warning
+    }
+
+    #[cfg(feature = "internals")]
+    pub(crate) fn kind(&self) -> ErrorKind {
+        self.0.kind
     }
 
     /// What is wrong, without the place.
@@ -55,7 +63,7 @@ impl Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { is_warning, cause, position, location, note } = &*self.0;
+        let Details { is_warning, cause, position, location, note, .. } = &*self.0;
         let severity = if *is_warning { "warning" } else { "error" };
         match (location, position) {
             (Some(location), _) => write!(f, "{location}: {severity}: {cause}\n{}", location.excerpt)?,
@@ -132,7 +140,8 @@ impl Text {
 
 /// Turns a fault of the IR into an error, with its place if there is a text.
 pub(crate) fn explain(fault: sedge_ir::Error, text: Option<&Text>) -> Error {
-    let mut diagnostic = Diagnostic::new(fault.cause, (fault.position != 0).then_some(fault.position));
+    let mut diagnostic =
+        Diagnostic::new(fault.kind, fault.cause, (fault.position != 0).then_some(fault.position));
     if let Some(text) = text {
         diagnostic.0.location = Some(text.locate(fault.text_offset));
         diagnostic.0.note = fault.note.map(|(offset, note)| (text.locate(offset), note));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sedge_ir::DataLayout;
+use sedge_ir::{DataLayout, ErrorKind};
 pub use sedge_isel::explain;
 
 pub use crate::explore::{Explored, Explorer, PtxPlace};
@@ -30,6 +30,11 @@ pub fn address(module: &Module, name: &str) -> Option<*const u8> {
 
 pub fn module(source: &Source) -> Arc<sedge_ir::Module> {
     Arc::clone(&source.module)
+}
+
+/// Whether a sound program was refused because its code is too large for the target.
+pub fn is_outgrown(error: &Error) -> bool {
+    matches!(error, Error::Invalid(fault) if fault.kind() == ErrorKind::Outgrown)
 }
 
 pub fn layout(target: Target) -> DataLayout {

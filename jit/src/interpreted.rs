@@ -23,10 +23,10 @@ use sedge_runtime::{has_interrupt, take_interrupt};
 use crate::callable::{Callable, Kind};
 use crate::cells::{self, Cell};
 use crate::diagnostic::{Text, explain};
-use crate::error::Detail;
 use crate::guest::{Failure, Guest, Loaded, Unit, cleanup_step};
 use crate::handle::Handle;
 use crate::locks::{GuestLock, Mutex};
+use crate::trap::Detail;
 use crate::{Engine, Error, Frame, Source, Target, Trap, TrapKind, compile};
 
 /// The library numbers its functions from zero, and we number ours from here.

@@ -65,6 +65,7 @@ mod storage;
 mod target;
 #[cfg(feature = "emulators")]
 mod translate;
+mod trap;
 mod typed;
 mod val;
 #[cfg(feature = "interpreter")]
@@ -87,7 +88,7 @@ pub use data::Data;
 pub use definition::{Definition, Pending};
 pub use diagnostic::{Diagnostic, Location};
 pub use engine::{Engine, Stats};
-pub use error::{Error, Trap, TrapKind, set_fatal_handler};
+pub use error::{Error, set_fatal_handler};
 #[cfg(feature = "file-tests")]
 pub use file_tests::FileTests;
 pub use func::{Dyn, Func};
@@ -104,6 +105,7 @@ pub use signature::{Param, Signature};
 pub use source::Source;
 pub use stack::Frame;
 pub use target::{Cpu, Floats, Target};
+pub use trap::{Trap, TrapKind};
 pub use typed::{Argument, ByValue, FnType, Mut, ParamType, Plain, Ptr, Ref, Results, Scalar};
 pub use types::Type;
 pub use val::Val;

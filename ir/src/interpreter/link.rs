@@ -271,16 +271,6 @@ impl Linker {
         }
     }
 
-    pub(super) fn require_imports(&self, module: &Module) -> Result<(), Error> {
-        let is_missing = |symbol: &&SymbolData| {
-            symbol.is_import() && symbol.linkage != Linkage::Weak && self.definer(&symbol.name).is_none()
-        };
-        match module.symbols.values().find(is_missing) {
-            Some(symbol) => Err(Error::at(symbol.text_offset, format!("unknown symbol @{}", symbol.name))),
-            None => Ok(()),
-        }
-    }
-
     pub(super) fn address_of(&self, name: &str) -> Option<u64> {
         let defined = |id: &BindingId| self.bindings[*id].definer.and(self.bindings[*id].address);
         self.shared.get(name).and_then(defined).or_else(|| self.locals.get(name).and_then(defined))

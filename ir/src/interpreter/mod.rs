@@ -149,11 +149,6 @@ impl Interpreter {
         self.linker.redirect(name, target, &mut self.memory);
     }
 
-    /// Fails if a loaded module has an import that is not weak and that nothing defines yet.
-    pub fn require_imports(&self, module: &Module) -> Result<(), Error> {
-        self.linker.require_imports(module)
-    }
-
     /// The address of a defined symbol. A local one is found only if no other has its name, and
     /// then it is the one loaded last.
     pub fn address_of(&self, name: &str) -> Option<u64> {

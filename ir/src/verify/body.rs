@@ -11,7 +11,8 @@ use crate::dominance::Dominance;
 use crate::graph::refill;
 use crate::text::symbol_name;
 use crate::{
-    Block, DataLayout, Definition, Error, Function, Inst, InstData, Module, Signature, Value, ValueDef,
+    Block, DataLayout, Definition, Error, ErrorKind, Function, Inst, InstData, Module, Signature, Value,
+    ValueDef,
 };
 
 /// Checks the bodies of functions. It keeps its memory from one to the next.
@@ -161,6 +162,7 @@ impl Body<'_> {
         let Some(inst) = inst else { return Error::at(self.text_offset, format!("{name} {}", fault.cause)) };
         let origin = self.function.origin(inst);
         Error {
+            kind: ErrorKind::Invalid,
             cause: format!("in {name}, `{}` {}", self.function.inst(inst).mnemonic(), fault.cause),
             text_offset: origin.text_offset,
             position: origin.position,

@@ -25,12 +25,10 @@ func @indirect() -> (i32, i32) {
 #[test]
 fn symbols_may_be_defined_later_and_again() {
     let mut machine = Machine::empty(LITTLE_64);
-    let user = machine.load(USER);
-    assert_eq!(machine.interpreter.require_imports(&user).unwrap_err().cause, "unknown symbol @rate");
+    machine.load(USER);
     machine.assert_stops("direct", "@rate is called but not defined");
 
     machine.load("func @rate() -> i32 { ret 3 }\ndata @base = [i32 0, 10]");
-    machine.interpreter.require_imports(&user).unwrap();
     assert_eq!([machine.results("direct"), machine.results("indirect")], [[3, 10], [3, 10]]);
 
     machine.load("func @rate() -> i32 { ret 4 }\ndata @base = [i32 0, 20]");

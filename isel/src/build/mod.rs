@@ -137,8 +137,7 @@ impl BuildContext {
 pub fn declare_slots(function: &Function, shape: Shape, frame: &mut FrameNeeds) -> Result<(), Unsupported> {
     for slot in function.slots.values() {
         let size = shape.layout.size_of(slot.element).checked_mul(slot.count);
-        let size =
-            size.ok_or_else(|| Unsupported { origin: None, cause: "a stack slot exceeds 4 GiB".into() })?;
+        let size = size.ok_or_else(|| Unsupported::new("a stack slot exceeds 4 GiB"))?;
         frame.slots.push((size, slot.align.max(shape.slot_align)));
     }
     frame.declared_slots = frame.slots.len();

@@ -52,7 +52,7 @@ impl Area {
         let size = start + self.size + u64::from(needs.incoming_bytes);
         if size > LARGEST_FRAME {
             let cause = format!("the stack frame takes {size} bytes, and the limit is 1 GiB");
-            return Err(Unsupported { origin: None, cause });
+            return Err(Unsupported::new(cause));
         }
         let rounded = |bytes: u32, align: Align| bytes.next_multiple_of(align.bytes()) as i32;
         Ok(Measures {

@@ -31,7 +31,7 @@ use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 use sedge_ir::graph::refill;
-use sedge_ir::{BinaryOp, ConvertOp, Definition, Module, Type};
+use sedge_ir::{BinaryOp, ConvertOp, Definition, ErrorKind, Module, Type};
 use smallvec::SmallVec;
 
 use crate::Unsupported;
@@ -180,8 +180,9 @@ impl Lowerer<'_> {
         if self.dag.node_count() <= most {
             return Ok(());
         }
-        self.refuse(format!("its wide values, vectors and copies come to more than {most} operations"));
-        self.error.take().map_or(Ok(()), Err)
+        let cause = format!("its wide values, vectors and copies come to more than {most} operations");
+        let outgrown = Unsupported { kind: ErrorKind::Outgrown, ..self.refusal(cause) };
+        Err(self.error.take().unwrap_or(outgrown))
     }
 
     /// An `i1` crosses an edge as exactly 0 or 1, which is how it was most likely made.
@@ -392,8 +393,14 @@ impl Lowerer<'_> {
 
     /// Refuses the function. Lowering goes on, but its result is dropped.
     pub fn refuse(&mut self, cause: impl Into<String>) {
+        if self.error.is_none() {
+            self.error = Some(self.refusal(cause.into()));
+        }
+    }
+
+    fn refusal(&self, cause: String) -> Unsupported {
         let origin = self.dag.origin.map(|inst| self.definition.body.origin(inst));
-        self.error.get_or_insert_with(|| Unsupported { origin, cause: cause.into() });
+        Unsupported { origin, ..Unsupported::new(cause) }
     }
 }
 

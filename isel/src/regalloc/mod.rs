@@ -37,7 +37,7 @@ mod webs;
 
 use crate::mir::{Allocation, Body, RegisterFile};
 
-pub use check::{CheckError, check};
+pub use check::check;
 
 /// Keeps its memory from one function to the next.
 #[derive(Default)]

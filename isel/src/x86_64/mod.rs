@@ -2,15 +2,15 @@
 
 mod abi;
 mod actions;
-pub mod emit;
-pub mod features;
+pub(crate) mod emit;
+mod features;
 mod frame;
-pub mod inst;
+mod inst;
 #[cfg(feature = "listing")]
-pub mod listing;
+pub(crate) mod listing;
 mod node;
 mod operands;
-pub mod registers;
+mod registers;
 mod select;
 mod variadic;
 mod vector;

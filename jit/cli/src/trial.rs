@@ -15,9 +15,6 @@ use crate::Failure;
 const MOST_SECONDS: u32 = 300;
 /// A smaller program gets so many times the time that its original took, in case it loops for ever.
 const PATIENCE: u32 = 3;
-/// What the errors say when a sound program is too large for a target.
-const LIMITS_OF_SIZE: [&str; 2] =
-    ["do not fit the local store", "wide values, vectors and copies come to more than"];
 
 /// The target that was asked for, or else all whose code this machine can run.
 pub fn targets(only: Option<Target>) -> Result<Vec<Target>, Failure> {
@@ -56,9 +53,7 @@ impl From<Result<Verdict, Error>> for Finding {
         let kind = match &verdict {
             Verdict::Agrees { .. } => Kind::Agrees,
             Verdict::Differs(_) => Kind::Differs,
-            Verdict::Unfit(error) if !LIMITS_OF_SIZE.iter().any(|it| error.to_string().contains(it)) => {
-                Kind::Refused
-            }
+            Verdict::Unfit(error) if !internals::is_outgrown(error) => Kind::Refused,
             _ => Kind::Undecided,
         };
         Finding { kind, text: verdict.to_string() }
@@ -156,5 +151,16 @@ mod tests {
         let engine = Engine::new(Target::XCore).unwrap();
         let error = engine.parse(sedge::Language::Sir, "input", text).unwrap().to_assembly().unwrap_err();
         assert!(Finding::from(Err(error)).kind == Kind::Undecided);
+    }
+
+    #[test]
+    fn so_is_one_that_outgrows_the_local_store_but_not_one_that_is_wrong() {
+        let engine = Engine::new(Target::Spu).unwrap();
+        let parse = |text| engine.parse(sedge::Language::Sir, "input", text);
+        let large = parse("data @large = [zeros 300000]\nfunc @main() -> i32 { ret 0 }").unwrap();
+        for error in [large.define().unwrap_err(), large.to_executable().unwrap_err()] {
+            assert!(Finding::from(Err(error)).kind == Kind::Undecided);
+        }
+        assert!(Finding::from(Err(parse("func @main() -> i32 { ret }").unwrap_err())).kind == Kind::Refused);
     }
 }

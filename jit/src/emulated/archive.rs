@@ -6,6 +6,7 @@ use sedge_isa::assembler::assemble;
 use sedge_isa::object::{Binding, Definition, Object, Symbol, SymbolId};
 use sedge_isel::Routine;
 
+use super::loader::not_linked;
 use crate::compile::Compilers;
 use crate::diagnostic::explain;
 use crate::output::object;
@@ -42,7 +43,7 @@ pub fn add_routines(
 ) -> Result<(), Error> {
     if link::imports(object).into_iter().any(|id| is_support(engine.target(), &object[id].name)) {
         let assembled = assemble(object.architecture, support(engine.target()));
-        link::merge(object, assembled.expect("the support code assembles"))?;
+        link::merge(object, assembled.expect("the support code assembles")).map_err(not_linked)?;
     }
     loop {
         let routine =
@@ -67,7 +68,7 @@ pub fn add_module(
     module: &Module,
 ) -> Result<(), Error> {
     let built = object::compile(engine, compilers, module).map_err(|fault| explain(fault, None))?;
-    Ok(link::merge(object, built.object)?)
+    link::merge(object, built.object).map_err(not_linked)
 }
 
 fn definition_of(object: &Object, routine: Routine) -> Option<Definition> {

@@ -13,7 +13,7 @@ use sedge_emulators::memory::{MapError, Permissions};
 use sedge_emulators::platform::FAR_JUMP_SIZE;
 use sedge_emulators::processor::Counts;
 use sedge_ir::interpreter::libc;
-use sedge_ir::{Module, Signature, Symbol, Type};
+use sedge_ir::{ErrorKind, Module, Signature, Symbol, Type};
 use sedge_isa::object::{Definition, Object};
 use sedge_isel::{Callee, Routine};
 
@@ -35,7 +35,7 @@ use crate::locks::Mutex;
 use crate::machine::Machine;
 use crate::output::object;
 use crate::source::Import;
-use crate::{Engine, Error, Options, Target};
+use crate::{Diagnostic, Engine, Error, Options, Target};
 
 /// Code may read whole aligned words of which only some bytes are its own.
 const SEGMENT_GRAIN: u32 = 16;
@@ -59,10 +59,10 @@ pub struct Space {
 /// Gives the address at which the guest calls a function.
 pub type Entry = fn(&mut Space, &Arc<Callable>) -> Result<u32, Error>;
 
-impl From<LinkError> for Error {
-    fn from(error: LinkError) -> Error {
-        Error::invalid(error.to_string())
-    }
+/// It is no `From`, which would be public.
+pub fn not_linked(error: LinkError) -> Error {
+    let kind = if let LinkError::TooLarge { .. } = error { ErrorKind::Outgrown } else { ErrorKind::Invalid };
+    Error::Invalid(Diagnostic::new(kind, error.to_string(), None))
 }
 
 /// Memory.
@@ -179,13 +179,13 @@ impl Space {
             lease.blocks.push(address);
             Ok(address)
         });
-        let linked = linked.map_err(|error| error.with_sizes(&object, room))?;
+        let linked = linked.map_err(|error| not_linked(error.with_sizes(&object, room)))?;
         self.machine.emulator.write_image(&linked.image);
         Ok((linked, lease))
     }
 
     pub fn load_executable(&mut self, image: &Image) -> Result<Lease, Error> {
-        let parts = self.machine.emulator.load_executable(image)?;
+        let parts = self.machine.emulator.load_executable(image).map_err(not_linked)?;
         for part in &parts {
             self.services.blocks.adopt(part.start, part.len() as u32, Purpose::Executable);
         }
@@ -244,7 +244,8 @@ impl Space {
                 lease.blocks.push(target);
             }
             let request = Request::new(FAR_JUMP_SIZE, FAR_JUMP_SIZE, Permissions::READ_EXECUTE);
-            let stub = self.allocate(request, Purpose::Segment).map_err(LinkError::Memory)?;
+            let stub =
+                self.allocate(request, Purpose::Segment).map_err(LinkError::Memory).map_err(not_linked)?;
             lease.blocks.push(stub);
             self.point_stub(stub, target).map(|()| (stub, lease))
         };
@@ -297,7 +298,9 @@ impl Space {
                 (self.services.gates.open(Gate::Cleanup(step))?, None)
             }
             _ if libc::is_long_jump(name) => (self.services.gates.open(Gate::LongJump)?, None),
-            _ if let Some(value) = libc::variable(name) => (self.add_variable(value)?, None),
+            _ if let Some(value) = libc::variable(name) => {
+                (self.add_variable(value).map_err(not_linked)?, None)
+            }
             _ if let Some(function) = LibraryFunction::named(name).map(Arc::new) => {
                 let (address, lease) =
                     self.open(engine, name, &function.signature, Gate::Library(function.clone()))?;

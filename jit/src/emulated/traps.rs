@@ -9,7 +9,7 @@ use sedge_ir::TrapCode;
 use sedge_ir::text::symbol_name;
 
 use super::blocks::Blocks;
-use crate::error::Detail;
+use crate::trap::Detail;
 use crate::{Error, Trap, TrapKind};
 
 /// For a stop that the host has no answer to.

@@ -11,6 +11,7 @@ use std::process::ExitStatus;
 use std::thread;
 use std::time::Duration;
 
+use sedge_ir::parallel;
 use sedge_runtime::isolate::{self, Child, Ending, Outcome, Running};
 
 use super::Case;
@@ -46,7 +47,7 @@ impl Queue {
     /// `width` tests run at once, and by default one for each core.
     pub fn new(options: Options, timeout: Duration, width: Option<NonZero<usize>>) -> Queue {
         let seconds = (timeout.as_secs_f64().ceil() as u32).max(1);
-        let width = width.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
+        let width = parallel::width(width);
         Queue { options, seconds, width, waiting: VecDeque::new(), started: VecDeque::new() }
     }
 

@@ -2,12 +2,13 @@
 
 use rustc_hash::FxHashMap;
 use sedge_ir::{Address, Data, DataItem, DataLayout, Module, Symbol, SymbolKind};
-use sedge_isel::{Callee, Code, RelocationKind};
-use sedge_runtime::{Contents, Field, Handlers, Linker, Place, Reach, Reference, Referent, Section, symbols};
+use sedge_isel::{Callee, Code};
+use sedge_runtime::{Contents, Handlers, Linker, Place, Reach, Reference, Referent, Section, symbols};
 use smallvec::SmallVec;
 
 use super::Resident;
 use super::describe::Mapped;
+use super::relocations::meaning;
 use super::tools;
 use crate::compile::{BlockOffsets, Compiled, link_name};
 use crate::diagnostic::{Text, explain};
@@ -255,33 +256,5 @@ impl<'a> Plan<'a> {
             Referent::Inside(place) => Referent::Inside(place.plus(offset)),
             Referent::Outside(address) => Referent::Outside(address.wrapping_add_signed(offset as isize)),
         }
-    }
-}
-
-fn meaning(kind: RelocationKind) -> (Field, Reach) {
-    match kind {
-        RelocationKind::Relative32 => (Field::Displacement, Reach::Itself),
-        RelocationKind::Call32 => (Field::Displacement, Reach::Call),
-        RelocationKind::Indirect32 => (Field::Displacement, Reach::Word),
-        #[cfg(any(feature = "aarch64", target_arch = "aarch64"))]
-        RelocationKind::Elf(number) => aarch64_meaning(number),
-        _ => unreachable!("a host's code is relative"),
-    }
-}
-
-#[cfg(any(feature = "aarch64", target_arch = "aarch64"))]
-fn aarch64_meaning(number: u32) -> (Field, Reach) {
-    use sedge_isa::aarch64::Relocation::{self, *};
-    let low_bits = |unit| Field::PageOffset { unit };
-    match Relocation::numbered(number).expect("the back end made it") {
-        Call | Jump => (Field::Branch, Reach::Call),
-        Page => (Field::Page, Reach::Itself),
-        AddOffset | ByteOffset => (low_bits(1), Reach::Itself),
-        HalfOffset => (low_bits(2), Reach::Itself),
-        WordOffset => (low_bits(4), Reach::Itself),
-        DoubleOffset => (low_bits(8), Reach::Itself),
-        QuadOffset => (low_bits(16), Reach::Itself),
-        GotPage => (Field::Page, Reach::Word),
-        GotOffset => (low_bits(8), Reach::Word),
     }
 }

@@ -3,6 +3,7 @@
 mod calls;
 mod describe;
 mod link;
+mod relocations;
 mod resident;
 #[cfg_attr(not(feature = "debug-info"), path = "tools/absent.rs")]
 mod tools;

@@ -3,13 +3,11 @@
 use std::any::Any;
 use std::cell::Cell as Counter;
 use std::io::{self, Write};
-use std::num::NonZero;
 use std::ops::ControlFlow;
 use std::panic::{self, AssertUnwindSafe};
-use std::thread;
 
 use sedge_emulators::ptx::{Event, HostCall, Launch, Observer, Outcome, Stop, Transfer};
-use sedge_ir::TrapCode;
+use sedge_ir::{TrapCode, parallel};
 use sedge_runtime::{has_interrupt, take_interrupt};
 
 use super::{Gate, Known, Simulated, library, traps};
@@ -71,8 +69,7 @@ impl Simulated {
         arguments: &[&[u8]],
     ) -> Result<(), Error> {
         let (Shape { grid, block, shared_bytes }, options) = (shape, &engine.0.options);
-        let threads =
-            options.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
+        let threads = parallel::width(options.threads);
         let ending = self.run(engine, &mut options.budget.unwrap_or(DEFAULT_BUDGET), arguments, |launch| {
             let launch = Launch { grid, block, shared_bytes, threads, ..launch };
             self.device().launch(&kernel.function, launch).map_err(|refusal| traps::refused(kernel, refusal))

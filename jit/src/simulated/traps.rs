@@ -6,7 +6,7 @@ use sedge_ir::{AssemblyPiece, InstData, Module, Origin, assembly_pieces};
 
 use super::{Known, Simulated};
 use crate::diagnostic::{Text, explain, printable};
-use crate::error::Detail;
+use crate::trap::Detail;
 use crate::{Error, Trap, TrapKind};
 
 pub fn in_text(fault: &ptx::Error, text: &Text) -> Error {

@@ -15,6 +15,15 @@ pub const VENEER: [u8; 0] = [];
 
 pub struct SavedRegisters;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field;
+
+impl Field {
+    pub(crate) fn fill(self, _: &mut [u8; 4], _from: usize, _to: usize) -> Option<()> {
+        unreachable!("{NO_CODE}")
+    }
+}
+
 macro_rules! absent_handlers {
     ($($name:ident)*) => {$(
         pub fn $name() {

@@ -5,7 +5,6 @@
 //! gets a record in the image, with a word that holds its address and a veneer that jumps through that word.
 //! Where a call cannot cross all of the code, there are more records in [islands](islands) between the functions.
 
-mod fields;
 mod islands;
 
 use std::io;
@@ -13,9 +12,9 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-pub use self::fields::Field;
 use self::islands::Islands;
 use crate::heap::{Allocation, Shape};
+use crate::host::Field;
 use crate::records::{Records, Tools};
 use crate::{Description, heap, host, system};
 

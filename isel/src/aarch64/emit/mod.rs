@@ -60,8 +60,8 @@ impl Emitter {
         writer.check_stubs();
         writer.trap_stubs();
         if self.work.buffer.most_bytes() >= JUMP_REACH {
-            let cause = "its code may take more than the 128 MiB that a jump reaches".into();
-            return Err(Unsupported { origin: None, cause });
+            let cause = "its code may take more than the 128 MiB that a jump reaches";
+            return Err(Unsupported::new(cause));
         }
         let mut code = self.work.finish(function, FrameShape::Linked);
         self.work.place_slots(function, &mut code, |local| frame.place_of(local));

@@ -30,7 +30,6 @@ impl Emitter {
     ) -> Result<Code, Unsupported> {
         let area = self.work.locals.compute(&function.frame, allocation);
         let frame = Frame::new(function, area, allocation.written)?;
-        let refusal = |cause: &str| Err(Unsupported { origin: None, cause: cause.into() });
         // The detours after a short table must be plain branches, or its entries would not reach them.
         for (has_short_tables, limit) in [(true, BRANCH_REACH), (false, CALL_REACH)] {
             self.work.start(function, allocation);
@@ -51,12 +50,14 @@ impl Emitter {
             writer.trap_stubs();
             writer.write_pool();
             if writer.is_out_of_reach {
-                return refusal("the arguments and spills of the function take more than 256 KiB of stack");
+                return Err(Unsupported::new(
+                    "the arguments and spills of the function take more than 256 KiB of stack",
+                ));
             }
             if self.work.buffer.most_bytes() < limit.into() {
                 return Ok(self.work.finish(function, FrameShape::Anchored(frame.anchor())));
             }
         }
-        refusal("the function's code could take more than 2 MiB")
+        Err(Unsupported::new("the function's code could take more than 2 MiB"))
     }
 }

@@ -11,6 +11,7 @@ use sedge_emulators::{Image, Platform};
 use sedge_isa::object::{Binding, Definition, Object, Relocation, SectionKind, Symbol, SymbolKind};
 
 use super::archive;
+use super::loader::not_linked;
 use crate::compile::Compilers;
 use crate::output::elf::unwritable;
 use crate::{Error, Source};
@@ -54,7 +55,7 @@ impl Linker<'_> {
         };
         linked.map_err(|error| match error {
             LinkError::Undefined(name) => self.source.unknown(&name),
-            _ => error.into(),
+            _ => not_linked(error),
         })
     }
 
@@ -73,7 +74,7 @@ impl Linker<'_> {
             archive::add_module(&self.source.engine, &self.compilers, &mut self.object, &module)?;
         }
         let assembled = sedge_isa::assembler::assemble(self.platform.architecture, entry);
-        Ok(link::merge(&mut self.object, assembled.expect("the start-up code assembles"))?)
+        link::merge(&mut self.object, assembled.expect("the start-up code assembles")).map_err(not_linked)
     }
 
     /// The functions in the order in which they run, and then a null pointer.

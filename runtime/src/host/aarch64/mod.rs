@@ -4,12 +4,14 @@
 //! and its slot, since any linker's veneer may change the others. On the way out `x10` holds the reason for
 //! stopping, or null.
 
+mod field;
 mod handlers;
 mod publish;
 
 use std::arch::{asm, naked_asm};
 use std::mem::offset_of;
 
+pub use self::field::Field;
 pub use self::handlers::{SavedRegisters, call_host, enter_cleanup, poll, resume, return_again, trap};
 pub use self::publish::publish;
 use crate::thread::Thread;

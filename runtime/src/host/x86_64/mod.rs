@@ -3,6 +3,7 @@
 //! `r10` and `r11` carry no argument and need not be kept. On the way in they hold the target and its slot.
 //! On the way out `r11` holds the reason for stopping, or null.
 
+mod field;
 mod handlers;
 
 use std::arch::{asm, naked_asm};
@@ -10,6 +11,7 @@ use std::io;
 use std::mem::offset_of;
 use std::ops::Range;
 
+pub use self::field::Field;
 pub use self::handlers::{SavedRegisters, call_host, enter_cleanup, poll, resume, return_again, trap};
 use crate::thread::Thread;
 use crate::{Arguments, Results, Slot, Stopped};

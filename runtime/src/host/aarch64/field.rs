@@ -4,12 +4,10 @@
 const PAGE_BITS: u32 = 12;
 const INSTRUCTION_BYTES: isize = 4;
 
-/// A field within four bytes. Its bits start as zeros.
+/// A field of an instruction. Its bits start as zeros.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
-    /// All four, which hold the distance from themselves.
-    Displacement,
-    /// The distance of AArch64's `b` and `bl`.
+    /// The distance of `b` and `bl`.
     Branch,
     /// The distance in pages of `adrp`.
     Page,
@@ -19,13 +17,9 @@ pub enum Field {
 
 impl Field {
     /// The bytes are at `from`. If the field cannot lead to `to`, this gives `None` and leaves them alone.
-    pub(super) fn fill(self, bytes: &mut [u8; 4], from: usize, to: usize) -> Option<()> {
+    pub(crate) fn fill(self, bytes: &mut [u8; 4], from: usize, to: usize) -> Option<()> {
         let distance = to.wrapping_sub(from) as isize;
         let bits = match self {
-            Field::Displacement => {
-                *bytes = i32::try_from(distance).ok()?.to_le_bytes();
-                return Some(());
-            }
             Field::Branch => signed(exact_quotient(distance, INSTRUCTION_BYTES)?, 26)?,
             Field::Page => {
                 let pages = signed((to >> PAGE_BITS).wrapping_sub(from >> PAGE_BITS) as isize, 21)?;
