@@ -22,6 +22,7 @@ impl Passed<'_> {
             heirs.dedup();
             heirs.iter().for_each(|&heir| lowered.items[heir].from.push(index));
         }
+        self.adopt_strays(lowered);
         for (item, &vertex) in lowered.items.iter_mut().zip(&lowered.vertices) {
             if let Vertex::Node(id) = vertex {
                 item.rules = self.rules_behind(id);
@@ -74,6 +75,18 @@ impl Passed<'_> {
             for &(input, link) in &built.items[index].detail.inputs {
                 if link == Link::Operand && of_users[input].len() < MOST_HEIRS {
                     of_users[input].extend(heirs[index].last());
+                }
+            }
+        }
+    }
+
+    /// What was made for no built node, as on entry or to step a pointer, goes with its last user.
+    fn adopt_strays(&self, lowered: &mut Graph) {
+        for (user, &vertex) in lowered.vertices.iter().enumerate().rev() {
+            let is_result = matches!(vertex, Vertex::Node(id) if self.lowered[id] == Node::Result);
+            for (input, link) in lowered.items[user].detail.inputs.clone() {
+                if (link == Link::Operand || is_result) && lowered.items[input].from.is_empty() {
+                    lowered.items[input].from = lowered.items[user].from.clone();
                 }
             }
         }

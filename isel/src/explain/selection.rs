@@ -67,7 +67,7 @@ impl Passed<'_> {
                     coverage.accompany(id, Some(source))
                 }
                 Node::Param(_) => coverage.accompany(id, None),
-                Node::CopyFromReg { .. } => coverage.accompany(id, before),
+                Node::CopyFromReg { .. } | Node::Result => coverage.accompany(id, before),
                 _ if let Some(copy) = before.filter(|_| self.lowered.is_glued(id)) => {
                     coverage.accompany(copy, Some(id))
                 }

@@ -54,6 +54,7 @@ impl Site {
 /// The name of the function that a line begins.
 fn function_name(line: &str) -> Option<&str> {
     let (before, rest) = line.split_once("fn ")?;
-    let is_heading = before.split_whitespace().all(|word| word.starts_with("pub") || word == "const");
+    let is_heading =
+        before.split_whitespace().next().is_none_or(|word| word.starts_with("pub") || word == "const");
     rest.split(['(', '<']).next().filter(|_| is_heading)
 }

@@ -70,8 +70,13 @@ impl Stages {
     /// What the line of the source that has some text became in a later stage.
     fn became(&self, line: &str, last: &str) -> Vec<&Value> {
         let start = texts(self.items("source"), "text").iter().position(|text| text.contains(line));
-        let mut indices = BTreeSet::from([start.unwrap()]);
-        for stage in &STAGES[1..=STAGES.iter().position(|&stage| stage == last).unwrap()] {
+        self.follow("source", start.unwrap(), last)
+    }
+
+    fn follow(&self, first: &str, index: usize, last: &str) -> Vec<&Value> {
+        let place = |wanted| STAGES.iter().position(|&stage| stage == wanted).unwrap();
+        let mut indices = BTreeSet::from([index]);
+        for stage in &STAGES[place(first) + 1..=place(last)] {
             let is_heir =
                 |item: &Value| list(&item["from"]).iter().any(|from| indices.contains(&number(from)));
             indices = (0..).zip(self.items(stage)).filter(|(_, it)| is_heir(it)).map(|(at, _)| at).collect();
@@ -154,6 +159,30 @@ fn a_pair_and_a_packet_come_from_each_of_their_parts() {
         assert_eq!(aarch64.mnemonics(line), ["stp"]);
         assert_eq!(texts(hexagon.became(line, "code"), "text").concat().matches("memw").count(), 2);
     }
+}
+
+#[test]
+fn a_parameter_leads_to_the_code_that_receives_it() {
+    let ptx = explore("func @f(%x: i32) -> i32 {\nret %x\n}", "--target ptx").stages(0, 0);
+    let heading = ptx.follow("ir", 0, "code");
+    assert!(matches!(texts(heading, "text")[..], [only] if only.starts_with("ld.param")));
+}
+
+#[test]
+fn the_rules_of_a_loop_are_named() {
+    let text = "func @clear(%p: ptr, %n: i32) {
+        jump again(0)
+    again(%i: i32):
+        %at = ptradd %p, i32 %i * 4
+        store i32 0, %at
+        %next = add i32 %i, 1
+        %done = icmp eq i32 %next, %n
+        branch %done, exit, again(%next)
+    exit:
+        ret
+    }";
+    let hexagon = explore(text, "--target hexagon").stages(0, 0);
+    assert!(texts(list(&hexagon.sites), "function").contains(&"access_by_pointer"), "{}", hexagon.sites);
 }
 
 #[test]
