@@ -15,6 +15,7 @@ use super::searches::function_in;
 use crate::diagnostic::printable;
 use crate::engine::Runner;
 use crate::locks::Mutex;
+use crate::machine::Machine;
 use crate::{Engine, Error, Source};
 
 const SHOWN_INSTRUCTIONS: usize = 16;
@@ -76,26 +77,19 @@ fn replay(
     trace_end(&engine, executed, tail.clone());
     let _ = failed.check(&engine, &module);
     // This flushes it.
-    #[cfg(feature = "emulators")]
-    let _ = engine.with_machine(crate::machine::Machine::end_trace);
+    let _ = engine.with_machine(Machine::end_trace);
     Ok(tail.lines())
 }
 
 /// The first run has printed it all.
-#[cfg_attr(not(feature = "emulators"), expect(unused_variables))]
 fn silence(engine: &Engine) {
-    #[cfg(feature = "emulators")]
     let _ = engine.with_machine(|machine| (machine.set_stdout(io::sink()), machine.set_stderr(io::sink())));
-    #[cfg(feature = "ptx")]
     let _ = engine.with_gpu(|gpu| (gpu.set_stdout(io::sink()), gpu.set_stderr(io::sink())));
 }
 
-#[cfg_attr(not(feature = "emulators"), expect(unused_variables))]
 fn trace_end(engine: &Engine, executed: Range<u64>, tail: Tail) {
     match &engine.0.runner {
-        #[cfg(feature = "emulators")]
         Runner::Emulated(emulated) => emulated.trace_near(executed.end, Box::new(tail)),
-        #[cfg(feature = "ptx")]
         Runner::Simulated(simulated) => {
             /// A launch can only be traced from its start.
             const LONGEST: u64 = 1_000_000;

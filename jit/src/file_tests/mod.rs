@@ -8,7 +8,6 @@ mod case;
 mod checks;
 mod directives;
 mod history;
-#[cfg_attr(not(feature = "ptx"), path = "no_launches.rs")]
 mod launches;
 mod queue;
 mod script;
