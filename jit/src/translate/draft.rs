@@ -8,11 +8,14 @@ use sedge_ir::builder::Builder;
 use sedge_ir::verify::Verifier;
 use sedge_ir::{
     Access, Align, BinaryOp, Constant, ConvertOp, Edge, InstData, IntCond, Linkage, Module, Signature,
-    SymbolData, SymbolKind, Type, Value, ValueDef,
+    SlotData, SymbolData, SymbolKind, Type, Value, ValueDef,
 };
 use sedge_isel::{Compiler, Environment, Machine};
 use sedge_runtime::{Contents, Image, Linker, fork};
 use smallvec::SmallVec;
+
+/// Enough for any guest's access, and for three quadwords.
+const SCRATCH_BYTES: u32 = 64;
 
 thread_local! {
     /// Kept for its buffers. Translated code checks nothing of the host's stack and has no traps, as in an object file.
@@ -25,6 +28,7 @@ pub struct Draft {
     module: Module,
     signature: Signature,
     kept: Vec<Box<dyn Send + Sync>>,
+    scratch: Option<Value>,
 }
 
 /// A compiled function, which is freed on drop.
@@ -46,12 +50,18 @@ impl Function {
 
 impl Draft {
     pub fn new(signature: Signature) -> Draft {
-        Draft { builder: Builder::new(&signature), module: Module::default(), signature, kept: Vec::new() }
+        Draft {
+            builder: Builder::new(&signature),
+            module: Module::default(),
+            signature,
+            kept: Vec::new(),
+            scratch: None,
+        }
     }
 
     /// `None` if the host lacks an instruction that it needs, or gives no executable memory.
     pub fn compile(self) -> Option<Function> {
-        let Draft { builder, mut module, signature, kept } = self;
+        let Draft { builder, mut module, signature, kept, .. } = self;
         let body = builder.finish().expect("a translation is well formed");
         let kind = SymbolKind::Function { signature: module.intern(&signature), body: Some(body.into()) };
         let name = "translation".into();
@@ -85,6 +95,12 @@ impl Draft {
         let address = self.address(&raw const *boxed);
         self.kept.push(boxed);
         address
+    }
+
+    /// The address of a few bytes of the frame, which hold nothing for long.
+    pub fn scratch(&mut self) -> Value {
+        let slot = SlotData { element: Type::I8, count: SCRATCH_BYTES, align: Align::BYTE };
+        *self.scratch.get_or_insert_with(|| self.builder.slot(slot))
     }
 
     /// The bits of a scalar constant.
@@ -178,5 +194,13 @@ impl Deref for Draft {
 impl DerefMut for Draft {
     fn deref_mut(&mut self) -> &mut Builder {
         &mut self.builder
+    }
+}
+
+/// Without the instruction, `fma` is a call of a routine.
+pub fn has_fused_multiply_add() -> bool {
+    cfg_select! {
+        target_arch = "x86_64" => is_x86_feature_detected!("fma"),
+        _ => true,
     }
 }

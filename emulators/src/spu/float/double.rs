@@ -11,7 +11,10 @@ use rustc_apfloat::ieee::{Double, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert, Round, Status};
 
 use super::{Bits, Flagged, number, power_of_two, vector};
-use crate::rounding::{self, two_sum, wide_sum};
+use crate::rounding::{self, wide_sum};
+use crate::spu::interpreter::Host;
+use crate::spu::meanings::Words;
+use crate::spu::meanings::doubles::{Doubles, Rounded};
 
 const OVERFLOW: u32 = 0x2000;
 const UNDERFLOW: u32 = 0x1000;
@@ -30,7 +33,8 @@ struct Lane {
 const LANES: [Lane; 2] = [Lane { value: 64, mode: 106, flags: 64 }, Lane { value: 0, mode: 104, flags: 32 }];
 const MODES: [Round; 4] =
     [Round::NearestTiesToEven, Round::TowardZero, Round::TowardPositive, Round::TowardNegative];
-const MODE_BITS: u128 = (MODES.len() as u128 - 1) * (1 << LANES[0].mode | 1 << LANES[1].mode);
+pub const INEXACT_DOUBLES: u128 = in_both_lanes(INEXACT);
+pub const ROUNDING_MODES: u128 = (MODES.len() as u128 - 1) * (1 << LANES[0].mode | 1 << LANES[1].mode);
 
 /// A single is in the high word of its lane.
 #[derive(Clone, Copy)]
@@ -64,9 +68,7 @@ struct Nearest<S: Simd> {
 pub fn sum<S: Simd>(status: u32x4<S>, a: f64x2<S>, b: f64x2<S>) -> Flagged<S> {
     let ([a, b], flags) = flush([a, b]);
     let operands = [a, f64x2::splat(a.simd, 1.0), b];
-    let sum = a + b;
-    let is_inexact = (sum - a).simd_ne(b) | (sum - b).simd_ne(a);
-    let nearest = Nearest::new(operands, sum, is_inexact, mask64x2::splat(a.simd, true));
+    let nearest = Nearest::new(operands, doubles(a).sum(doubles(b)), mask64x2::splat(a.simd, true));
     nearest.conclude(status, flags, |[a, _, b], mode| round::<Double>(wide_sum(a, b, mode).value, mode))
 }
 
@@ -74,22 +76,16 @@ pub fn sum<S: Simd>(status: u32x4<S>, a: f64x2<S>, b: f64x2<S>) -> Flagged<S> {
 pub fn product<S: Simd>(status: u32x4<S>, a: f64x2<S>, b: f64x2<S>) -> Flagged<S> {
     let ([a, b], flags) = flush([a, b]);
     let operands = [a, b, f64x2::splat(a.simd, 0.0)];
-    let product = a * b;
-    let is_inexact = a.mul_sub_precise(b, product).simd_ne(0.0);
-    let nearest = Nearest::new(operands, product, is_inexact, is_far_from_underflow(a, b));
+    let nearest = Nearest::new(operands, doubles(a).product(doubles(b)), is_far_from_underflow(a, b));
     nearest.conclude(status, flags, |[a, b, _], mode| round::<Double>((a * b).value, mode))
 }
 
 #[inline(always)]
 pub fn multiply_add<S: Simd>(status: u32x4<S>, operands: [f64x2<S>; 3]) -> Flagged<S> {
     let (operands @ [a, b, c], flags) = flush(operands);
-    let (product, result) = (a * b, a.mul_add_precise(b, c));
-    // This is Boldo and Muller's exact error of a fused multiply-add.
-    let (tail, tail_error) = two_sum(c, a.mul_sub_precise(b, product));
-    let (sum, sum_error) = two_sum(product, tail);
-    let is_inexact = (result - sum - sum_error).simd_ne(tail_error);
-    let is_sure = is_far_from_underflow(a, b) & (product.abs() + c.abs()).simd_lt(LARGE);
-    Nearest::new(operands, result, is_inexact, is_sure).conclude(status, flags, |[a, b, c], mode| {
+    let rounded = doubles(a).multiply_add(doubles(b), doubles(c));
+    let is_sure = is_far_from_underflow(a, b) & ((a * b).abs() + c.abs()).simd_lt(LARGE);
+    Nearest::new(operands, rounded, is_sure).conclude(status, flags, |[a, b, c], mode| {
         round::<Double>(wide_sum((a * b).value, c, mode).value, mode)
     })
 }
@@ -129,14 +125,16 @@ pub fn narrow<S: Simd>(status: u32x4<S>, a: f64x2<S>) -> Flagged<S> {
 
 impl<S: Simd> Nearest<S> {
     #[inline(always)]
-    fn new(operands: [f64x2<S>; 3], value: f64x2<S>, is_inexact: mask64x2<S>, is_sure: mask64x2<S>) -> Self {
+    fn new(operands: [f64x2<S>; 3], rounded: Rounded<Host<S>>, is_sure: mask64x2<S>) -> Self {
+        let value: f64x2<S> = rounded.value.0.quadword.bitcast();
+        let is_inexact = rounded.is_inexact.quadword.bitcast::<u64x2<S>>().simd_ne(0);
         Nearest { operands, format: DOUBLE, bits: value.bits(), value, is_inexact, is_sure }
     }
 
     #[inline(always)]
     fn conclude(self, status: u32x4<S>, flags: u32x4<S>, software: Software) -> Flagged<S> {
         let Nearest { operands: [a, b, c], format, bits, value, is_inexact, is_sure } = self;
-        let modes = status & vector(a.simd, MODE_BITS);
+        let modes = status & vector(a.simd, ROUNDING_MODES);
         if (flag(!(is_sure & is_finite(value)), INEXACT) | modes).simd_eq(0).all_true() {
             return (bits.bitcast(), flags | flag(is_inexact, INEXACT));
         }
@@ -240,5 +238,14 @@ fn lacks_quiet_bit<S: Simd>(bits: u64x2<S>, format: Format) -> mask64x2<S> {
 #[inline(always)]
 fn flag<S: Simd>(condition: mask64x2<S>, flag: u32) -> u32x4<S> {
     let lanes: u32x4<S> = condition.to_vector().bitcast();
-    lanes & vector(lanes.simd, u128::from(flag) << LANES[0].flags | u128::from(flag) << LANES[1].flags)
+    lanes & vector(lanes.simd, in_both_lanes(flag))
+}
+
+const fn in_both_lanes(flag: u32) -> u128 {
+    (flag as u128) << LANES[0].flags | (flag as u128) << LANES[1].flags
+}
+
+#[inline(always)]
+fn doubles<S: Simd>(values: f64x2<S>) -> Doubles<Host<S>> {
+    Doubles(Words { vectors: Host(values.simd), quadword: values.to_bytes() })
 }

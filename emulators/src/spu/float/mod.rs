@@ -11,6 +11,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f64x2, u8x16, u32x4};
 use sedge_isa::spu::QUADWORD_BYTES;
 
+pub use self::double::{INEXACT_DOUBLES, ROUNDING_MODES};
+
 /// Takes three operands, and ignores those that it does not need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Routine {
@@ -123,6 +125,6 @@ fn number<S: Simd>(vector: u32x4<S>) -> u128 {
 }
 
 /// The exponent is small enough for a normal number.
-const fn power_of_two(exponent: i32) -> f64 {
+pub const fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + f64::MAX_EXP - 1) as u64) << (f64::MANTISSA_DIGITS - 1))
 }

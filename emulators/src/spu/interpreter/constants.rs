@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16};
 
 use super::host::Host;
-use crate::spu::meanings::{Binary, Unary, Vectors};
+use crate::spu::meanings::{Binary, Double, Unary, Vectors};
 
 #[derive(Clone, Copy)]
 pub struct Constants;
@@ -28,6 +28,13 @@ impl Vectors for Constants {
         dispatch!(Level::baseline(), simd => {
             let host = Host(simd);
             number(host.binary::<LANE>(operation, host.constant(lhs), host.constant(rhs)))
+        })
+    }
+
+    fn double(self, operation: Double, operands: [u128; 3]) -> u128 {
+        dispatch!(Level::baseline(), simd => {
+            let host = Host(simd);
+            number(host.double(operation, operands.map(|operand| host.constant(operand))))
         })
     }
 

@@ -4,10 +4,10 @@
 //! a little-endian one the lanes are in reverse order.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{u8x16, u16x8, u32x4};
+use fearless_simd::{f64x2, u8x16, u16x8, u32x4};
 use sedge_isa::spu::QUADWORD_BYTES;
 
-use crate::spu::meanings::{Binary, Unary, Vectors, Words};
+use crate::spu::meanings::{Binary, Double, Unary, Vectors, Words};
 
 const IS_REVERSED: bool = cfg!(target_endian = "little");
 const WORD_0: usize = if IS_REVERSED { 3 } else { 0 };
@@ -83,6 +83,19 @@ impl<S: Simd> Vectors for Host<S> {
                 Binary::Above => lhs.simd_gt(rhs).to_vector().to_bytes(),
             }
         })
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn double(self, operation: Double, [a, b, c]: [u8x16<S>; 3]) -> u8x16<S> {
+        let [a, b, c]: [f64x2<S>; 3] = [a.bitcast(), b.bitcast(), c.bitcast()];
+        match operation {
+            Double::Add => (a + b).to_bytes(),
+            Double::Subtract => (a - b).to_bytes(),
+            Double::Multiply => (a * b).to_bytes(),
+            Double::MultiplyAdd => a.mul_add_precise(b, c).to_bytes(),
+            Double::Differs => a.simd_ne(b).to_vector().to_bytes(),
+            Double::Less => a.simd_lt(b).to_vector().to_bytes(),
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

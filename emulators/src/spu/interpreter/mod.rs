@@ -15,7 +15,7 @@ use sedge_isa::spu::{INSTRUCTION_BYTES, Interrupts, QUADWORD_BYTES};
 pub use self::code::{Code, fetch};
 use self::code::{Placed, UNDECODED};
 pub use self::constants::Constants;
-use self::host::Host;
+pub(super) use self::host::Host;
 use self::step::{Leaving, Next, Step};
 use super::float::{Routine, Status};
 use super::instruction_address;

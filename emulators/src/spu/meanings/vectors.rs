@@ -22,6 +22,9 @@ pub trait Vectors: Copy {
         rhs: Self::Quadword,
     ) -> Self::Quadword;
 
+    /// Only a multiply-add uses the third operand.
+    fn double(self, operation: Double, operands: [Self::Quadword; 3]) -> Self::Quadword;
+
     /// Each byte of `indices` picks a byte of `table`, or zero if there is no such byte.
     fn pick(self, table: Self::Quadword, indices: Self::Quadword) -> Self::Quadword;
 }
@@ -50,6 +53,18 @@ pub enum Binary {
     Greater,
     /// Greater, without signs.
     Above,
+}
+
+/// On two IEEE doubles, rounded to nearest. A comparison gives all ones or zero, and a NaN differs from anything.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Double {
+    Add,
+    Subtract,
+    Multiply,
+    /// Rounded once.
+    MultiplyAdd,
+    Differs,
+    Less,
 }
 
 /// A quadword, seen as lanes of so many bits. `>>` shifts zeros in.

@@ -4,7 +4,7 @@
 //! widened as the others are met, for as long as no branch comes between them.
 
 use sedge_emulators::memory::{Access, Flat, PAGE_SIZE};
-use sedge_ir::{Align, BinaryOp, InstData, IntCond, SlotData, Type, Value, ValueDef};
+use sedge_ir::{BinaryOp, InstData, IntCond, Type, Value, ValueDef};
 use smallvec::SmallVec;
 
 use super::linkage::{Exit, Reason};
@@ -84,7 +84,7 @@ impl Path<'_> {
         let bytes = self.draft.element(self.frame.memory, address, 1);
         let contents = self.draft.pointer_offset(bytes, Flat::CONTENTS.cast_signed());
         if let Some(guard) = guard {
-            let spare = self.draft.slot(SlotData { element: Type::I8, count: size, align: Align::BYTE });
+            let spare = self.draft.scratch();
             return self.draft.select(guard, contents, spare);
         }
         let (checks, constants) = (&mut self.state.checks.0, self.shares_checks.then_some(constants));

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::mem::offset_of;
 
 use sedge_emulators::ptx::translation::{Action, Address, Place, Request, Source, View, Views};
-use sedge_ir::{Align, BinaryOp, IntCond, SlotData, Type, Value};
+use sedge_ir::{BinaryOp, IntCond, Type, Value};
 
 use super::rows::{Rows, WORD_BYTES};
 use crate::translate::draft::Draft;
@@ -134,7 +134,7 @@ impl Group {
 
         let found = rows.draft.pointer_add(self.host, offset, 1);
         guard.map_or(found, |guard| {
-            let spare = rows.draft.slot(SlotData { element: Type::I8, count: bytes, align: Align::BYTE });
+            let spare = rows.draft.scratch();
             rows.draft.select(guard, found, spare)
         })
     }

@@ -9,6 +9,7 @@ use sedge_ir::{BinaryOp, ConvertOp, FloatCond, IntCond, TernaryOp, Type, UnaryOp
 use sedge_isa::ptx;
 
 use super::rows::Rows;
+use crate::translate::draft::has_fused_multiply_add;
 
 pub fn is_primitive(computation: &Computation) -> bool {
     let is_host_float = |ty| matches!(ty, ptx::Type::F32 | ptx::Type::F64);
@@ -24,6 +25,7 @@ pub fn is_primitive(computation: &Computation) -> bool {
         Operation::Bits(operation, _) => {
             matches!(operation, Bits::And | Bits::Or | Bits::Xor | Bits::ShiftLeft | Bits::ShiftRight)
         }
+        Operation::Float(Float::MultiplyAdd, ..) if !has_fused_multiply_add() => false,
         Operation::Float(operation, ty, style) => {
             use Float::*;
             let is_plain = is_host_float(ty) && style == Style::default();

@@ -1,5 +1,6 @@
 //! Emits the SPU's instructions, by performing their meanings on vectors of the IR.
 
+mod floats;
 mod vectors;
 
 use std::cell::RefCell;
@@ -9,7 +10,7 @@ use sedge_emulators::memory::{Access, Memory};
 use sedge_emulators::operations::Described;
 use sedge_emulators::spu::meanings::{self, Unit};
 use sedge_emulators::spu::{self, Core, Routine};
-use sedge_ir::{Align, BinaryOp, IntCond, SlotData, Type, Value};
+use sedge_ir::{BinaryOp, IntCond, Type, Value};
 use sedge_isa::spu::{INSTRUCTION_BYTES, Immediate, Instruction, Interrupts, LR, QUADWORD_BYTES, SP};
 use smallvec::smallvec;
 
@@ -142,9 +143,7 @@ impl<'e, 'p> Unit<Emitting<'e, 'p>> for Emitter<'e, 'p> {
     }
 
     fn float(&mut self, routine: Routine, operands: [Words<'e, 'p>; 3]) -> Option<Jumps> {
-        let operands = operands.map(|operand| self.vectors().value(operand.quadword, WORDS));
-        let result = call_routine(&mut self.path.borrow_mut(), routine, operands);
-        self.set_rt(Quadword::Computed(result))
+        self.set_rt(floats::compute(self.vectors(), routine, operands))
     }
 
     fn load(&mut self, address: Words<'e, 'p>) -> Option<Jumps> {
@@ -186,22 +185,4 @@ impl<'e, 'p> Unit<Emitting<'e, 'p>> for Emitter<'e, 'p> {
     fn system(&mut self) -> Option<Jumps> {
         None
     }
-}
-
-/// Floats are left to the interpreter's own routines, since their flags take many instructions to work out.
-fn call_routine(path: &mut Path<'_>, routine: Routine, operands: [Value; 3]) -> Value {
-    extern "C" fn compute(core: &mut Core, routine: &Routine, operands: &mut [[u8; QUADWORD_BYTES]; 3]) {
-        core.compute_float(*routine, operands);
-    }
-
-    // No vector register outlives a call.
-    path.state.registers.release(path.draft);
-    let draft = &mut *path.draft;
-    let room = draft.slot(SlotData { element: WORDS, count: operands.len() as u32, align: Align::BYTE });
-    for (operand, offset) in operands.into_iter().zip((0..).step_by(QUADWORD_BYTES)) {
-        draft.store_at(operand, room, offset);
-    }
-    let (callee, routine) = (draft.address(compute as *const ()), draft.keep(routine));
-    draft.call_address(callee, &[path.frame.core, routine, room], &[]);
-    draft.load_at(WORDS, room, 0)
 }

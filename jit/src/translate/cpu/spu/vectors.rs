@@ -6,8 +6,8 @@
 use std::cell::{RefCell, RefMut};
 
 use sedge_emulators::spu::Constants;
-use sedge_emulators::spu::meanings::{Binary, Unary, Vectors};
-use sedge_ir::{BinaryOp, Constant, IntCond, IntrinsicName, Type, UnaryOp, Value};
+use sedge_emulators::spu::meanings::{Binary, Double, Unary, Vectors};
+use sedge_ir::{BinaryOp, Constant, FloatCond, IntCond, IntrinsicName, TernaryOp, Type, UnaryOp, Value};
 use sedge_isa::spu::QUADWORD_BYTES;
 use smallvec::SmallVec;
 
@@ -16,6 +16,7 @@ use crate::translate::draft::Draft;
 
 pub const WORDS: Type = lanes_of(u32::BITS);
 const BYTES: Type = lanes_of(u8::BITS);
+const DOUBLES: Type = Type::F64.by(2);
 const WORD_0: u32 = WORDS.lanes() - 1;
 const LAST_BYTE: u8 = QUADWORD_BYTES as u8 - 1;
 
@@ -67,7 +68,9 @@ impl<'e> Emitting<'e, '_> {
 
     fn literal(self, bits: u128, ty: Type) -> Value {
         let (mut draft, width) = (self.draft(), ty.element_bits());
-        let lane = |index: u32| draft.int(ty.element(), (bits >> (index * width)).cast_signed());
+        let lane = |index: u32| {
+            draft.bits(ty.element(), (bits >> (index * width)) as u64 & u64::MAX >> (u64::BITS - width))
+        };
         let lanes: SmallVec<[_; QUADWORD_BYTES]> = (0..ty.lanes()).map(lane).collect();
         draft.vector(&lanes)
     }
@@ -175,6 +178,26 @@ impl Vectors for Emitting<'_, '_> {
             Above => return compare(&mut draft, IntCond::UGt, lhs, rhs),
         };
         Computed(draft.binary(op, lhs, rhs))
+    }
+
+    #[inline(never)]
+    fn double(self, operation: Double, operands: [Quadword; 3]) -> Quadword {
+        let [a, b] = [operands[0], operands[1]].map(|operand| self.value(operand, DOUBLES));
+        let mask = |cond| {
+            let holds = self.draft().float_compare(cond, a, b);
+            self.draft().resize(holds, Type::I64, true)
+        };
+        Quadword::Computed(match operation {
+            Double::Add => self.draft().binary(BinaryOp::FAdd, a, b),
+            Double::Subtract => self.draft().binary(BinaryOp::FSub, a, b),
+            Double::Multiply => self.draft().binary(BinaryOp::FMul, a, b),
+            Double::MultiplyAdd => {
+                let c = self.value(operands[2], DOUBLES);
+                self.draft().ternary(TernaryOp::Fma, [a, b, c])
+            }
+            Double::Differs => mask(FloatCond::UNe),
+            Double::Less => mask(FloatCond::OLt),
+        })
     }
 
     #[inline(never)]
