@@ -29,6 +29,7 @@ impl Compiler {
     }
 
     /// Shows a function's DAG before and after lowering.
+    #[cfg(feature = "listing")]
     pub fn dag(
         &mut self,
         module: &Module,
@@ -70,6 +71,7 @@ pub trait Backend: Target + Select<Inst: Send> + Send {
 pub trait Pipeline: Send {
     fn compile(&mut self, module: &Module, definition: Definition<'_>) -> Result<Code, Unsupported>;
 
+    #[cfg(feature = "listing")]
     fn dag(
         &mut self,
         module: &Module,
@@ -116,6 +118,7 @@ impl<T: Target + Select> Selection<T> {
         Ok(())
     }
 
+    #[cfg(feature = "listing")]
     pub fn dag(
         &mut self,
         module: &Module,
@@ -207,6 +210,7 @@ impl<B: Backend> Pipeline for Passes<B> {
         Ok(code)
     }
 
+    #[cfg(feature = "listing")]
     fn dag(
         &mut self,
         module: &Module,

@@ -119,7 +119,7 @@ pub fn listing(
 ) -> assembly::Lines {
     match machine {
         #[cfg(feature = "x86_64")]
-        Machine::X86_64(_) => x86_64::listing::listing(code, name, callee_name),
+        Machine::X86_64(_) => x86_64::listing(code, name, callee_name),
         #[cfg(feature = "aarch64")]
         Machine::AArch64(_) => aarch64::listing(code, name, callee_name),
         #[cfg(feature = "hexagon")]

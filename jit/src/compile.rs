@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sedge_ir::text::symbol_name;
 use sedge_ir::verify::{Verifier, verify_symbols};
 use sedge_ir::{self as ir, Address, Block, Definition, Module, Symbol, parallel};
-use sedge_isel::{Callee, Code, Compiler, DagFormat, Environment, Machine, Routine, Unsupported};
+use sedge_isel::{Callee, Code, Compiler, Environment, Machine, Routine, Unsupported};
 use sedge_runtime::fork;
 
 use crate::locks::Mutex;
@@ -103,7 +103,13 @@ impl Compilers {
         Ok(Compiled { functions })
     }
 
-    pub fn dags(&self, engine: &Engine, module: &Module, format: DagFormat) -> Result<String, ir::Error> {
+    #[cfg(feature = "output")]
+    pub fn dags(
+        &self,
+        engine: &Engine,
+        module: &Module,
+        format: sedge_isel::DagFormat,
+    ) -> Result<String, ir::Error> {
         let dag = |compiler: &mut Compiler, module: &Module, definition: Definition| {
             compiler.dag(module, definition, format)
         };

@@ -13,7 +13,10 @@ pub use crate::gpu::written::{lay_out, parse_extent};
 pub use crate::read::read_text;
 pub use crate::verify::quick::QuickCheck;
 pub use crate::verify::setting::Setting;
-use crate::{Cpu, Engine, Error, Module, Source, Target, Verdict, compile, diagnostic};
+use crate::{Cpu, Engine, Error, Floats, Module, Source, Target, Verdict, compile, diagnostic};
+
+pub const CPUS: &[Cpu] = Cpu::ALL;
+pub const FLOATS: &[Floats] = Floats::ALL;
 
 /// Wraps a module that has passed the verifier.
 ///

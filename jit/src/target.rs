@@ -216,7 +216,7 @@ pub enum Cpu {
 }
 
 impl Cpu {
-    const ALL: &[Cpu] = &[Cpu::Host, Cpu::Baseline, Cpu::X86_64V2, Cpu::X86_64V3, Cpu::Armv8_1];
+    pub(crate) const ALL: &[Cpu] = &[Cpu::Host, Cpu::Baseline, Cpu::X86_64V2, Cpu::X86_64V3, Cpu::Armv8_1];
 
     fn name(self) -> &'static str {
         match self {
@@ -243,7 +243,7 @@ pub enum Floats {
 }
 
 impl Floats {
-    const ALL: &[Floats] = &[Floats::Ieee, Floats::Native];
+    pub(crate) const ALL: &[Floats] = &[Floats::Ieee, Floats::Native];
 
     fn name(self) -> &'static str {
         match self {

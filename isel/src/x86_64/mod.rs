@@ -26,6 +26,8 @@ use crate::mir::{Allocation, FrameNeeds, MachineFunction, PReg, RegisterFile};
 use crate::target::{Action, Calls, Placement, Shape, Target};
 use crate::{Code, Environment, JitOptions, Unsupported};
 pub use features::Features;
+#[cfg(feature = "listing")]
+pub(crate) use listing::listing;
 pub(crate) use node::X86Node;
 
 pub(crate) const FACTS: Facts = Facts {

@@ -9,7 +9,14 @@ use sedge::Options;
 use crate::files::{self, EXECUTE_FOR_ALL, READ_WRITE_FOR_ALL};
 use crate::{Failure, Input};
 
+const EXAMPLES: &str = "\
+Examples:
+  sedge compile --emit dag hello.sir
+  sedge compile --target aarch64 --emit obj hello.ll -o hello.o
+  sedge compile --target hexagon --emit exe hello.ll -o hello";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Compile {
     #[command(flatten)]
     input: Input,

@@ -2,6 +2,7 @@
 
 mod allocator;
 mod compile;
+mod completions;
 mod emulate;
 mod explore;
 mod files;
@@ -20,7 +21,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::{io, panic};
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use sedge::machine::Image;
 use sedge::{Cpu, Engine, Error, Floats, Options, Source, Target, Translation};
 
@@ -29,9 +30,15 @@ use process::{OWN_ERROR, TRAPPED};
 /// The extensions of the files that are text.
 const TEXTS: [&str; 4] = ["sir", "ll", "s", "ptx"];
 
+const EXAMPLES: &str = "\
+Examples:
+  sedge run hello.ll
+  sedge compile --target hexagon --emit asm hello.ll
+  sedge help launch";
+
 /// Runs, compiles and tests Sedge IR (.sir) and LLVM IR (.ll).
 #[derive(Parser)]
-#[command(name = "sedge", version)]
+#[command(name = "sedge", version, after_help = EXAMPLES)]
 struct Sedge {
     #[command(subcommand)]
     command: Command,
@@ -73,6 +80,8 @@ enum Command {
     Fuzz(fuzz::Fuzz),
     /// Shrink a module on which a target differs from the interpreter, and write it as a file test
     Reduce(reduce::Reduce),
+    /// Write the script with which a shell completes these commands
+    Completions(completions::Completions),
 }
 
 /// A module, and what to compile it for.
@@ -180,6 +189,7 @@ fn main() {
         Command::Verify(verify) => verify.execute(),
         Command::Fuzz(fuzz) => fuzz.execute(),
         Command::Reduce(reduce) => reduce.execute(),
+        Command::Completions(completions) => completions.execute(Sedge::command()),
     });
     let complaint = match outcome {
         Ok(Ok(status)) => std::process::exit(status),

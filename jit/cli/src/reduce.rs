@@ -12,7 +12,12 @@ use crate::{Failure, files, process};
 
 const NO_FAULT: i32 = 1;
 
+const EXAMPLES: &str = "\
+Examples:
+  sedge reduce --target spu --floats native third.sir -o small.sir";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Reduce {
     /// Only this target
     #[arg(long)]

@@ -9,7 +9,14 @@ use sedge::{Options, Target};
 use crate::emulate::Emulation;
 use crate::{Failure, Input, gpu, process, stop_after_trap};
 
+const EXAMPLES: &str = "\
+Examples:
+  sedge run hello.ll -- one two
+  sedge run --target hexagon --stats hello.ll
+  sedge run --target xcore --trace --budget 100000 hello.sir";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Run {
     #[command(flatten)]
     input: Input,

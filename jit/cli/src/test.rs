@@ -12,7 +12,14 @@ use sedge::{Options, Target};
 use crate::Failure;
 use crate::files::say;
 
+const EXAMPLES: &str = "\
+Examples:
+  sedge test tests
+  sedge test tests --target spu
+  sedge test tests --filter loops.sir --list";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Test {
     /// Only this target
     #[arg(long)]

@@ -11,7 +11,12 @@ use crate::{Failure, process};
 const DIFFERS: i32 = 1;
 const UNDECIDED: i32 = 2;
 
+const EXAMPLES: &str = "\
+Examples:
+  sedge verify hello.ll";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Verify {
     /// A .sir or .ll file
     file: PathBuf,

@@ -25,7 +25,14 @@ const USUAL_SEEDS: RangeInclusive<u64> = 1..=10_000;
 /// Seeds that are equal but for a remainder by this share a process.
 const BATCH_SIZE: u64 = 200;
 
+const EXAMPLES: &str = "\
+Examples:
+  sedge fuzz --seeds 1-5
+  sedge fuzz --target xcore --seeds 6-10 --threads 1
+  sedge fuzz --seeds 7 --print";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Fuzz {
     /// Only this target
     #[arg(long)]

@@ -16,7 +16,13 @@ use crate::{Failure, gpu, parse_size};
 
 const MOST_WARNINGS: usize = 20;
 
+const EXAMPLES: &str = "\
+Examples:
+  sedge launch reverse.ptx reverse --grid 1 --block 8 inout:word u32:1
+  sedge launch reverse.ptx reverse --grid 1 --block 8 --check --stats in:word u32:1";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Launch {
     /// A .ptx, .sir or .ll file
     file: PathBuf,

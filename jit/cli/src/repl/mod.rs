@@ -21,7 +21,13 @@ use self::terminal::Terminal;
 use crate::files::say;
 use crate::{Failure, process, stop_after_trap};
 
+const EXAMPLES: &str = "\
+Examples:
+  sedge repl
+  sedge repl --target xcore";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Repl {
     /// x86_64, aarch64, hexagon, xcore, spu, ptx or interpreter [default: this machine]
     #[arg(long)]

@@ -9,6 +9,7 @@ mod explore;
 mod faults;
 mod file_tests;
 mod fuzz;
+mod help;
 mod launch;
 mod manual;
 mod outputs;
