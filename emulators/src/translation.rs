@@ -11,7 +11,7 @@ use crate::spu;
 /// A smaller budget is not offered, which keeps single steps cheap.
 const LEAST_BUDGET: u64 = 64;
 
-pub trait Translator: Send {
+pub trait Translator: Send + Sync {
     /// Runs what it can from where the core stands, within the budget. That may be nothing.
     /// The interpreter has run so many instructions since the last turn.
     fn take_turn(&mut self, core: Core<'_>, memory: &mut Memory, interpreted: u64, budget: u64) -> Turn;

@@ -1,6 +1,6 @@
 //! Loads, stores and fetches by the guest, and reads and writes by the host.
 
-use super::pages::{intersection, page_of};
+use super::pages::{Pages, intersection, page_of};
 use super::regions::MappedDevice;
 use super::{Access, Fault, FaultKind, Memory, Span, Transfer};
 
@@ -47,8 +47,8 @@ impl Memory {
         self.admit(Access::Fetch, address, N)?;
         let (span, mut bytes) = (span_of(address, N), [0; N]);
         self.pages.read(span.start, &mut bytes);
-        self.close_windows(&span);
-        self.pages.note_code(span);
+        self.close_windows_for(Access::Store, &span);
+        self.change_pages(&span, |pages| pages.note_code(span.clone()));
         Ok(bytes)
     }
 
@@ -159,11 +159,15 @@ impl Memory {
     }
 
     fn write_pages(&mut self, address: u32, bytes: &[u8]) {
+        self.change_pages(&span_of(address, bytes.len()), |pages| pages.write(address.into(), bytes));
+    }
+
+    fn change_pages(&mut self, span: &Span, change: impl FnOnce(&mut Pages)) {
         let count = self.pages.count();
-        self.pages.write(address.into(), bytes);
+        change(&mut self.pages);
         // A window may still show the zeros that stood in for a new page.
         if self.pages.count() > count {
-            self.close_windows_for(Access::Load, &span_of(address, bytes.len()));
+            self.close_windows_for(Access::Load, span);
         }
     }
 

@@ -9,7 +9,6 @@ use std::num::NonZero;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use clap::Args;
@@ -29,7 +28,8 @@ const EXAMPLES: &str = "\
 Examples:
   sedge fuzz --seeds 1-5
   sedge fuzz --target xcore --seeds 6-10 --threads 1
-  sedge fuzz --seeds 7 --print";
+  sedge fuzz --seeds 7 --print
+  sedge fuzz --guests --seeds 1-100";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -113,7 +113,7 @@ impl Fuzz {
             bar: self.progress_bar(&seeds),
             tally: Mutex::new(Tally { unclaimed: seeds.clone(), agreed: 0, undecided: 0, failed: 0 }),
         };
-        let threads = self.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
+        let threads = parallel::width(self.threads);
         parallel::map(threads, threads, || (), |(), _| campaign.work())
             .into_iter()
             .collect::<Result<(), _>>()?;
