@@ -1,10 +1,10 @@
 //! What a target tells the passes that all targets share.
 
-use sedge_ir::{Align, AssemblyText, DataLayout, Intrinsic, Passing, Signature, Type};
+use sedge_ir::{Align, AssemblyText, DataLayout, Intrinsic, Param, Passing, Signature, Type};
 
 use crate::Routine;
 use crate::dag::{Base, Node};
-use crate::lower::{Lowerer, Prototype, Val, Vals};
+use crate::lower::{Lowerer, Prototype, Val, Vals, routine_for};
 use crate::mir::PReg;
 
 /// Which types fit a register.
@@ -106,6 +106,13 @@ pub enum Action {
     LibCall(Routine),
 }
 
+impl Action {
+    /// A call of the operation's routine if it has one, and otherwise an expansion.
+    pub fn by_routine(node: &Node<Val>, ty: Type) -> Action {
+        routine_for(node, ty).map_or(Action::Expand, Action::LibCall)
+    }
+}
+
 /// One register's worth of an argument or a result.
 #[derive(Clone, Copy, Debug)]
 pub struct Part {
@@ -133,7 +140,7 @@ pub struct Placement {
     pub stack_bytes: u64,
     /// How many bytes the callee must leave alone, from where it would otherwise start its frame.
     pub reserved_bytes: u32,
-    /// How many general registers, and how many others, are taken or passed over, if a `va_list` must know.
+    /// How many general registers, and how many others, are taken or passed over, if variadic calls must know.
     pub registers_used: [u8; 2],
 }
 
@@ -161,6 +168,19 @@ pub trait Placing {
 
     /// Whether a call with this signature surely has no stack argument, so a tail call costs nothing.
     fn passes_in_registers(&self, signature: &Signature) -> bool;
+}
+
+/// Whether each parameter and result is a scalar of at most a word, and there are registers enough for the
+/// integer parameters, the float parameters and the results.
+pub fn fits_word_registers(signature: &Signature, layout: DataLayout, available: [usize; 3]) -> bool {
+    let is_one_word = |param: &Param| {
+        let by_address = matches!(param.passing, Passing::ByValue { .. } | Passing::StructReturn);
+        !by_address && !param.ty.is_vector() && layout.size_of(param.ty) <= layout.address_type().bytes()
+    };
+    let floats = signature.params.iter().filter(|param| param.ty.is_float()).count();
+    let needed = [signature.params.len() - floats, floats, signature.results.len()];
+    signature.params.iter().chain(&signature.results).all(is_one_word)
+        && needed.into_iter().zip(available).all(|(needed, available)| needed <= available)
 }
 
 /// A convention that has neither registers nor a stack, and so no tail call.

@@ -1,10 +1,10 @@
 //! Where AAPCS64 puts arguments and results. Each rule has its number in the standard's "Parameter passing".
 
-use sedge_ir::{Param, Passing, Signature, Type};
+use sedge_ir::{Passing, Signature, Type};
 
 use super::registers::{ARGUMENT_REGISTERS, STRUCT_RETURN, general, vector};
 use super::{AArch64, SHAPE};
-use crate::target::{Part, Place, Placement, Placing};
+use crate::target::{Part, Place, Placement, Placing, fits_word_registers};
 
 /// Every stack argument takes a multiple of this.
 pub const DOUBLEWORD: u64 = 8;
@@ -21,9 +21,9 @@ pub fn passed_as(ty: Type) -> Type {
 
 /// How many argument registers of each kind are taken.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct RegistersUsed {
-    pub general: u8,
-    pub vector: u8,
+struct RegistersUsed {
+    general: u8,
+    vector: u8,
 }
 
 impl RegistersUsed {
@@ -76,14 +76,7 @@ impl Placing for AArch64 {
     }
 
     fn passes_in_registers(&self, signature: &Signature) -> bool {
-        let is_one_word = |param: &Param| {
-            let by_address = matches!(param.passing, Passing::ByValue { .. } | Passing::StructReturn);
-            !by_address && !param.ty.is_vector() && u64::from(SHAPE.layout.size_of(param.ty)) <= DOUBLEWORD
-        };
-        let floats = signature.params.iter().filter(|param| param.ty.is_float()).count();
-        let counts = [floats, signature.params.len() - floats, signature.results.len()];
-        signature.params.iter().chain(&signature.results).all(is_one_word)
-            && counts.into_iter().all(|count| count <= ARGUMENT_REGISTERS.into())
+        fits_word_registers(signature, SHAPE.layout, [ARGUMENT_REGISTERS.into(); 3])
     }
 }
 

@@ -6,7 +6,6 @@
 use sedge_ir::{Align, AtomicOp, TrapCode, Type};
 use sedge_isa::aarch64::{Cond, Instruction, Opcode, Size};
 
-use super::registers::CALL_CLOBBERS;
 use crate::Callee;
 use crate::emit::{Exit, HasExit};
 use crate::mir::op::{self, Arg, Call, visit_pinned};
@@ -204,7 +203,7 @@ impl MachineInst for Inst {
     }
 
     fn clobbers(&self) -> ClobberSet {
-        if matches!(self, Inst::Call(_)) { CALL_CLOBBERS } else { ClobberSet::NONE }
+        if matches!(self, Inst::Call(_)) { ClobberSet::CALL } else { ClobberSet::NONE }
     }
 
     fn needs_frame(&self) -> bool {

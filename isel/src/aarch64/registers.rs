@@ -5,7 +5,7 @@
 
 use sedge_ir::Align;
 
-use crate::mir::{ClassInfo, ClobberSet, FrameNeeds, PReg, RegClass, RegSet, RegisterFile};
+use crate::mir::{ClassInfo, FrameNeeds, PReg, RegClass, RegSet, RegisterFile};
 
 const PER_KIND: u8 = 32;
 
@@ -40,9 +40,6 @@ pub const SCRATCH: i32 = 16;
 pub const SECOND_SCRATCH: i32 = 17;
 /// Where the context is pinned, no function allocates, saves or restores this register.
 pub const CONTEXT: PReg = general(28);
-
-/// What a call destroys.
-pub const CALL_CLOBBERS: ClobberSet = ClobberSet(1);
 
 pub const STACK_ALIGN: Align = Align::dividing(16);
 

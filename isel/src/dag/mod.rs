@@ -171,6 +171,12 @@ impl Dag {
         if self[before].effect() == Effect::Write { Some(before) } else { self.chain(before) }
     }
 
+    /// The [`Node::Result`]s that follow a node.
+    pub fn results(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        let following = (id.as_u32() + 1..self.node_count() as u32).map(NodeId::from_u32);
+        following.take_while(|&next| self[next] == Node::Result)
+    }
+
     /// The node that leaves a block, unless it just goes on to its successor.
     pub fn exit(&self, block: BlockId) -> Option<NodeId> {
         self.blocks[block as usize].last_write.expand().filter(|&id| self[id].effect() == Effect::Exit)

@@ -9,7 +9,7 @@ use sedge_ir::graph::refill;
 use sedge_ir::{Align, ByteOrder};
 
 use crate::mir::{BlockId, JumpTable, Literal, MachineFunction};
-use crate::{Code, FrameShape, Relocation};
+use crate::{Callee, Code, FrameShape, Relocation, RelocationKind};
 
 /// What the buffer needs to know of an instruction set. Distances count from the first byte of the
 /// jump or the field.
@@ -195,6 +195,12 @@ impl<E: Encoding> Buffer<E> {
     /// Records a relocation in the last instruction. Its offset is an index of `bytes`.
     pub fn relocate(&mut self, relocation: Relocation) {
         self.relocations.push((relocation, self.gaps.len() as u32));
+    }
+
+    /// Records an ELF relocation of the bytes that are written next.
+    pub fn relocate_next(&mut self, elf_type: u32, target: Callee, addend: i32) {
+        let (offset, kind) = (self.bytes.len() as u32, RelocationKind::Elf(elf_type));
+        self.relocate(Relocation { offset, kind, target, addend });
     }
 
     pub fn finish<I>(&mut self, function: &MachineFunction<I>, frame: FrameShape) -> Code {

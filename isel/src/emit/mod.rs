@@ -23,6 +23,6 @@ pub use flow::{Exit, HasExit};
 pub use layout::Layout;
 pub use locals::{Area, Locals, Measures};
 pub use notes::Notes;
-pub use traps::{Stub, Traps};
+pub use traps::{CheckStub, Stub, Traps};
 pub use walk::{BlockWriter, write_blocks};
 pub use workspace::Workspace;

@@ -1,4 +1,4 @@
-//! The stubs that a function's checks jump to, one for each cause and position.
+//! The stubs that a function's checks jump to. Traps share one for each cause and position.
 
 use rustc_hash::FxHashMap;
 use sedge_ir::TrapCode;
@@ -10,6 +10,15 @@ pub struct Stub {
     pub code: TrapCode,
     pub position: u32,
     pub label: Label,
+}
+
+/// Where a failed check of the stack pointer goes, and where it comes back to.
+#[derive(Clone, Copy)]
+pub struct CheckStub<Register> {
+    pub start: Label,
+    pub resume: Label,
+    pub tested: Register,
+    pub position: u32,
 }
 
 #[derive(Default)]

@@ -5,7 +5,7 @@ use sedge_isa::hexagon::Opcode::*;
 
 use super::intrinsics::{instruction, result_of};
 use crate::dag::Node;
-use crate::lower::{Lowerer, Val, routine_for};
+use crate::lower::{Lowerer, Val};
 use crate::target::Action;
 
 #[inline]
@@ -13,7 +13,7 @@ pub fn action(node: &Node<Val>, ty: Type) -> Action {
     let legal_if = |is_legal| if is_legal { Action::Legal } else { Action::Expand };
     let is_aligned =
         |narrow: Option<u8>, access: Access| access.align.bytes() >= narrow.map_or(ty.bytes(), u32::from);
-    let by_routine = || routine_for(node, ty).map_or(Action::Expand, Action::LibCall);
+    let by_routine = || Action::by_routine(node, ty);
     match *node {
         _ if ty.is_vector() || ty.bits() > u64::BITS => Action::Expand,
         Node::Load { narrow, access, .. } | Node::Store { narrow, access, .. } => {

@@ -7,7 +7,7 @@ use sedge_ir::{Align, TrapCode};
 use sedge_isa::hexagon::{Guard, Opcode};
 use smallvec::SmallVec;
 
-use super::registers::{CALL_CLOBBERS, TAIL_TARGET};
+use super::registers::TAIL_TARGET;
 use crate::emit::{Exit, HasExit};
 use crate::mir::op::{Call, visit_pinned};
 use crate::mir::{BlockId, ClobberSet, Constraint, MachineInst, PinnedList, Role, VReg};
@@ -89,7 +89,7 @@ impl MachineInst for Inst {
     }
 
     fn clobbers(&self) -> ClobberSet {
-        if matches!(self, Inst::Call(_)) { CALL_CLOBBERS } else { ClobberSet::NONE }
+        if matches!(self, Inst::Call(_)) { ClobberSet::CALL } else { ClobberSet::NONE }
     }
 }
 

@@ -4,7 +4,7 @@
 
 use sedge_ir::Align;
 
-use crate::mir::{ClassInfo, ClobberSet, FrameNeeds, PReg, RegClass, RegSet, RegisterFile};
+use crate::mir::{ClassInfo, FrameNeeds, PReg, RegClass, RegSet, RegisterFile};
 
 pub const WORD: RegClass = RegClass(0);
 pub const PAIR: RegClass = RegClass(1);
@@ -28,9 +28,6 @@ const FIRST_PREDICATE: u8 = 32;
 pub const CALLEE_SAVED: RegSet = RegSet((1 << SCRATCH) - (1 << FIRST_SAVED));
 const CALLER_SAVED: RegSet = RegSet((1 << FIRST_SAVED) - 1).union(RegSet::of(&PREDICATES));
 
-/// What a call destroys.
-pub const CALL_CLOBBERS: ClobberSet = ClobberSet(1);
-
 pub const STACK_ALIGN: Align = Align::dividing(8);
 
 /// The register as an operand names it.
@@ -38,18 +35,9 @@ pub const fn number(reg: PReg) -> i32 {
     (reg.0 % FIRST_PREDICATE) as i32
 }
 
-const fn sequence<const COUNT: usize>(first: u8, step: u8) -> [PReg; COUNT] {
-    let (mut regs, mut index) = ([PReg(0); COUNT], 0);
-    while index < COUNT {
-        regs[index] = PReg(first + index as u8 * step);
-        index += 1;
-    }
-    regs
-}
-
-const WORDS: [PReg; SCRATCH as usize] = sequence(0, 1);
-const PAIRS: [PReg; SCRATCH as usize / 2] = sequence(0, 2);
-const PREDICATES: [PReg; 4] = sequence(FIRST_PREDICATE, 1);
+const WORDS: [PReg; SCRATCH as usize] = PReg::sequence(0, 1);
+const PAIRS: [PReg; SCRATCH as usize / 2] = PReg::sequence(0, 2);
+const PREDICATES: [PReg; 4] = PReg::sequence(FIRST_PREDICATE, 1);
 
 /// The classes, with the general registers below `end`.
 const fn classes(end: u8) -> [ClassInfo; 3] {

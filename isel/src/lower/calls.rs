@@ -38,8 +38,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn result_types(&self, id: NodeId) -> Vec<Type> {
-        let following = (id.index() + 1..self.built.node_count()).map(NodeId::new);
-        following.take_while(|&next| self.built[next] == Node::Result).map(|it| self.built.ty(it)).collect()
+        self.built.results(id).map(|result| self.built.ty(result)).collect()
     }
 
     fn bind_or_refuse(&mut self, id: NodeId, lowered: Result<Vals, String>) {

@@ -161,6 +161,8 @@ pub struct ClobberSet(pub u8);
 
 impl ClobberSet {
     pub const NONE: ClobberSet = ClobberSet(0);
+    /// What a call destroys.
+    pub const CALL: ClobberSet = ClobberSet(1);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -14,6 +14,18 @@ entity_impl!(VReg, "v");
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct PReg(pub u8);
 
+impl PReg {
+    /// The units from `first` on, `step` apart.
+    pub const fn sequence<const COUNT: usize>(first: u8, step: u8) -> [PReg; COUNT] {
+        let (mut regs, mut index) = ([PReg(0); COUNT], 0);
+        while index < COUNT {
+            regs[index] = PReg(first + index as u8 * step);
+            index += 1;
+        }
+        regs
+    }
+}
+
 /// A set of register units.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RegSet(pub u128);
@@ -128,7 +140,7 @@ pub struct RegisterFile {
     pub classes: &'static [ClassInfo],
     /// Using one of these costs a save and a restore.
     pub callee_saved: RegSet,
-    /// The first is empty.
+    /// The first is empty, and the second is what a call destroys.
     pub clobber_sets: &'static [RegSet],
     /// Whether to use the registers in turn, since one that is reused at once ties a scheduler's hands.
     pub takes_turns: bool,

@@ -61,6 +61,12 @@ impl<T: Select> Selector<'_, T> {
         (self.dag.signed_constant(ones) == Some(-1)).then_some(operand)
     }
 
+    /// `c` of `c ^ 1`, however many users that has.
+    pub fn negated(&self, cond: NodeId) -> Option<NodeId> {
+        let Node::Binary { op: BinaryOp::Xor, lhs, rhs } = self.dag[cond] else { return None };
+        (self.dag.constant(rhs) == Some(1)).then_some(lhs)
+    }
+
     /// `a` and `b` of the operands `a` and `!b`, in either order.
     pub fn one_complemented(&self, lhs: NodeId, rhs: NodeId) -> Option<(NodeId, NodeId)> {
         [(lhs, rhs), (rhs, lhs)].into_iter().find_map(|(kept, other)| Some((kept, self.complemented(other)?)))
@@ -93,7 +99,7 @@ impl<T: Select> Selector<'_, T> {
             // The next value of a loop's variable should be free to take the register of the last.
             return !(self.is_needed(sum) && matches!(self.dag[lhs], Node::Param(_)));
         }
-        !self.is_needed(sum) && (self.is_local(sum) || (self.dag.uses(sum) == 1 && self.is_movable(sum)))
+        !self.is_needed(sum) && self.is_within_reach(sum)
     }
 
     /// A count without the masks and extensions that the machine's own mask makes needless.
@@ -122,9 +128,7 @@ impl<T: Select> Selector<'_, T> {
     pub fn is_worth_comparing(&self, cond: NodeId) -> bool {
         match self.dag[cond] {
             Node::IntCompare { rhs, .. } if self.dag[rhs].is_leaf() => true,
-            Node::IntCompare { .. } | Node::FloatCompare { .. } => {
-                self.is_local(cond) || (self.dag.uses(cond) == 1 && self.is_movable(cond))
-            }
+            Node::IntCompare { .. } | Node::FloatCompare { .. } => self.is_within_reach(cond),
             Node::Overflows { .. } => self.is_local(cond),
             _ => false,
         }
@@ -136,6 +140,17 @@ impl<T: Select> Selector<'_, T> {
             Some(Symbol(callee, 0)) if self.is_function(callee) => CallTarget::Direct(callee),
             _ => CallTarget::Indirect(self.reg(callee)),
         };
+        self.call_of(id, target, results, stack_bytes)
+    }
+
+    /// The same, for a callee that the target has made into an operand itself.
+    pub fn call_of<C>(
+        &mut self,
+        id: NodeId,
+        target: C,
+        results: PinnedList,
+        stack_bytes: u32,
+    ) -> Box<Call<C>> {
         Box::new(Call {
             target,
             args: self.glued_inputs(),

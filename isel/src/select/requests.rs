@@ -106,6 +106,12 @@ impl<T: Select> Selector<'_, T> {
         self.is_local(id) || cfg.info(self.dag.block(id)).loop_header == cfg.info(self.block).loop_header
     }
 
+    /// Whether a user here may make a node itself: it is in this block, or else movable and has no other user.
+    #[inline]
+    pub fn is_within_reach(&self, id: NodeId) -> bool {
+        self.is_local(id) || (self.dag.uses(id) == 1 && self.is_movable(id))
+    }
+
     /// A node that can be folded into its only user for nothing.
     pub fn sole_use(&self, id: NodeId) -> Option<Node> {
         (self.dag.uses(id) == 1 && self.is_local(id)).then(|| self.dag[id])

@@ -7,7 +7,6 @@ use sedge_ir::{Align, TrapCode};
 use sedge_isa::spu::Opcode;
 
 use super::constants::Step;
-use super::registers::CALL_CLOBBERS;
 use crate::Callee;
 use crate::emit::{Exit, HasExit};
 use crate::mir::op::{Call, Region, visit_pinned};
@@ -85,7 +84,7 @@ impl MachineInst for Inst {
     }
 
     fn clobbers(&self) -> ClobberSet {
-        if matches!(self, Inst::Call(_) | Inst::CallAt(_)) { CALL_CLOBBERS } else { ClobberSet::NONE }
+        if matches!(self, Inst::Call(_) | Inst::CallAt(_)) { ClobberSet::CALL } else { ClobberSet::NONE }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The SPU's registers as the allocator sees them, and the roles that the ABI gives them.
 
 use super::{QUAD_ALIGN, frame};
-use crate::mir::{ClassInfo, ClobberSet, FrameNeeds, PReg, RegClass, RegSet, RegisterFile};
+use crate::mir::{ClassInfo, FrameNeeds, PReg, RegClass, RegSet, RegisterFile};
 
 pub const QUADWORD: RegClass = RegClass(0);
 
@@ -28,9 +28,6 @@ pub const ARGUMENTS: &[PReg] = ALLOCATED.split_at(ARGUMENT_COUNT).0;
 pub const CALLEE_SAVED: RegSet = RegSet::of(ALLOCATED.split_at(ARGUMENT_COUNT).1);
 /// Points at the locals of a frame that is realigned, or whose stack pointer moves.
 pub const FRAME_POINTER: PReg = ALLOCATED[ALLOCATED.len() - 1];
-
-/// What a call destroys.
-pub const CALL_CLOBBERS: ClobberSet = ClobberSet(1);
 
 const fn classes(count: usize) -> [ClassInfo; 1] {
     [ClassInfo { order: ALLOCATED.split_at(count).0, units: 1, spill_size: QUAD_ALIGN }]

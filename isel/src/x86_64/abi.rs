@@ -2,9 +2,9 @@
 
 use sedge_ir::{Passing, Signature, Type};
 
-use super::registers::{GENERAL_ARGUMENTS, GENERAL_RESULTS, XMM_ARGUMENTS, XMM_RESULTS, is_xmm};
+use super::registers::{GENERAL_ARGUMENTS, GENERAL_RESULTS, XMM_ARGUMENTS, XMM_RESULTS};
 use super::{SHAPE, X86};
-use crate::target::{Part, Place, Placement, Placing};
+use crate::target::{Part, Place, Placement, Placing, fits_word_registers};
 
 /// Every stack argument takes a multiple of this.
 pub const EIGHTBYTE: u64 = 8;
@@ -34,6 +34,8 @@ impl Placing for X86 {
                     .for_each(|index| push(&mut placement, size, if index == 0 { whole } else { size }));
             }
         }
+        placement.registers_used = [GENERAL_ARGUMENTS.len() - general.len(), XMM_ARGUMENTS.len() - xmm.len()]
+            .map(|count| count as u8);
         placement
     }
 
@@ -45,36 +47,11 @@ impl Placing for X86 {
     }
 
     fn passes_in_registers(&self, signature: &Signature) -> bool {
-        let is_one_word = |param: &sedge_ir::Param| {
-            let by_address = matches!(param.passing, Passing::ByValue { .. } | Passing::StructReturn);
-            !by_address && !param.ty.is_vector() && SHAPE.layout.size_of(param.ty) <= EIGHTBYTE as u32
-        };
-        let floats = signature.params.iter().filter(|param| param.ty.is_float()).count();
-        signature.params.iter().chain(&signature.results).all(is_one_word)
-            && signature.results.len() <= GENERAL_RESULTS.len()
-            && floats <= XMM_ARGUMENTS.len()
-            && signature.params.len() - floats <= GENERAL_ARGUMENTS.len()
+        let available = [GENERAL_ARGUMENTS.len(), XMM_ARGUMENTS.len(), GENERAL_RESULTS.len()];
+        fits_word_registers(signature, SHAPE.layout, available)
     }
 }
 
 fn push(placement: &mut Placement, size: u64, align: u64) {
     placement.push_on_stack(size.next_multiple_of(EIGHTBYTE), align);
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct RegistersUsed {
-    pub general: u64,
-    pub xmm: u64,
-}
-
-pub fn registers_used(placement: &Placement) -> RegistersUsed {
-    let mut used = RegistersUsed::default();
-    for &place in &placement.places {
-        match place {
-            Place::Register(reg) if is_xmm(reg) => used.xmm += 1,
-            Place::Register(_) => used.general += 1,
-            Place::Stack(_) => {}
-        }
-    }
-    used
 }

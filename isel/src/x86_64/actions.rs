@@ -4,7 +4,6 @@ use sedge_ir::{BinaryOp, ConvertOp, TernaryOp, Type, UnaryOp};
 
 use super::inst::Sse;
 use super::{Features, X86Node, variadic, vector};
-use crate::Routine;
 use crate::dag::Node;
 use crate::lower::{Lowerer, Val};
 use crate::target::Action;
@@ -17,17 +16,13 @@ pub fn action(features: Features, node: &Node<Val>, ty: Type) -> Action {
         Node::Load { .. } | Node::Store { .. } => Action::Legal,
         _ if covers(node, ty) => vector::action(features, node, ty),
         Node::Binary { op, .. } => binary(op),
-        Node::Unary { op, .. } => unary(features, op, ty),
-        Node::Ternary { op: TernaryOp::Fma, .. } if !features.fma => library(ty, Routine::FmaF, Routine::Fma),
+        Node::Unary { op, .. } => unary(features, op, node, ty),
+        Node::Ternary { op: TernaryOp::Fma, .. } if !features.fma => Action::by_routine(node, ty),
         Node::Convert { op, operand } => convert(op, operand.ty, ty),
         Node::SignExtendFrom { bits, .. } => legal_if(matches!(bits, 8 | 16)),
         Node::VaStart { .. } | Node::VaCopy { .. } | Node::VaArg { .. } => Action::Custom,
         _ => Action::Legal,
     }
-}
-
-fn library(ty: Type, single: Routine, double: Routine) -> Action {
-    Action::LibCall(if ty == Type::F32 { single } else { double })
 }
 
 fn binary(op: BinaryOp) -> Action {
@@ -40,17 +35,13 @@ fn binary(op: BinaryOp) -> Action {
     }
 }
 
-fn unary(features: Features, op: UnaryOp, ty: Type) -> Action {
-    use Routine::*;
+fn unary(features: Features, op: UnaryOp, node: &Node<Val>, ty: Type) -> Action {
+    use UnaryOp::*;
     match op {
-        UnaryOp::CountOnes if !features.popcnt => Action::Expand,
-        UnaryOp::ReverseBits => Action::Expand,
-        UnaryOp::FNeg | UnaryOp::FAbs => Action::Custom,
-        _ if features.sse41 => Action::Legal,
-        UnaryOp::Floor => library(ty, FloorF, Floor),
-        UnaryOp::Ceil => library(ty, CeilF, Ceil),
-        UnaryOp::RoundToZero => library(ty, TruncF, Trunc),
-        UnaryOp::RoundToEven => library(ty, RintF, Rint),
+        CountOnes if !features.popcnt => Action::Expand,
+        ReverseBits => Action::Expand,
+        FNeg | FAbs => Action::Custom,
+        Floor | Ceil | RoundToZero | RoundToEven if !features.sse41 => Action::by_routine(node, ty),
         _ => Action::Legal,
     }
 }

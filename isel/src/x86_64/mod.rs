@@ -92,7 +92,8 @@ impl Target for X86 {
     }
 
     fn variadic_marker(&self, arguments: &Placement) -> Option<(PReg, u64)> {
-        Some((registers::RAX, abi::registers_used(arguments).xmm))
+        let [_, xmm] = arguments.registers_used;
+        Some((registers::RAX, xmm.into()))
     }
 
     fn save_variadic_arguments(&self, lowerer: &mut Lowerer<'_>) {

@@ -6,7 +6,7 @@
 use sedge_isa::x86_64::Encodings;
 
 use super::inst::{Address, Base, Call, CallTarget, Inst, RegImm, RegMem, Source, Sse};
-use super::registers::{CALL_CLOBBERS, RAX, RCX, RDX, xmm};
+use super::registers::{RAX, RCX, RDX, xmm};
 use crate::mir::Constraint::{Fixed, Register, RegisterOrSlot, Tied};
 use crate::mir::Role::{Def, LateUse, Use};
 use crate::mir::{ClobberSet, Constraint, MachineInst, PReg, Role, VReg};
@@ -104,7 +104,7 @@ impl MachineInst for Inst {
     }
 
     fn clobbers(&self) -> ClobberSet {
-        if matches!(self, Inst::Call(_)) { CALL_CLOBBERS } else { ClobberSet::NONE }
+        if matches!(self, Inst::Call(_)) { ClobberSet::CALL } else { ClobberSet::NONE }
     }
 
     fn needs_frame(&self) -> bool {

@@ -5,7 +5,7 @@
 use sedge_ir::Align;
 use sedge_isa::x86_64::Reg;
 
-use crate::mir::{ClassInfo, ClobberSet, FrameNeeds, PReg, RegClass, RegSet, RegisterFile};
+use crate::mir::{ClassInfo, FrameNeeds, PReg, RegClass, RegSet, RegisterFile};
 
 pub const RAX: PReg = PReg(Reg::RAX.0);
 pub const RCX: PReg = PReg(Reg::RCX.0);
@@ -51,15 +51,12 @@ pub const FLOAT: RegClass = RegClass(1);
 pub const VECTOR: RegClass = RegClass(2);
 
 pub const GENERAL_ARGUMENTS: [PReg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
-pub const XMM_ARGUMENTS: [PReg; 8] = first_xmms();
+pub const XMM_ARGUMENTS: [PReg; 8] = PReg::sequence(xmm(0).0, 1);
 pub const GENERAL_RESULTS: [PReg; 3] = [RAX, RDX, RCX];
-pub const XMM_RESULTS: [PReg; 4] = first_xmms();
+pub const XMM_RESULTS: [PReg; 4] = PReg::sequence(xmm(0).0, 1);
 
 /// Where the context is pinned, no function allocates, saves or restores this register.
 pub const CONTEXT: PReg = R15;
-
-/// What a call destroys.
-pub const CALL_CLOBBERS: ClobberSet = ClobberSet(1);
 
 pub const CALLEE_SAVED: RegSet = RegSet::of(&[RBX, RBP, R12, R13, R14, R15]);
 const CALLER_SAVED: RegSet =
@@ -68,16 +65,7 @@ const CALLER_SAVED: RegSet =
 /// The alignment of the stack pointer at a call.
 pub const STACK_ALIGN: Align = Align::dividing(16);
 
-const XMMS: [PReg; PER_KIND as usize] = first_xmms();
-
-const fn first_xmms<const COUNT: usize>() -> [PReg; COUNT] {
-    let (mut regs, mut number) = ([xmm(0); COUNT], 0);
-    while number < COUNT {
-        regs[number] = xmm(number as u8);
-        number += 1;
-    }
-    regs
-}
+const XMMS: [PReg; PER_KIND as usize] = PReg::sequence(xmm(0).0, 1);
 
 /// Registers that need no save come first, and among equals those with shorter encodings.
 const fn classes(general: &'static [PReg]) -> [ClassInfo; 3] {

@@ -1,11 +1,11 @@
 //! The System V `va_list`: two cursors into the saved argument registers, and one into the stack.
 
 use sedge_ir::va_list::system_v::{GENERAL_OFFSET, SAVE_AREA, SIZE, STACK, XMM_OFFSET};
-use sedge_ir::{Access, Align, BulkOp, IntCond, Type};
+use sedge_ir::{Access, Align, IntCond, Type};
 
-use super::abi::{EIGHTBYTE, registers_used};
+use super::abi::EIGHTBYTE;
 use super::registers::{GENERAL_ARGUMENTS, XMM_ARGUMENTS};
-use crate::dag::{Base, Node};
+use crate::dag::Base;
 use crate::lower::{Lowerer, SavedRegisters, Val};
 
 const XMM_SIZE: u64 = 16;
@@ -21,10 +21,10 @@ pub fn reserve_save_area(lowerer: &mut Lowerer<'_>) {
 }
 
 pub fn start(lowerer: &mut Lowerer<'_>, list: Val) -> Option<Val> {
-    let named = registers_used(&lowerer.incoming);
+    let [general, xmm] = lowerer.incoming.registers_used.map(u64::from);
     let fields = [
-        (GENERAL_OFFSET, lowerer.int(Type::I32, named.general * EIGHTBYTE)),
-        (XMM_OFFSET, lowerer.int(Type::I32, GENERAL_END + named.xmm * XMM_SIZE)),
+        (GENERAL_OFFSET, lowerer.int(Type::I32, general * EIGHTBYTE)),
+        (XMM_OFFSET, lowerer.int(Type::I32, GENERAL_END + xmm * XMM_SIZE)),
         (STACK, lowerer.address(Base::IncomingArguments, lowerer.incoming.stack_bytes as i32)),
         (SAVE_AREA, lowerer.address(Base::Slot(lowerer.frame.variadic_registers?), 0)),
     ];
@@ -32,10 +32,8 @@ pub fn start(lowerer: &mut Lowerer<'_>, list: Val) -> Option<Val> {
 }
 
 pub fn copy(lowerer: &mut Lowerer<'_>, destination: Val, source: Val) -> Val {
-    let size = lowerer.int(Type::I64, SIZE.into());
-    let copy =
-        Node::Bulk { op: BulkOp::Copy, destination, source, size, align: ACCESS.align, volatile: false };
-    lowerer.emit(copy, Type::UNIT)
+    lowerer.copy_bytes(destination, source, SIZE, ACCESS.align);
+    destination
 }
 
 pub fn next(lowerer: &mut Lowerer<'_>, list: Val, ty: Type) -> Val {

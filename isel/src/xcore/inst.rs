@@ -7,7 +7,7 @@ use sedge_ir::{Align, TrapCode};
 use sedge_isa::xcore::Opcode;
 
 use super::data::DataPlace;
-use super::registers::{ARGUMENTS, CALL_CLOBBERS};
+use super::registers::ARGUMENTS;
 use crate::Callee;
 use crate::emit::{Exit, HasExit};
 use crate::mir::op::{Call, Region, visit_pinned};
@@ -100,7 +100,7 @@ impl MachineInst for Inst {
     }
 
     fn clobbers(&self) -> ClobberSet {
-        if matches!(self, Inst::Call(_)) { CALL_CLOBBERS } else { ClobberSet::NONE }
+        if matches!(self, Inst::Call(_)) { ClobberSet::CALL } else { ClobberSet::NONE }
     }
 }
 

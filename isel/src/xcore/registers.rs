@@ -2,7 +2,7 @@
 
 use sedge_ir::Align;
 
-use crate::mir::{ClassInfo, ClobberSet, FrameNeeds, PReg, RegClass, RegSet, RegisterFile};
+use crate::mir::{ClassInfo, FrameNeeds, PReg, RegClass, RegSet, RegisterFile};
 
 pub const WORD: RegClass = RegClass(0);
 
@@ -15,9 +15,6 @@ const ALLOCATED: [PReg; 11] =
     [PReg(0), PReg(1), PReg(2), PReg(3), PReg(4), PReg(5), PReg(6), PReg(7), PReg(8), PReg(9), FRAME_POINTER];
 
 pub const CALLEE_SAVED: RegSet = RegSet::of(ALLOCATED.split_at(ARGUMENTS.len()).1);
-
-/// What a call destroys.
-pub const CALL_CLOBBERS: ClobberSet = ClobberSet(1);
 
 const fn classes(count: usize) -> [ClassInfo; 1] {
     [ClassInfo { order: ALLOCATED.split_at(count).0, units: 1, spill_size: Align::dividing(4) }]

@@ -10,16 +10,8 @@ use super::writer::Writer;
 use crate::aarch64::frame::PAIR;
 use crate::aarch64::inst::{Test, Transfer};
 use crate::aarch64::registers::{SCRATCH, SECOND_SCRATCH};
-use crate::emit::{BlockWriter, Label};
+use crate::emit::{BlockWriter, CheckStub};
 use crate::{Callee, Environment};
-
-#[derive(Clone, Copy)]
-pub struct CheckStub {
-    start: Label,
-    resume: Label,
-    tested: i32,
-    position: u32,
-}
 
 impl Writer<'_> {
     /// Checks `sp`, or the value that it is about to take. The frame record is in place.

@@ -10,13 +10,12 @@ mod stack;
 mod unwind;
 mod writer;
 
-use self::checks::CheckStub;
 use self::encoding::{A64, JUMP_REACH};
 pub use self::unwind::UNWIND_ENTRY;
 use self::writer::Writer;
 use super::frame::Frame;
 use super::inst::Inst;
-use crate::emit::{Workspace, write_blocks};
+use crate::emit::{CheckStub, Workspace, write_blocks};
 use crate::mir::{Allocation, MachineFunction};
 use crate::{Code, Environment, FrameShape, Unsupported};
 
@@ -24,7 +23,7 @@ use crate::{Code, Environment, FrameShape, Unsupported};
 #[derive(Default)]
 pub struct Emitter {
     work: Workspace<A64>,
-    checks: Vec<CheckStub>,
+    checks: Vec<CheckStub<i32>>,
 }
 
 impl Emitter {

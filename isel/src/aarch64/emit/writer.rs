@@ -6,16 +6,15 @@
 use sedge_isa::aarch64::Opcode::{self, *};
 use sedge_isa::aarch64::{Instruction, Relocation, SP, Size, accesses_memory};
 
-use super::checks::CheckStub;
 use super::encoding::{A64, append};
 use super::memory::Written;
 use crate::aarch64::frame::Frame;
 use crate::aarch64::inst::{Inst, Transfer};
 use crate::aarch64::registers::{FLOAT, GENERAL, VECTOR, is_vector, number};
-use crate::emit::{BlockWriter, Buffer, Cause, Label, Locals, Notes, Place, Traps};
+use crate::emit::{BlockWriter, Buffer, Cause, CheckStub, Label, Locals, Notes, Place, Traps};
 use crate::mir::op::{Arg, Region};
 use crate::mir::{Allocation, Edit, Location, MachineFunction, PReg, RegClass, SpillSlot, VReg};
-use crate::{Callee, Environment, RelocationKind};
+use crate::{Callee, Environment};
 
 pub struct Writer<'a> {
     pub function: &'a MachineFunction<Inst>,
@@ -25,7 +24,7 @@ pub struct Writer<'a> {
     pub locals: &'a Locals,
     pub buffer: &'a mut Buffer<A64>,
     pub traps: &'a mut Traps,
-    pub checks: &'a mut Vec<CheckStub>,
+    pub checks: &'a mut Vec<CheckStub<i32>>,
     pub notes: &'a mut Notes,
     /// The index of the next operand.
     pub operand: usize,
@@ -110,8 +109,7 @@ impl Writer<'_> {
 
     /// Has the linker fill in the next instruction.
     pub fn relocate(&mut self, kind: Relocation, target: Callee, addend: i32) {
-        let (offset, kind) = (self.buffer.bytes.len() as u32, RelocationKind::Elf(kind as u32));
-        self.buffer.relocate(crate::Relocation { offset, kind, target, addend });
+        self.buffer.relocate_next(kind as u32, target, addend);
     }
 
     /// Binds a new label here.

@@ -26,9 +26,9 @@ pub struct Chain {
 impl Selector<'_> {
     /// The test that holds if `cond` is 1. It needs no flags if it asks about zero or about one bit.
     pub(super) fn test(&mut self, cond: NodeId) -> Test {
-        match self.dag[cond] {
-            _ if let Some(opposite) = self.negated(cond) => self.plain_test(opposite).inverse(),
-            _ => self.plain_test(cond),
+        match self.negated(cond) {
+            Some(opposite) => self.plain_test(opposite).inverse(),
+            None => self.plain_test(cond),
         }
     }
 
@@ -63,12 +63,6 @@ impl Selector<'_> {
             _ => (id, self.size(id)),
         };
         Test::Bit { reg: self.reg(source), bit: width.bits() as u8 - 1, is_zero: true }
-    }
-
-    /// `c` of `c ^ 1`.
-    fn negated(&self, cond: NodeId) -> Option<NodeId> {
-        let Node::Binary { op: BinaryOp::Xor, lhs, rhs } = self.dag[cond] else { return None };
-        (self.dag.constant(rhs) == Some(1)).then_some(lhs)
     }
 
     /// The condition that holds if `cond` is 1.

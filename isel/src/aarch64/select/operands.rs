@@ -25,8 +25,7 @@ impl Selector<'_> {
     /// A node that a user can make itself, without keeping both it and its operands alive.
     #[inline]
     pub(super) fn absorbable(&self, id: NodeId) -> Option<Node> {
-        let is_near = || self.is_local(id) || (self.dag.uses(id) == 1 && self.is_movable(id));
-        (!self.is_needed(id) && is_near()).then(|| self.dag[id])
+        (!self.is_needed(id) && self.is_within_reach(id)).then(|| self.dag[id])
     }
 
     /// Such a node, if it is an operation with a constant on the right.

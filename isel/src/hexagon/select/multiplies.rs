@@ -6,7 +6,7 @@ use sedge_isa::hexagon::Opcode::*;
 
 use super::operands::{WORD_BITS, fits};
 use super::{Selector, is_pair};
-use crate::dag::{Node, NodeId};
+use crate::dag::NodeId;
 use crate::mir::op::Arg::*;
 
 /// A product of two pairs that each hold an extended word.
@@ -76,9 +76,9 @@ impl Selector<'_> {
 
     /// Selects `a + b * c` or `a - b * c`, if the node is that.
     pub(super) fn multiply_accumulate(&mut self, id: NodeId, op: BinaryOp, lhs: NodeId, rhs: NodeId) -> bool {
-        let (accumulator, (a, b)) = match (op, self.sole_use(lhs), self.folded(rhs, Mul)) {
+        let (accumulator, (a, b)) = match (op, self.folded(lhs, Mul), self.folded(rhs, Mul)) {
             (Add | Sub, _, Some(factors)) => (lhs, factors),
-            (Add, Some(Node::Binary { op: Mul, lhs: a, rhs: b }), _) => (rhs, (a, b)),
+            (Add, Some(factors), _) => (rhs, factors),
             _ => return false,
         };
         if !is_pair(self.dag.ty(id)) {

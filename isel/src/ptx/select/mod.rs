@@ -6,7 +6,6 @@ mod calls;
 mod conditions;
 mod memory;
 
-use cranelift_entity::EntityRef;
 use sedge_ir::{ConvertOp, Type, space};
 
 use super::Ptx;
@@ -177,7 +176,6 @@ impl Selector<'_> {
 
     /// The nodes for the results of one that has several.
     fn results(&self, id: NodeId) -> Vec<NodeId> {
-        let following = (id.index() + 1..self.dag.node_count()).map(NodeId::new);
-        following.take_while(|&next| self.dag[next] == Node::Result).collect()
+        self.dag.results(id).collect()
     }
 }

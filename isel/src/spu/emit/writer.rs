@@ -9,7 +9,7 @@ use crate::mir::op::Arg;
 use crate::mir::{Edit, MachineFunction, VReg};
 use crate::spu::frame::Frame;
 use crate::spu::inst::{Inst, Op, Test};
-use crate::{Callee, Environment, RelocationKind};
+use crate::{Callee, Environment};
 
 pub struct Writer<'a> {
     pub function: &'a MachineFunction<Inst>,
@@ -117,8 +117,7 @@ impl Writer<'_> {
             Iohl => Relocation::Low16,
             _ => Relocation::of(opcode).expect("the instruction can name a symbol"),
         };
-        let (offset, kind) = (self.buffer.bytes.len() as u32, RelocationKind::Elf(kind as u32));
-        self.buffer.relocate(crate::Relocation { offset, kind, target, addend });
+        self.buffer.relocate_next(kind as u32, target, addend);
         self.put_with(opcode, [rt, 0], 0);
     }
 

@@ -22,7 +22,7 @@ use super::constants::repeated;
 use super::node::{self, Operation};
 use super::{Floats, QUAD, abi};
 use crate::dag::Node;
-use crate::lower::{Lowerer, Val, routine_for};
+use crate::lower::{Lowerer, Val};
 use crate::target::Action;
 
 pub fn action(floats: Floats, node: &Node<Val>, ty: Type) -> Action {
@@ -51,7 +51,7 @@ pub fn action(floats: Floats, node: &Node<Val>, ty: Type) -> Action {
 fn by_routine(node: &Node<Val>, ty: Type) -> Action {
     match node {
         Node::Binary { .. } if ty == Type::I16 => Action::Promote(Type::I32),
-        _ => routine_for(node, ty).map_or(Action::Expand, Action::LibCall),
+        _ => Action::by_routine(node, ty),
     }
 }
 

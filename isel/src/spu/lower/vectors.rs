@@ -5,7 +5,7 @@ use sedge_isa::spu::Opcode::*;
 
 use super::SpuLowerer;
 use crate::dag::{LaneOrder, Node};
-use crate::lower::{Form, Val};
+use crate::lower::Val;
 use crate::spu::constants::Quad;
 use crate::spu::pattern::{Pattern, ZEROS};
 use crate::spu::{QUAD, slot_of};
@@ -63,20 +63,16 @@ impl SpuLowerer<'_, '_> {
 
     /// The offset of a lane that is not constant, in a vector that one register holds.
     fn variable_lane(&mut self, vector: Val, index: Val) -> Option<Val> {
-        if !self.is_one_register(vector.ty) || self.small_constant(index).is_some() {
+        if !self.fits_register(vector.ty) || self.small_constant(index).is_some() {
             return None;
         }
         let index = self.resize(index, Type::I32);
         Some(self.binary_with(BinaryOp::Mul, index, vector.ty.element().bytes().into()))
     }
 
-    fn is_one_register(&self, vector: Type) -> bool {
-        matches!(self.form(vector), Form::Legal | Form::Widened(_))
-    }
-
     /// Truncates or extends the lanes of one or two registers into one.
     pub(super) fn resize_lanes(&mut self, op: ConvertOp, operand: Val, ty: Type) -> Option<Val> {
-        if !self.is_one_register(ty) {
+        if !self.fits_register(ty) {
             return None;
         }
         let sources = match self.registers(operand)?[..] {

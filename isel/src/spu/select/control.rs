@@ -1,12 +1,10 @@
 //! Calls, returns, jumps and traps.
 
-use sedge_ir::BinaryOp;
 use sedge_isa::spu::{Immediate, Opcode};
 
 use super::Selector;
 use crate::dag::{Node, NodeId};
 use crate::mir::PinnedList;
-use crate::mir::op::Call;
 use crate::spu::inst::{Inst, Test};
 use crate::spu::node::{self, Operation};
 
@@ -17,14 +15,7 @@ impl Selector<'_> {
             Node::Call { callee, popped_bytes: stack_bytes } => {
                 let results = self.glued_outputs(id);
                 match self.number(callee).filter(|&address| Immediate::Address.holds(address)) {
-                    Some(target) => Inst::CallAt(Box::new(Call {
-                        target,
-                        args: self.glued_inputs(),
-                        results,
-                        stack_bytes,
-                        origin: self.dag.origin(id),
-                        position: self.position(id),
-                    })),
+                    Some(target) => Inst::CallAt(self.call_of(id, target, results, stack_bytes)),
                     None => Inst::Call(self.call(id, callee, results, stack_bytes)),
                 }
             }
@@ -52,10 +43,8 @@ impl Selector<'_> {
 
     /// A branch needs no 0 or 1, and no comparison with zero.
     fn test(&mut self, cond: NodeId, sense: bool) -> Test {
-        if let Node::Binary { op: BinaryOp::Xor, lhs, rhs } = self.dag[cond]
-            && self.number(rhs) == Some(1)
-        {
-            return self.test(lhs, !sense);
+        if let Some(opposite) = self.negated(cond) {
+            return self.test(opposite, !sense);
         }
         let Some((Operation::Truth { is_halfword }, &[mask])) = node::view(self.dag, cond) else {
             return Test { reg: self.reg(cond), is_halfword: true, sense };

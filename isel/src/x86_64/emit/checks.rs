@@ -7,17 +7,9 @@ use sedge_isa::x86_64::Size::Qword;
 use sedge_isa::x86_64::{Base, Cond, Memory, Op, Reg};
 
 use super::writer::Writer;
-use crate::emit::Label;
+use crate::emit::CheckStub;
 use crate::x86_64::frame::WORD;
 use crate::{Callee, Environment};
-
-#[derive(Clone, Copy)]
-pub struct CheckStub {
-    start: Label,
-    resume: Label,
-    tested: Reg,
-    position: u32,
-}
 
 impl Writer<'_> {
     /// Checks `rsp`, or the value that it is about to take. Nothing may be in the red zone.

@@ -13,7 +13,8 @@ mod unwind;
 mod writer;
 mod xmm;
 
-use self::checks::CheckStub;
+use sedge_isa::x86_64::Reg;
+
 use self::encoding::X86Encoding;
 pub use self::unwind::UNWIND_ENTRY;
 use self::writer::Writer;
@@ -21,7 +22,7 @@ use super::features::Features;
 use super::frame::Frame;
 use super::inst::Inst;
 use super::registers::needs_base_pointer;
-use crate::emit::{Workspace, write_blocks};
+use crate::emit::{CheckStub, Workspace, write_blocks};
 use crate::mir::{Allocation, MachineFunction};
 use crate::{Code, Environment, Unsupported};
 
@@ -29,7 +30,7 @@ use crate::{Code, Environment, Unsupported};
 #[derive(Default)]
 pub struct Emitter {
     work: Workspace<X86Encoding>,
-    checks: Vec<CheckStub>,
+    checks: Vec<CheckStub<Reg>>,
 }
 
 impl Emitter {

@@ -5,9 +5,8 @@
 
 use sedge_isa::x86_64::{self as isa, Instruction, Memory, Reg, Rm};
 
-use super::checks::CheckStub;
 use super::encoding::X86Encoding;
-use crate::emit::{Buffer, Label, Locals, Notes, Traps};
+use crate::emit::{Buffer, CheckStub, Label, Locals, Notes, Traps};
 use crate::mir::{Allocation, Location, MachineFunction, PReg, SpillSlot, VReg};
 use crate::x86_64::features::Features;
 use crate::x86_64::frame::Frame;
@@ -27,7 +26,7 @@ pub struct Writer<'a> {
     pub locals: &'a Locals,
     pub buffer: &'a mut Buffer<X86Encoding>,
     pub traps: &'a mut Traps,
-    pub checks: &'a mut Vec<CheckStub>,
+    pub checks: &'a mut Vec<CheckStub<Reg>>,
     pub notes: &'a mut Notes,
     pub cursor: Cursor,
     /// Whether the prologue has run, on the way to the instruction that is being written.

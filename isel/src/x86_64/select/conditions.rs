@@ -21,11 +21,9 @@ struct Extension {
 impl Selector<'_> {
     /// The test that holds if `cond` is 1.
     pub(super) fn flags(&mut self, cond: NodeId) -> Test {
-        match self.dag[cond] {
-            Node::Binary { op: BinaryOp::Xor, lhs, rhs } if self.dag.constant(rhs) == Some(1) => {
-                self.plain_flags(lhs).inverse()
-            }
-            _ => self.plain_flags(cond),
+        match self.negated(cond) {
+            Some(opposite) => self.plain_flags(opposite).inverse(),
+            None => self.plain_flags(cond),
         }
     }
 
@@ -41,7 +39,7 @@ impl Selector<'_> {
 
     /// The values and the constants in `x == a && y == b`, which is how a division overflows.
     fn two_equalities(&self, cond: NodeId) -> Option<[(NodeId, NodeId); 2]> {
-        let Node::Binary { op: BinaryOp::And, lhs, rhs } = self.sole_use(cond)? else { return None };
+        let (lhs, rhs) = self.folded(cond, BinaryOp::And)?;
         let equality = |id| match self.sole_use(id)? {
             Node::IntCompare { cond: IntCond::Eq, lhs, rhs } if self.dag[rhs].is_leaf() => Some((lhs, rhs)),
             _ => None,

@@ -107,12 +107,8 @@ impl Selector<'_> {
         if let Node::Convert { op: ConvertOp::ZeroExtend, operand } = self.sole_use(field)? {
             field = operand;
         }
-        let with_constant = |id, wanted| match self.sole_use(id)? {
-            Node::Binary { op, lhs, rhs } if op == wanted => Some((lhs, self.dag.constant(rhs)?)),
-            _ => None,
-        };
-        let (shifted, mask) = with_constant(field, BinaryOp::And)?;
-        let ((value, down), up) = (with_constant(shifted, BinaryOp::LShr)?, self.dag.constant(up)?);
+        let (shifted, mask) = self.folded_with(field, BinaryOp::And)?;
+        let ((value, down), up) = (self.folded_with(shifted, BinaryOp::LShr)?, self.dag.constant(up)?);
         let count = down.checked_sub(up).filter(|&count| count > 0)? as u8;
         let mask = i32::try_from(u128::from(mask) << up).ok()?;
         let (src, lhs) = (self.reg(value), self.temp(self.dag.ty(value)));
@@ -127,9 +123,9 @@ impl Selector<'_> {
 
     /// (a + b) + carry -> adc a, b
     fn with_carry(&mut self, op: BinaryOp, size: Size, dst: VReg, operand: NodeId, carry: NodeId) {
-        let (lhs, rhs) = match self.sole_use(operand) {
-            Some(Node::Binary { op: inner, lhs, rhs }) if inner == op => (self.reg(lhs), self.source(rhs)),
-            _ => (self.reg(operand), Source::Imm(0)),
+        let (lhs, rhs) = match self.folded(operand, op) {
+            Some((lhs, rhs)) => (self.reg(lhs), self.source(rhs)),
+            None => (self.reg(operand), Source::Imm(0)),
         };
         self.flags(carry);
         let op = if op == BinaryOp::Add { AluOp::Adc } else { AluOp::Sbb };

@@ -11,7 +11,7 @@ use crate::mir::op::Arg;
 use crate::mir::{Edit, MachineFunction, VReg};
 use crate::xcore::frame::{Frame, words};
 use crate::xcore::inst::{Inst, Op, Test};
-use crate::{Callee, Environment, RelocationKind};
+use crate::{Callee, Environment};
 
 pub const SCRATCH: i32 = R11 as i32;
 
@@ -135,8 +135,7 @@ impl Writer<'_> {
 
     /// Has the next bytes take a symbol's address.
     pub fn relocate(&mut self, kind: Relocation, target: Callee, addend: i32) {
-        let (offset, kind) = (self.buffer.bytes.len() as u32, RelocationKind::Elf(kind as u32));
-        self.buffer.relocate(crate::Relocation { offset, kind, target, addend });
+        self.buffer.relocate_next(kind as u32, target, addend);
     }
 
     pub fn reg(&self, vreg: VReg) -> i32 {
