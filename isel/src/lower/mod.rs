@@ -9,6 +9,7 @@
 //! function, so neither does the depth of the recursion.
 
 mod builders;
+mod bulk;
 mod calls;
 mod combine;
 mod convention;

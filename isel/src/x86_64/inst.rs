@@ -14,6 +14,7 @@ pub use sedge_isa::x86_64::{Cond, Scale, Size, Sse};
 use smallvec::SmallVec;
 
 use crate::Callee;
+use crate::emit::{Exit, HasExit};
 use crate::mir::{BlockId, FrameSlot, JumpTable, Literal, PReg, PinnedList, VReg};
 
 #[derive(Clone, Debug)]
@@ -368,6 +369,18 @@ impl Inst {
             StackSave { .. } | StackRestore { .. } | SetContext { .. } => Flags::Keeps,
 
             _ => Flags::Destroys,
+        }
+    }
+}
+
+impl HasExit for Inst {
+    fn exit(&self) -> Exit {
+        match *self {
+            Inst::Jump { target } => Exit::Jump(target),
+            Inst::Branch { if_true, if_false, .. } => Exit::Branch { if_true, if_false },
+            Inst::JumpTable { .. } | Inst::JumpIndirect { .. } => Exit::Indirect,
+            Inst::Return { .. } => Exit::Return,
+            _ => Exit::Other,
         }
     }
 }

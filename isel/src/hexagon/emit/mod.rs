@@ -6,6 +6,7 @@
 
 mod control;
 mod dependences;
+mod encoding;
 mod guards;
 mod packet;
 mod schedule;
@@ -13,7 +14,8 @@ mod stack;
 mod stream;
 mod writer;
 
-use self::packet::{HexagonEncoding, Output};
+use self::encoding::HexagonEncoding;
+use self::packet::Output;
 use self::schedule::Scheduler;
 use self::stream::Stream;
 use self::writer::Writer;

@@ -11,49 +11,19 @@
 //! | What it copies | Does the same operation |
 //! | An address that has moved by a constant | Adds that to its offset |
 
-use std::convert::Infallible;
-
-use sedge_ir::Align;
 use sedge_isa::hexagon::Opcode::{A2_addi, A2_tfr, S2_allocframe};
 use sedge_isa::hexagon::{
     Access, Address, Class, Guard, Instruction, Kind, MAX_INSTRUCTIONS, Marks, Operand, Packet, Registers,
-    Relocation, SP, Transfer,
+    SP, Transfer,
 };
 use smallvec::SmallVec;
 
 use super::dependences::Task;
+use super::encoding::HexagonEncoding;
 use super::stream::{Link, Step};
 use crate::RelocationKind;
-use crate::emit::{Buffer, Cause, Encoding, Notes};
+use crate::emit::{Buffer, Cause, Notes};
 use crate::hexagon::frame::PAIR_BYTES;
-
-pub struct HexagonEncoding;
-
-impl Encoding for HexagonEncoding {
-    /// A jump's size is settled with its packet.
-    type Jump = Infallible;
-    type Field = Relocation;
-
-    /// The processor fetches so many bytes at a time.
-    const FUNCTION_ALIGN: Align = Align::dividing(16);
-    const TABLE_ENTRY: Option<Relocation> = Some(Relocation::RelativeData32);
-
-    fn jump_size(jump: Infallible, _: i32) -> u32 {
-        match jump {}
-    }
-
-    fn write_jump(_: &mut Vec<u8>, jump: Infallible, _: u32, _: i32) {
-        match jump {}
-    }
-
-    fn pad(_: &mut Vec<u8>, len: u32) {
-        assert_eq!(len, 0, "only whole words are written, and nothing is aligned to more");
-    }
-
-    fn fill(bytes: &mut [u8], field: Relocation, distance: i32) {
-        field.apply(bytes, distance as u32, 0).expect("the field was chosen for a greater distance");
-    }
-}
 
 /// Where packets go.
 pub struct Output<'a> {

@@ -4,7 +4,7 @@ use sedge_isa::hexagon::Opcode::{self, *};
 use sedge_isa::hexagon::{Instruction, MAX_OPERANDS, SP};
 use smallvec::SmallVec;
 
-use super::packet::HexagonEncoding;
+use super::encoding::HexagonEncoding;
 use super::stream::{Item, Link, Memory, Step, Stream};
 use crate::Environment;
 use crate::emit::{BlockWriter, Buffer, Cause, Cursor, Label, Locals, Traps};

@@ -2,7 +2,7 @@
 
 mod addresses;
 mod atomics;
-mod calls;
+mod control;
 mod floats;
 mod memory;
 mod multiplies;

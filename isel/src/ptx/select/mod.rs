@@ -2,8 +2,8 @@
 
 mod arithmetic;
 mod atomics;
-mod calls;
 mod conditions;
+mod control;
 mod memory;
 
 use sedge_ir::{ConvertOp, Type, space};

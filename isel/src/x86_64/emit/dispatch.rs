@@ -4,25 +4,13 @@ use sedge_ir::Align;
 use sedge_isa::x86_64::{Op, Reg, Size, Sse};
 
 use super::writer::Writer;
-use crate::emit::{BlockWriter, Cause, Exit, HasExit, Label};
+use crate::emit::{BlockWriter, Cause, Label};
 use crate::mir::{Edit, PReg};
 use crate::x86_64::frame::WORD;
 use crate::x86_64::inst::Inst;
 use crate::x86_64::registers::{CONTEXT, FLOAT, GENERAL, encoding, is_xmm};
 
 const LOOP_ALIGN: Align = Align::dividing(16);
-
-impl HasExit for Inst {
-    fn exit(&self) -> Exit {
-        match *self {
-            Inst::Jump { target } => Exit::Jump(target),
-            Inst::Branch { if_true, if_false, .. } => Exit::Branch { if_true, if_false },
-            Inst::JumpTable { .. } | Inst::JumpIndirect { .. } => Exit::Indirect,
-            Inst::Return { .. } => Exit::Return,
-            _ => Exit::Other,
-        }
-    }
-}
 
 impl BlockWriter for Writer<'_> {
     fn bind(&mut self, label: Label, is_aligned: bool) {

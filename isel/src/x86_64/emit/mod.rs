@@ -1,6 +1,6 @@
 //! Turns allocated x86-64 instructions into bytes.
 
-mod atomic;
+mod atomics;
 mod checks;
 mod control;
 mod dispatch;

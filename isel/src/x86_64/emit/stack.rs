@@ -10,8 +10,7 @@ use sedge_isa::x86_64::{Cond, Memory, Op, Reg, Rm, Scale, Sse};
 use smallvec::SmallVec;
 
 use super::writer::Writer;
-use crate::mir::Framing;
-use crate::mir::{FrameSlot, VReg};
+use crate::mir::{FrameSlot, Framing, VReg};
 use crate::x86_64::frame::{WORD, stack_rounded};
 use crate::x86_64::inst::{Call, CallTarget, Test};
 use crate::x86_64::registers::{CALLEE_SAVED, GENERAL_ARGUMENTS, STACK_ALIGN, XMM_ARGUMENTS, encoding};
@@ -70,18 +69,6 @@ impl Writer<'_> {
             depth += WORD;
             self.note_depth(depth);
             self.note_saved(reg, depth);
-        }
-    }
-
-    /// Describes the whole frame, or that there is none, whatever was said before.
-    pub fn note_frame(&mut self) {
-        match (self.has_frame, self.frame.has_frame_pointer) {
-            (false, _) => self.note_frame_above(Reg::RSP, WORD),
-            (true, false) => self.note_frame_above(Reg::RSP, self.frame.depth()),
-            (true, true) => self.note_frame_above(Reg::RBP, 2 * WORD),
-        }
-        for (reg, words) in self.pop_order().into_iter().rev().zip(2..) {
-            if self.has_frame { self.note_saved(reg, words * WORD) } else { self.note_restored(reg) }
         }
     }
 
@@ -179,7 +166,7 @@ impl Writer<'_> {
     }
 
     /// The pushed registers, from the lowest address up.
-    fn pop_order(&self) -> SmallVec<[Reg; 8]> {
+    pub fn pop_order(&self) -> SmallVec<[Reg; 8]> {
         let frame_pointer = self.frame.has_frame_pointer.then_some(Reg::RBP);
         let mut regs: SmallVec<_> =
             frame_pointer.into_iter().chain(self.frame.saved.iter().map(encoding)).collect();

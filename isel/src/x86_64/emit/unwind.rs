@@ -67,6 +67,18 @@ impl Writer<'_> {
         }
     }
 
+    /// Describes the whole frame, or that there is none, whatever was said before.
+    pub fn note_frame(&mut self) {
+        match (self.has_frame, self.frame.has_frame_pointer) {
+            (false, _) => self.note_frame_above(Reg::RSP, WORD),
+            (true, false) => self.note_frame_above(Reg::RSP, self.frame.depth()),
+            (true, true) => self.note_frame_above(Reg::RBP, 2 * WORD),
+        }
+        for (reg, words) in self.pop_order().into_iter().rev().zip(2..) {
+            if self.has_frame { self.note_saved(reg, words * WORD) } else { self.note_restored(reg) }
+        }
+    }
+
     pub fn note_saved(&mut self, reg: Reg, depth: i32) {
         self.step(|| Step::Saved(number(reg), -depth));
     }

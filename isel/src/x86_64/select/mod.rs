@@ -1,8 +1,9 @@
 //! Selection rules for x86-64.
 
 mod addresses;
-mod calls;
+mod atomics;
 mod conditions;
+mod control;
 mod floats;
 mod integers;
 mod memory;
