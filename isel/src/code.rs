@@ -67,7 +67,7 @@ pub struct Code {
     /// Where each of the IR's stack slots is during those calls, by its number. Empty if there are none.
     pub slots: Vec<SlotPlace>,
     /// How the way to the caller changes at each offset, starting from [`Machine::unwind_entry`](crate::Machine::unwind_entry).
-    /// Code for an object file has them too.
+    /// Empty unless the code is for an object file, or [`JitOptions::describes_frames`] is set.
     pub unwind_steps: Vec<(u32, unwind::Step)>,
     /// Rising offsets, each with the position of the code from there on. No position is zero.
     pub positions: Vec<(u32, u32)>,
@@ -187,7 +187,7 @@ pub struct Unsupported {
 
 impl Unsupported {
     /// For a fault of the whole function.
-    pub fn new(cause: impl Into<String>) -> Unsupported {
+    pub(crate) fn new(cause: impl Into<String>) -> Unsupported {
         Unsupported { origin: None, kind: ErrorKind::Invalid, cause: cause.into() }
     }
 }

@@ -13,7 +13,7 @@ use crate::select::{Lowered, Select, SelectContext};
 use crate::target::Target;
 use crate::{Code, Environment, Machine, Unsupported};
 
-/// The checker of allocations is not linear, so it is spared a function whose blocks times instructions are more.
+/// Checking an allocation takes more than linear time, so it is skipped if blocks times instructions exceed this.
 const MOST_CHECKED: usize = 2_000_000;
 
 /// Compiles verified functions for one machine.
@@ -39,7 +39,7 @@ impl Compiler {
         self.0.dag(module, definition, format)
     }
 
-    /// Compiles a function to the same code as ever, and says how each stage came from the one before.
+    /// Gives the same code as [`Compiler::compile`], and says how each stage came from the one before.
     #[cfg(feature = "explain")]
     pub fn explain(
         &mut self,
@@ -127,9 +127,19 @@ impl<T: Target + Select> Selection<T> {
         register_name: fn(PReg) -> String,
     ) -> Result<String, Unsupported> {
         self.build_and_lower(module, definition)?;
+        Ok(self.printer(module, definition.name, format, register_name).to_string())
+    }
+
+    #[cfg(feature = "listing")]
+    fn printer<'a>(
+        &'a self,
+        module: &'a Module,
+        function: &'a str,
+        format: DagFormat,
+        register_name: fn(PReg) -> String,
+    ) -> DagPrinter<'a> {
         let stages = [("built", &self.built), ("lowered", &self.lowered)];
-        let (function, cfg) = (definition.name, &self.outline.cfg);
-        Ok(DagPrinter { format, module, function, cfg, stages, register_name }.to_string())
+        DagPrinter { format, module, function, cfg: &self.outline.cfg, stages, register_name }
     }
 
     fn build_and_lower(&mut self, module: &Module, definition: Definition<'_>) -> Result<(), Unsupported> {
@@ -160,10 +170,8 @@ impl<T: Target + Select> Selection<T> {
     ) -> Result<Explanation, Unsupported> {
         let traces = self.lowerer.trace.take().zip(self.selector.trace.take());
         let (lowering, selection) = traces.expect("the traces were started");
-        let (function, cfg) = (definition.name, &self.outline.cfg);
-        let stages = [("built", &self.built), ("lowered", &self.lowered)];
         let passed = Passed {
-            printer: DagPrinter { format: DagFormat::Text, module, function, cfg, stages, register_name },
+            printer: self.printer(module, definition.name, DagFormat::Text, register_name),
             definition,
             built: &self.built,
             lowered: &self.lowered,
@@ -202,7 +210,7 @@ impl<B: Backend> Pipeline for Passes<B> {
             && function.body.blocks.len() * function.body.insts.len() <= MOST_CHECKED
             && let Err(fault) = regalloc::check(&function.body, registers, allocation)
         {
-            panic!("register allocation is wrong: {fault}");
+            panic!("{fault}");
         }
         framing::confirm(function, allocation, registers.callee_saved);
         let mut code = target.emit(&mut self.emitter, function, allocation, self.environment)?;

@@ -12,7 +12,7 @@ impl Features {
     pub const ARMV8_1: Features = Features { lse: true };
 
     /// Whether code for `other` runs where these are present.
-    pub fn includes(self, other: Features) -> bool {
+    pub(crate) fn includes(self, other: Features) -> bool {
         self.lse || !other.lse
     }
 

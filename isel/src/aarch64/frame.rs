@@ -23,6 +23,8 @@ use crate::{SlotPlace, Unsupported};
 
 pub const WORD: i32 = 8;
 pub const PAIR: i32 = 2 * WORD;
+/// Those of x19 to x28 and of v8 to v15, and the record.
+pub const MOST_PAIRS: usize = 10;
 
 /// One or two registers of a kind that are saved side by side.
 pub type Pair = (PReg, Option<PReg>);
@@ -31,7 +33,7 @@ pub const RECORD: Pair = (general(FP as u8), Some(general(LR as u8)));
 
 pub struct Frame {
     /// From the lowest address up, so the record is last. Empty if there is no frame.
-    pub pairs: SmallVec<[Pair; 10]>,
+    pub pairs: SmallVec<[Pair; MOST_PAIRS]>,
     pub base_pointer: Option<PReg>,
     /// How far `sp` goes down after the pairs, before it is realigned.
     pub extent: i32,
@@ -107,7 +109,7 @@ impl Frame {
     }
 }
 
-fn pairs(saved: RegSet) -> SmallVec<[Pair; 10]> {
+fn pairs(saved: RegSet) -> SmallVec<[Pair; MOST_PAIRS]> {
     let (mut regs, mut pairs) = (saved.iter().peekable(), SmallVec::new());
     while let Some(first) = regs.next() {
         pairs.push((first, regs.next_if(|&second| is_vector(second) == is_vector(first))));

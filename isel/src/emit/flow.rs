@@ -125,7 +125,7 @@ impl Flow {
     /// edge is its likeliest sibling, or for one that leaves a loop, all the ways to leave it.
     fn find_warm_blocks(&mut self, body: &Body) {
         self.blocks[0].is_cold = false;
-        for block in 0..body.blocks.len() as BlockId {
+        for block in body.block_ids() {
             if self[block].is_cold {
                 continue;
             }

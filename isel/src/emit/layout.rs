@@ -63,7 +63,7 @@ impl Layout {
         self.collect(body);
         self.edges.sort_unstable();
         let mut tried = 0;
-        for level in (0..body.blocks.len() as BlockId).rev() {
+        for level in body.block_ids().rev() {
             while let Some(edge) = self.edges.get(tried).filter(|edge| edge.level() == level) {
                 self.chains.try_link(edge.from.0, edge.to);
                 tried += 1;
@@ -73,7 +73,7 @@ impl Layout {
             }
         }
         // What is still apart is cold.
-        for block in 0..body.blocks.len() as BlockId {
+        for block in body.block_ids() {
             if !self.flow.is_skipped(block) {
                 self.chains.append(0, block);
             }
@@ -101,7 +101,7 @@ impl Layout {
                 _ => None,
             }
         };
-        for block in 0..function.body.blocks.len() as BlockId {
+        for block in function.body.block_ids() {
             if let Exit::Branch { if_true, if_false } = self.flow[block].exit
                 && join_of(if_true).is_some_and(|join| join_of(if_false) == Some(join))
             {
@@ -115,7 +115,7 @@ impl Layout {
     fn collect(&mut self, body: &Body) {
         self.edges.clear();
         refill(&mut self.nesting, body.blocks.len(), Nesting::default());
-        for block in (0..body.blocks.len() as BlockId).rev() {
+        for block in body.block_ids().rev() {
             if self.flow.is_skipped(block) {
                 continue;
             }

@@ -61,7 +61,7 @@ pub fn write_blocks(body: &Body, allocation: &Allocation, layout: &Layout, write
         walk.placed = next;
     }
     walk.assume_frame(true);
-    for skipped in (0..body.blocks.len() as BlockId).filter(|&block| layout.flow.is_skipped(block)) {
+    for skipped in body.block_ids().filter(|&block| layout.flow.is_skipped(block)) {
         writer.alias(Label::of_block(skipped), Label::of_block(layout.flow[skipped].destination));
     }
 }

@@ -82,7 +82,7 @@ pub struct LowerContext {
     pointers: induction::Pointers,
     /// The blocks that make a call, in order.
     callers: Vec<BlockId>,
-    /// It is kept only if it is there.
+    /// `None` unless the function is being explained.
     pub trace: Option<Box<Trace>>,
 }
 

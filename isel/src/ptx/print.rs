@@ -51,7 +51,7 @@ pub fn print(function: &MachineFunction<Inst>, signature: &Signature, environmen
         Printer { function, environment, text, relocations, causes, numbers, depth: 1, skips: 0 };
     printer.declare_registers();
     printer.declare_slots();
-    (0..function.body.blocks.len() as BlockId).for_each(|block| printer.block(block));
+    function.body.block_ids().for_each(|block| printer.block(block));
     let Printer { text, relocations, causes, .. } = printer;
     let bytes = (text + "}\n").into_bytes();
     Code {

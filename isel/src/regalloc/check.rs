@@ -4,9 +4,8 @@
 //! that it is known to equal. An edge renames arguments to parameters, and where paths meet only what
 //! all of them agree on is kept. Sets only shrink, so this ends. Every use must find its own name.
 
-use std::fmt;
-
 use std::collections::BTreeSet;
+use std::fmt;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};

@@ -37,6 +37,9 @@ const SIZE_WEIGHT: f32 = 0.02;
 const MAX_WEIGHT: f32 = 1e20;
 /// What passing a value along an edge weighs. It is nearly always free, but counts as a mention.
 const EDGE_COST: f32 = 0.001;
+/// What it costs to make a constant again, and to read an operand straight from its slot.
+const REMAKE_COST: f32 = 0.5;
+const SLOT_OPERAND_COST: f32 = 0.6;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Segment {
@@ -145,7 +148,7 @@ impl Liveness {
     pub fn compute(&mut self, body: &Body, file: &RegisterFile) {
         self.reset(body);
         let mut start = 1;
-        for block in 0..body.blocks.len() as BlockId {
+        for block in body.block_ids() {
             start = self.visit_block(body, file, block, start);
         }
         self.budget = SEGMENTS_PER_INST * body.insts.len();
@@ -411,9 +414,9 @@ fn solid_block(body: &Body, block: BlockId) -> BlockId {
 fn memory_cost(operand: &Operand, is_constant: bool) -> f32 {
     match (operand.role, operand.constraint) {
         (Role::Def, _) | (_, Constraint::Fixed(_)) if is_constant => EDGE_COST,
-        _ if is_constant => 0.5,
+        _ if is_constant => REMAKE_COST,
         (Role::Def, _) => 1.0,
-        (_, Constraint::RegisterOrSlot) => 0.6,
+        (_, Constraint::RegisterOrSlot) => SLOT_OPERAND_COST,
         _ => 1.0,
     }
 }

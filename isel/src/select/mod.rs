@@ -84,7 +84,7 @@ pub struct SelectContext {
     delegated: FxHashMap<NodeId, SmallVec<[NodeId; 2]>>,
     constants: Constants,
     polls: Vec<polls::BlockPolls>,
-    /// It is kept only if it is there.
+    /// `None` unless the function is being explained.
     pub trace: Option<Box<Trace>>,
 }
 

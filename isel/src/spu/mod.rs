@@ -30,8 +30,8 @@ pub(crate) use listing::listing;
 pub(crate) use node::SpuNode;
 
 /// The codes of `stop` in an object file. The second is the one that the ABI gives to a stack overflow.
-pub const STOP_TRAP: u16 = 0x3ff0;
-pub const STOP_STACK_OVERFLOW: u16 = 0x3ffe;
+const STOP_TRAP: u16 = 0x3ff0;
+const STOP_STACK_OVERFLOW: u16 = 0x3ffe;
 
 /// The type of a register whose lanes do not matter.
 const QUAD: Type = Type::I8.by(QUAD_BYTES);

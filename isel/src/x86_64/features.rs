@@ -35,7 +35,7 @@ impl Features {
     }
 
     /// Whether code for `other` runs where these are present.
-    pub fn includes(self, other: Features) -> bool {
+    pub(crate) fn includes(self, other: Features) -> bool {
         let flags = |Features { ssse3, sse41, sse42, popcnt, lzcnt, bmi1, bmi2, avx, fma }| {
             [ssse3, sse41, sse42, popcnt, lzcnt, bmi1, bmi2, avx, fma]
         };

@@ -51,7 +51,7 @@ impl Frame {
         let mut frame = Frame {
             has_frame_pointer: needs_frame_pointer(needs),
             has_base_pointer,
-            saved: RegSet(written.0 & CALLEE_SAVED.0),
+            saved: written & CALLEE_SAVED,
             extent: 0,
             realign,
             outgoing_bytes,
@@ -106,7 +106,7 @@ impl Frame {
     }
 
     pub fn saved_bytes(&self) -> i32 {
-        self.saved.0.count_ones() as i32 * WORD
+        self.saved.len() as i32 * WORD
     }
 
     /// The size of all that lies between the return address and the locals.

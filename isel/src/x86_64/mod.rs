@@ -2,12 +2,12 @@
 
 mod abi;
 mod actions;
-pub(crate) mod emit;
+mod emit;
 mod features;
 mod frame;
 mod inst;
 #[cfg(feature = "listing")]
-pub(crate) mod listing;
+mod listing;
 mod node;
 mod operands;
 mod registers;

@@ -10,7 +10,7 @@ use sedge_isa::aarch64::Size::{D, Q};
 use sedge_isa::aarch64::{Cond, Extend, FP, SP, ZR, bitmask};
 
 use super::writer::Writer;
-use crate::aarch64::frame::{PAIR, Pair, RECORD, WORD, stack_rounded};
+use crate::aarch64::frame::{MOST_PAIRS, PAIR, Pair, RECORD, WORD, stack_rounded};
 use crate::aarch64::inst::{Mode, Test, Transfer};
 use crate::aarch64::registers::{ARGUMENT_REGISTERS, SCRATCH, STACK_ALIGN, is_vector, number};
 use crate::aarch64::variadic::{GENERAL_AREA, VECTOR_AREA};
@@ -20,7 +20,7 @@ use crate::mir::{FrameSlot, VReg};
 const SMALLEST_PAGE: i32 = 4096;
 
 /// A prologue first writes its lowest pair. With all the pairs of a callee, this extent spans a page at most.
-const SMALL_FRAME: i32 = SMALLEST_PAGE - 10 * PAIR;
+const SMALL_FRAME: i32 = SMALLEST_PAGE - MOST_PAIRS as i32 * PAIR;
 
 /// Registers that hold nothing at the very start of a function, or on the way out.
 const SPARE: [i32; 3] = [9, 10, 11];

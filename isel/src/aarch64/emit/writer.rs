@@ -39,7 +39,7 @@ pub struct Writer<'a> {
 }
 
 impl BlockWriter for Writer<'_> {
-    /// Loops are not aligned, since no measurement says that it would pay.
+    /// Loops are not aligned on this target.
     fn bind(&mut self, label: Label, _is_aligned: bool) {
         self.last_access = None;
         self.buffer.bind(label);

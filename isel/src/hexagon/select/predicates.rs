@@ -3,6 +3,8 @@
 //! A comparison with one user is made at that user, which keeps the four predicates free. Jumps and
 //! selections take either sense, so `a <= b` is `!(a > b)` at no cost.
 
+use std::ops::Range;
+
 use sedge_ir::{BinaryOp, FloatCond, IntCond};
 use sedge_isa::hexagon::Opcode::{self, *};
 
@@ -16,6 +18,8 @@ use crate::mir::op::Arg::{self, *};
 
 /// How many levels of logic are looked through to find that it works on comparisons.
 const DEEPEST_LOGIC: u32 = 4;
+/// A jump that compares for itself takes any register, but only these constants.
+const JUMP_IMMEDIATES: Range<i32> = -1..32;
 
 /// A comparison holds if this instruction gives `sense`.
 struct Comparison {
@@ -208,8 +212,8 @@ impl Selector<'_> {
             (SGe | SLt, _) => (C2_cmpgti, lhs, constant.checked_sub(1)?, cond == SGe),
             (UGe | ULt, _) => (C2_cmpgtui, lhs, (constant as u32).checked_sub(1)? as i32, cond == UGe),
         };
-        // A jump that compares for itself takes a register, but only a small immediate.
-        let is_better_hoisted = !(-1..32).contains(&constant) && self.hoists_constants() && masked.is_none();
+        let is_better_hoisted =
+            !JUMP_IMMEDIATES.contains(&constant) && self.hoists_constants() && masked.is_none();
         (!is_better_hoisted).then(|| Comparison { opcode, inputs: [self.word(lhs), Imm(constant)], sense })
     }
 

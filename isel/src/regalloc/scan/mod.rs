@@ -106,7 +106,7 @@ pub fn run(facts: Facts, homes: &mut Homes, loops: &Loops, memory: &mut Memory, 
         recent: RegSet::EMPTY,
         shunned: RegSet::EMPTY,
     };
-    for block in 0..body.blocks.len() as BlockId {
+    for block in body.block_ids() {
         scan.visit_block(block);
     }
     scan.connect_joins();
