@@ -245,9 +245,9 @@ impl Memory {
     /// The first free address from `from` on, which must not be inside a region.
     fn find_room(&self, from: u64, size: u64, align: Align) -> Option<u64> {
         let aligned = |address: u64| address.next_multiple_of(align.bytes().into());
-        let mut candidate = aligned(from);
+        let (mut candidate, with_gap) = (aligned(from), size.saturating_add(self.addresses.heap_gap()));
         for (&start, region) in self.heap.range(from..) {
-            if candidate.saturating_add(Region::cost(size)) <= start {
+            if candidate.saturating_add(with_gap) <= start {
                 break;
             }
             candidate = aligned(start + region.len() + self.addresses.heap_gap());
@@ -309,4 +309,25 @@ fn range_within(start: u64, region: &Region, address: u64, size: u64) -> Option<
     let offset = address.checked_sub(start)?;
     let end = offset.checked_add(size).filter(|&end| end <= region.len())?;
     Some(offset as usize..end as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::VaList;
+
+    #[test]
+    fn regions_stay_apart_once_scattered_addresses_wrap() {
+        const SIZE: u64 = 1000;
+        let config = Config { is_scattered: true, ..Config::new(DataLayout::LITTLE_32, VaList::Pointer) };
+        let mut memory = Memory::new(&config);
+        let [freed, kept] = [SIZE; 2].map(|size| memory.allocate(size, Align::BYTE).unwrap());
+        memory.release(freed);
+        memory.next_address = memory.addresses.heap();
+        // The first fits the hole, but its gap does not.
+        for size in [SIZE + 2, 1] {
+            let address = memory.allocate(size, Align::BYTE).unwrap();
+            assert!(address + size <= kept || kept + SIZE <= address, "{address:#x} overlaps {kept:#x}");
+        }
+    }
 }
