@@ -1,6 +1,6 @@
 //! Evaluates operations on constants of at most 64 bits. Results may have stray high bits.
 //!
-//! The passes and the back end share this. The interpreter does not, so it checks them both.
+//! The importer, the passes and the back end share this. The interpreter does not, so it checks them all.
 
 use crate::{BinaryOp, ConvertOp, IntCond, Type, UnaryOp};
 

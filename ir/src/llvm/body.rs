@@ -7,6 +7,7 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::types::Ty;
+use crate::fold::{low_mask, sign_extend};
 use crate::{
     Align, BinaryOp, Block, Constant, Convention, ConvertOp, DataLayout, Function, Inst, InstData, IntCond,
     Origin, SlotData, Symbol, Type, Value, ValueData, ValueDef,
@@ -179,7 +180,7 @@ impl Body {
             words[0] = number as u64;
             self.wide_int(ty.element(), words)
         } else {
-            self.constant(ty.element(), Constant::Bits(number as u64 & low_bits(width)))
+            self.constant(ty.element(), Constant::Bits(number as u64 & low_mask(width)))
         };
         self.splat(ty, scalar)
     }
@@ -187,7 +188,7 @@ impl Body {
     /// An integer of more than 64 bits from all its words, cut to its width.
     pub fn wide_int(&mut self, ty: Type, mut words: Vec<u64>) -> Value {
         let top = words.len() - 1;
-        words[top] &= low_bits(ty.bits() - top as u32 * u64::BITS);
+        words[top] &= low_mask(ty.bits() - top as u32 * u64::BITS);
         let constant = match words[..] {
             [low, ref high @ ..] if high.iter().all(|&word| word == 0) => Constant::Bits(low),
             _ => Constant::Wide(self.function.wide_ints.push(words.into())),
@@ -258,8 +259,7 @@ impl Body {
 
     /// A constant as a signed number, modulo 2 to the 64.
     pub fn signed(&self, value: Value) -> Option<i64> {
-        let spare = u64::BITS.saturating_sub(self.layout.resolve(self.ty(value)).element_bits());
-        Some((self.bits(value)? << spare) as i64 >> spare)
+        Some(sign_extend(self.bits(value)?, self.layout.resolve(self.ty(value)).element_bits()))
     }
 
     pub fn slot(&mut self, bytes: u32, align: Align) -> Value {
@@ -342,8 +342,7 @@ impl Body {
 
     /// Moves a pointer by a number of bytes, within the constant if it is one.
     pub fn offset(&mut self, base: Value, bytes: i64) -> Value {
-        let spare = u64::BITS - self.layout.pointer_bits;
-        let bytes = bytes << spare >> spare;
+        let bytes = sign_extend(bytes as u64, self.layout.pointer_bits);
         match self.function.constant(base) {
             _ if bytes == 0 => base,
             Some(Constant::Bits(address)) => self.int(self.ty(base), bytes.wrapping_add(address as i64)),
@@ -358,9 +357,4 @@ impl Body {
             }
         }
     }
-}
-
-/// A mask of the lowest `count` bits, from 1 up, or of all 64.
-pub fn low_bits(count: u32) -> u64 {
-    u64::MAX >> u64::BITS.saturating_sub(count)
 }

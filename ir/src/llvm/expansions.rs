@@ -1,6 +1,7 @@
 //! The operations that take several instructions.
 
-use super::body::{Body, low_bits};
+use super::body::Body;
+use crate::fold::low_mask;
 use crate::{
     Access, Align, BinaryOp, ConvertOp, InstData, IntCond, TernaryOp, Type, UnaryOp, Value, ValueDef,
 };
@@ -99,7 +100,7 @@ impl Body {
         ];
         let int = ty.with_element(Type::int(width));
         let bits = self.convert(ConvertOp::Bitcast, value, int);
-        let magnitude = self.binary_with(BinaryOp::And, bits, low_bits(width - 1) as i64);
+        let magnitude = self.binary_with(BinaryOp::And, bits, low_mask(width - 1) as i64);
         let mut found = self.int(ty.with_element(Type::I1), 0);
         for (range, negative, positive) in ranges {
             let (tested, start) = match [negative, positive].map(|bit: u32| classes >> bit & 1 != 0) {

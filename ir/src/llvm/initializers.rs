@@ -3,9 +3,9 @@
 //! A scalar is read as an operand of a function with no name. If it is an expression, the few
 //! instructions that it left there are then evaluated to something that a linker can compute.
 
-use super::body::low_bits;
 use super::types::Ty;
 use super::{Importer, Result, unsupported};
+use crate::fold::low_mask;
 use crate::{
     Address, BinaryOp, ByteOrder, Constant, ConvertOp, DataItem, InstData, Type, Value, ValueDef, space,
 };
@@ -128,7 +128,7 @@ impl Importer<'_> {
             }
             _ => match self.link(value)? {
                 Linked::Number(number) => {
-                    let bits = number as u64 & low_bits(self.layout.resolve(ty).bits());
+                    let bits = number as u64 & low_mask(self.layout.resolve(ty).bits());
                     self.put_words(contents, &[bits], size, offset);
                 }
                 Linked::Address(address) if self.layout.resolve(ty) == self.layout.address_type() => {
@@ -208,7 +208,7 @@ impl Importer<'_> {
             } => {
                 let from_bits = self.layout.resolve(function.ty(operand)).bits();
                 match self.link(operand)? {
-                    Linked::Number(number) => Some(Linked::Number(number & low_bits(from_bits) as i64)),
+                    Linked::Number(number) => Some(Linked::Number(number & low_mask(from_bits) as i64)),
                     linked if from_bits >= ty.bits() || function.ty(operand).is_pointer() => Some(linked),
                     _ => None,
                 }

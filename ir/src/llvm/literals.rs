@@ -1,8 +1,9 @@
 //! Integer and float literals.
 
-use super::body::low_bits;
 use super::types::Ty;
 use super::{Importer, Result, error};
+use crate::fold::low_mask;
+use crate::text::integer_words;
 use crate::{Constant, Error, Type, Value};
 
 impl Importer<'_> {
@@ -25,7 +26,7 @@ impl Importer<'_> {
 
     /// Reads an integer of at most 64 bits, which may be written signed or unsigned.
     pub(super) fn int_bits(&mut self, ty: Type) -> Result<u64> {
-        let (at, mask) = (self.cursor.at(), low_bits(ty.bits()));
+        let (at, mask) = (self.cursor.at(), low_mask(ty.bits()));
         let bits = match self.cursor.eat_number() {
             Some(bits) => Some(bits).filter(|&bits| bits <= mask),
             None => {
@@ -37,9 +38,13 @@ impl Importer<'_> {
     }
 
     fn wide_literal(&mut self, ty: Type) -> Result<Value> {
-        let at = self.cursor.at();
-        let words = parse_wide(self.cursor.word(), ty.bits()).ok_or_else(|| self.misfit(at, ty))?;
-        Ok(self.body.wide_int(ty, words))
+        let (at, word) = (self.cursor.at(), self.cursor.word());
+        let digits = word.strip_prefix('-').unwrap_or(word);
+        let is_decimal = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+        match integer_words(digits, 10, word.starts_with('-'), ty.bits()) {
+            Some(words) if is_decimal => Ok(self.body.wide_int(ty, words.into_vec())),
+            _ => Err(self.misfit(at, ty)),
+        }
     }
 
     /// Both float types are written as a `double`, in decimal or as its bits in hexadecimal.
@@ -74,34 +79,8 @@ fn narrow_exactly(bits: u64) -> Option<u32> {
     let double = f64::from_bits(bits);
     if double.is_nan() {
         let infinity = if double.is_sign_negative() { f32::NEG_INFINITY } else { f32::INFINITY };
-        let payload = (bits & low_bits(f64::MANTISSA_DIGITS - 1)) >> DROPPED_BITS;
-        return (bits & low_bits(DROPPED_BITS) == 0).then_some(infinity.to_bits() | payload as u32);
+        let payload = (bits & low_mask(f64::MANTISSA_DIGITS - 1)) >> DROPPED_BITS;
+        return (bits & low_mask(DROPPED_BITS) == 0).then_some(infinity.to_bits() | payload as u32);
     }
     Some(double as f32).filter(|&float| f64::from(float) == double).map(f32::to_bits)
-}
-
-/// The words of a decimal integer in two's complement, low word first, if it fits in `width` bits.
-fn parse_wide(text: &str, width: u32) -> Option<Vec<u64>> {
-    let digits = text.strip_prefix('-').unwrap_or(text);
-    let mut words = vec![0_u64; width.div_ceil(u64::BITS) as usize];
-    let top_mask = low_bits(width - (words.len() as u32 - 1) * u64::BITS);
-    for digit in digits.chars() {
-        let mut carry = digit.to_digit(10)?.into();
-        for word in &mut words {
-            (*word, carry) = word.carrying_mul(10, carry);
-        }
-        if carry != 0 || *words.last()? > top_mask {
-            return None;
-        }
-    }
-    if digits.len() < text.len() && words.iter().any(|&word| word != 0) {
-        let mut borrow = false;
-        for word in &mut words {
-            (*word, borrow) = 0_u64.borrowing_sub(*word, borrow);
-        }
-        if words.last()? & top_mask <= top_mask >> 1 {
-            return None;
-        }
-    }
-    (!digits.is_empty()).then_some(words)
 }

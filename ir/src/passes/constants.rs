@@ -1,5 +1,6 @@
 //! Reads the constants among an instruction's operands.
 
+use crate::fold::{low_mask, sign_extend};
 use crate::{Constant, Function, InstData, Sig, Symbol, Value};
 
 /// Below this, no offset into an object wraps round on any target.
@@ -13,11 +14,15 @@ pub(super) fn literal(function: &Function, value: Value) -> Option<u64> {
     }
 }
 
+/// A literal integer of at most 64 bits.
+pub(super) fn narrow_int(function: &Function, value: Value) -> Option<u64> {
+    let (bits, ty) = (literal(function, value)?, function.ty(value));
+    (ty.is_int() && ty.bits() <= u64::BITS).then(|| bits & low_mask(ty.bits()))
+}
+
 /// Where a `ptradd` leads from `offset`, if its index is a literal and the sum is modest.
 pub(super) fn offset_after(function: &Function, offset: i32, index: Value, scale: u32) -> Option<i32> {
-    let bits = literal(function, index)?;
-    let spare_bits = u64::BITS.checked_sub(function.ty(index).bits())?;
-    let index = (bits << spare_bits) as i64 >> spare_bits;
+    let index = sign_extend(narrow_int(function, index)?, function.ty(index).bits());
     let sum = index.checked_mul(scale.into())?.checked_add(offset.into())?;
     (sum.unsigned_abs() < MAX_OFFSET).then_some(sum as i32)
 }

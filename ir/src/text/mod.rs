@@ -9,6 +9,8 @@ mod print;
 mod scan;
 
 pub use names::{quoted, symbol_name};
+#[cfg(feature = "llvm")]
+pub(crate) use number::integer_words;
 pub use number::parse_literal;
 pub use parse::parse;
 pub use print::{print, print_function, print_signature};

@@ -52,7 +52,6 @@ impl Cursor<'_> {
         }
     }
 
-    /// Takes anything from the least signed value to the greatest unsigned one.
     fn integer(&mut self, ty: Type, width: u32) -> Parsed<Words> {
         let offset = self.token.offset;
         let is_negative = self.eat("-");
@@ -64,24 +63,8 @@ impl Cursor<'_> {
             return Err(self.unexpected(&format!("a value of type {ty}")));
         }
         self.advance();
-        let too_large = || Error::at(offset, format!("this number does not fit in {ty}"));
-        let mut words: Words = smallvec![0; width.div_ceil(u64::BITS) as usize];
-        let (top, spare_bits) = (words.len() - 1, width.next_multiple_of(u64::BITS) - width);
-        for digit in digits.chars().filter_map(|c| c.to_digit(radix)) {
-            let carry = multiply_add(&mut words, radix.into(), digit.into());
-            if carry != 0 || words[top].leading_zeros() < spare_bits {
-                return Err(too_large());
-            }
-        }
-        if is_negative && words.iter().any(|&word| word != 0) {
-            words.iter_mut().for_each(|word| *word = !*word);
-            multiply_add(&mut words, 1, 1);
-            words[top] &= u64::MAX >> spare_bits;
-            if words[top].leading_zeros() != spare_bits {
-                return Err(too_large());
-            }
-        }
-        Ok(words)
+        integer_words(digits, radix, is_negative, width)
+            .ok_or_else(|| Error::at(offset, format!("this number does not fit in {ty}")))
     }
 
     fn float(&mut self, ty: Type) -> Parsed<u64> {
@@ -116,6 +99,29 @@ impl Cursor<'_> {
         }
         self.expect(")").map(|()| fraction)
     }
+}
+
+/// An integer of `width` bits, if it is from the least signed value to the greatest unsigned one.
+/// What is not a digit is skipped.
+#[inline]
+pub(crate) fn integer_words(digits: &str, radix: u32, is_negative: bool, width: u32) -> Option<Words> {
+    let mut words: Words = smallvec![0; width.div_ceil(u64::BITS) as usize];
+    let (top, spare_bits) = (words.len() - 1, width.next_multiple_of(u64::BITS) - width);
+    for digit in digits.chars().filter_map(|c| c.to_digit(radix)) {
+        let carry = multiply_add(&mut words, radix.into(), digit.into());
+        if carry != 0 || words[top].leading_zeros() < spare_bits {
+            return None;
+        }
+    }
+    if is_negative && words.iter().any(|&word| word != 0) {
+        words.iter_mut().for_each(|word| *word = !*word);
+        multiply_add(&mut words, 1, 1);
+        words[top] &= u64::MAX >> spare_bits;
+        if words[top].leading_zeros() != spare_bits {
+            return None;
+        }
+    }
+    Some(words)
 }
 
 /// Sets `words` to `words * factor + addend`, and gives the word that did not fit.

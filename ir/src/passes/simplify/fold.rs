@@ -3,7 +3,7 @@
 //! The aim is only to settle branches and addresses. Algebra is left to the instruction selector.
 
 use crate::fold::{self, low_mask, sign_extend};
-use crate::passes::constants::literal;
+use crate::passes::constants::{literal, narrow_int};
 use crate::{
     BinaryOp, Constant, ConvertOp, DataLayout, Edge, Function, Inst, InstData, IntCond, OverflowOp, Value,
 };
@@ -97,10 +97,4 @@ pub(super) fn only_edge(function: &Function, terminator: &InstData) -> Option<Ed
         }
         _ => None,
     }
-}
-
-/// A literal integer of at most 64 bits.
-fn narrow_int(function: &Function, value: Value) -> Option<u64> {
-    let (bits, ty) = (literal(function, value)?, function.ty(value));
-    (ty.is_int() && ty.bits() <= u64::BITS).then(|| bits & low_mask(ty.bits()))
 }
