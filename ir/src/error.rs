@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::Origin;
+
 /// A fault in a module or in the text of one. Whoever holds the text turns offsets into lines and columns.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
@@ -25,6 +27,11 @@ pub enum ErrorKind {
 impl Error {
     pub fn at(text_offset: u32, cause: impl Into<String>) -> Error {
         Error { kind: ErrorKind::Invalid, cause: cause.into(), text_offset, position: 0, note: None }
+    }
+
+    /// A fault of the instruction that came from there.
+    pub(crate) fn at_origin(origin: Origin, cause: impl Into<String>) -> Error {
+        Error { position: origin.position, ..Error::at(origin.text_offset, cause) }
     }
 }
 

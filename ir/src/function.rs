@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityList, EntityRef, ListPool, PrimaryMap, entity_impl};
 
-use crate::{Align, DataLayout, Edge, InstData, IntrinsicName, Symbol, Type, ValueList};
+use crate::{Align, DataLayout, Edge, InstData, IntrinsicName, Sig, Symbol, Type, ValueList};
 
 macro_rules! entities {
     ($($name:ident = $prefix:literal,)*) => {$(
@@ -319,6 +319,24 @@ impl Function {
         }
         if data.is_terminator() {
             self.edges(inst).for_each(|edge| self.list(edge.args).iter().copied().for_each(&mut visit));
+        }
+    }
+
+    /// Visits the symbol of each constant that has one.
+    pub(crate) fn visit_symbols_mut(&mut self, mut visit: impl FnMut(&mut Symbol)) {
+        for value in self.values.values_mut() {
+            if let ValueDef::Constant(Constant::Symbol { symbol, .. }) = &mut value.def {
+                visit(symbol);
+            }
+        }
+    }
+
+    /// Replaces the signature of each call and tail call by its image.
+    pub(crate) fn replace_signatures(&mut self, mut image: impl FnMut(Sig) -> Sig) {
+        for inst in self.insts.values_mut() {
+            if let InstData::Call { signature, .. } | InstData::TailCall { signature, .. } = &mut inst.data {
+                *signature = image(*signature);
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-use crate::{Address, Constant, Data, DataItem, Function, Signature, Type, VaList, ValueDef, space};
+use crate::{Address, Data, DataItem, Function, Signature, Type, VaList, space};
 
 /// A function or data that has an address.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -83,11 +83,7 @@ impl SymbolData {
     pub fn visit_references(&mut self, mut visit: impl FnMut(&mut Symbol, bool)) {
         match &mut self.kind {
             SymbolKind::Function { body: Some(body), .. } => {
-                for value in body.values.values_mut() {
-                    if let ValueDef::Constant(Constant::Symbol { symbol, .. }) = &mut value.def {
-                        visit(symbol, true);
-                    }
-                }
+                body.visit_symbols_mut(|symbol| visit(symbol, true))
             }
             SymbolKind::Data(Some(data)) => {
                 let mut visit_address = |address: &mut Address, may_be_import| match address {

@@ -67,8 +67,7 @@ impl Builder {
 
     /// Makes [`Builder::finish`] fail, unless an earlier error already does.
     pub fn fail(&mut self, cause: impl Into<String>) {
-        let Origin { position, text_offset } = self.origin;
-        self.first_error.get_or_insert_with(|| Error { position, ..Error::at(text_offset, cause) });
+        self.first_error.get_or_insert_with(|| Error::at_origin(self.origin, cause));
     }
 
     pub fn function(&self) -> &Function {

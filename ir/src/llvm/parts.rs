@@ -12,7 +12,7 @@ use memchr::memmem;
 
 use super::Importer;
 use super::cursor::Cursor;
-use crate::{Constant, InstData, Sig, Symbol, SymbolKind, ValueDef, parallel};
+use crate::{Sig, Symbol, SymbolKind, parallel};
 
 /// The least text for which another thread repays its start.
 pub const BYTES_PER_THREAD: usize = 128 << 10;
@@ -29,18 +29,9 @@ impl Renumbering {
     pub fn apply(&self, kind: &mut SymbolKind) {
         let SymbolKind::Function { signature, body } = kind else { return };
         *signature = self.signatures[*signature];
-        let Some(body) = body else { return };
-        for value in body.values.values_mut() {
-            if let ValueDef::Constant(Constant::Symbol { symbol, .. }) = &mut value.def {
-                *symbol = self.symbols[*symbol];
-            }
-        }
-        for inst in body.all_insts() {
-            if let InstData::Call { signature, .. } | InstData::TailCall { signature, .. } =
-                body.inst_mut(inst)
-            {
-                *signature = self.signatures[*signature];
-            }
+        if let Some(body) = body {
+            body.visit_symbols_mut(|symbol| *symbol = self.symbols[*symbol]);
+            body.replace_signatures(|signature| self.signatures[signature]);
         }
     }
 }

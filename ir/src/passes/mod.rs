@@ -8,6 +8,7 @@ mod effects;
 mod flow;
 mod fuel;
 mod inline;
+mod numbering;
 mod optimize;
 mod promote;
 mod roots;

@@ -1,18 +1,17 @@
 //! Runs the clean-ups over a module. Callees go first, so that what is inlined is already clean.
 
 use cranelift_entity::EntityRef;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::constants::direct_callee;
 use super::flow::Flow;
 use super::inline::{Callee, inline_calls};
+use super::numbering::{Numbering, functions_with_blocks_in_data};
 use super::promote::promote_slots;
 use super::simplify::simplify;
-use super::sweep::{Numbering, sweep};
+use super::sweep::sweep;
 use crate::graph::{DepthFirst, Graph};
-use crate::{
-    Address, Constant, DataItem, DataLayout, Function, InstData, Module, Symbol, SymbolKind, ValueDef,
-};
+use crate::{Constant, DataLayout, Function, Module, Symbol, ValueDef};
 
 /// Inlining a call, or promoting a slot that held an address, can free other slots. This is how often we look.
 const MAX_ROUNDS: usize = 3;
@@ -24,7 +23,7 @@ pub fn optimize(module: &mut Module, layout: DataLayout, is_marked: impl Fn(Symb
     let mut callees = FxHashMap::default();
     for symbol in calls.callees_first {
         let Some(mut function) = module.body_mut(symbol).map(std::mem::take) else { continue };
-        let numbering = numbering_of(&function, labelled.contains(&symbol));
+        let numbering = Numbering::of(&function, labelled.contains(&symbol));
         clean(&mut function, module, &callees, layout, numbering);
         *module.body_mut(symbol).expect("the function is defined") = function;
         if calls.is_called[symbol.index()] {
@@ -94,30 +93,4 @@ impl CallGraph {
         let symbols = search.reverse_postorder().rev().filter_map(|node| node.checked_sub(1));
         CallGraph { callees_first: symbols.map(Symbol::from_u32).collect(), is_called }
     }
-}
-
-pub(super) fn numbering_of(function: &Function, has_blocks_in_data: bool) -> Numbering {
-    if has_blocks_in_data || uses_block_addresses(function) { Numbering::Keep } else { Numbering::Compact }
-}
-
-fn uses_block_addresses(function: &Function) -> bool {
-    function.values.values().any(|value| matches!(value.def, ValueDef::Constant(Constant::BlockAddress(_))))
-        || function.all_insts().any(|inst| matches!(function.inst(inst), InstData::IndirectJump { .. }))
-}
-
-pub(super) fn functions_with_blocks_in_data(module: &Module) -> FxHashSet<Symbol> {
-    let items = module.symbols.values().flat_map(|symbol| match &symbol.kind {
-        SymbolKind::Data(Some(data)) => &data.items[..],
-        _ => &[],
-    });
-    let addresses = items.flat_map(|item| match *item {
-        DataItem::Pointer(address) => [Some(address), None],
-        DataItem::Difference { to, from, .. } => [Some(to), Some(from)],
-        _ => [None, None],
-    });
-    let owner = |address| match address? {
-        Address::Block { function, .. } => Some(function),
-        Address::Symbol { .. } => None,
-    };
-    addresses.filter_map(owner).collect()
 }

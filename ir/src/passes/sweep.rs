@@ -8,17 +8,10 @@ use cranelift_entity::EntityRef;
 use super::copier::{Copier, finish};
 use super::effects::has_effect;
 use super::flow::{Flow, terminator};
+use super::numbering::Numbering;
 use crate::builder::Builder;
 use crate::graph::Graph;
 use crate::{Block, Edge, Function, Inst, InstData, Value, ValueDef};
-
-/// What happens to the numbers of blocks.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Numbering {
-    /// Every block stays, as something may hold its address.
-    Keep,
-    Compact,
-}
 
 pub(super) fn sweep(function: &mut Function, numbering: Numbering) {
     let source = &*function;

@@ -1,6 +1,6 @@
 //! Checks one function's structure and dominance, and turns faults into errors with a place.
 //!
-//! The order matters, since each step relies on those before it: values, then blocks and edges, then
+//! The order matters, since each step relies on those before it: blocks and edges, then values, then
 //! for each instruction its operands' definitions, and only then their types.
 
 use cranelift_entity::EntityRef;
@@ -11,8 +11,7 @@ use crate::dominance::Dominance;
 use crate::graph::refill;
 use crate::text::symbol_name;
 use crate::{
-    Block, DataLayout, Definition, Error, ErrorKind, Function, Inst, InstData, Module, Signature, Value,
-    ValueDef,
+    Block, DataLayout, Definition, Error, Function, Inst, InstData, Module, Signature, Value, ValueDef,
 };
 
 /// Checks the bodies of functions. It keeps its memory from one to the next.
@@ -160,14 +159,9 @@ impl Body<'_> {
     fn error(&self, inst: Option<Inst>, Fault(fault): Fault) -> Error {
         let name = symbol_name(self.name);
         let Some(inst) = inst else { return Error::at(self.text_offset, format!("{name} {}", fault.cause)) };
-        let origin = self.function.origin(inst);
-        Error {
-            kind: ErrorKind::Invalid,
-            cause: format!("in {name}, `{}` {}", self.function.inst(inst).mnemonic(), fault.cause),
-            text_offset: origin.text_offset,
-            position: origin.position,
-            note: fault.operand.and_then(|operand| self.definition_note(operand)),
-        }
+        let cause = format!("in {name}, `{}` {}", self.function.inst(inst).mnemonic(), fault.cause);
+        let note = fault.operand.and_then(|operand| self.definition_note(operand));
+        Error { note, ..Error::at_origin(self.function.origin(inst), cause) }
     }
 
     fn definition_note(&self, value: Value) -> Option<(u32, String)> {

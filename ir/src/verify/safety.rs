@@ -11,7 +11,7 @@ pub fn verify_safe(module: &Module, definition: Definition<'_>) -> Result<(), Er
         if let Some(reason) = unsafe_reason(module, function, inst) {
             let (name, origin) = (symbol_name(definition.name), function.origin(inst));
             let cause = format!("in {name}, `{}` is unsafe: it {reason}", function.inst(inst).mnemonic());
-            return Err(Error { position: origin.position, ..Error::at(origin.text_offset, cause) });
+            return Err(Error::at_origin(origin, cause));
         }
     }
     Ok(())

@@ -9,11 +9,11 @@ use rustc_hash::FxHashMap;
 
 use super::constants::direct_callee;
 use super::flow::Flow;
+use super::numbering::has_block_address;
 use crate::verify::MAX_SLOT_BYTES;
 use crate::{
-    Align, Constant, DataLayout, Function, InstData, Linkage, Module, Param, Passing, Sig, SlotData,
+    Align, DataLayout, Function, InstData, Linkage, Module, Param, Passing, Sig, SlotData, Symbol, Type,
 };
-use crate::{Symbol, Type, ValueDef};
 
 /// The greatest size of a function that is inlined unasked, and of one that is marked.
 pub const SMALL_SIZE: usize = 24;
@@ -81,18 +81,9 @@ impl Callee {
         mut map: impl FnMut(&mut Module, Symbol) -> Symbol,
     ) {
         let mut images = FxHashMap::default();
-        for value in self.body.values.values_mut() {
-            if let ValueDef::Constant(Constant::Symbol { symbol, .. }) = &mut value.def {
-                *symbol = *images.entry(*symbol).or_insert_with(|| map(to, *symbol));
-            }
-        }
-        for inst in self.body.all_insts() {
-            if let InstData::Call { signature, .. } | InstData::TailCall { signature, .. } =
-                self.body.inst_mut(inst)
-            {
-                *signature = to.intern(from.signature(*signature));
-            }
-        }
+        self.body
+            .visit_symbols_mut(|symbol| *symbol = *images.entry(*symbol).or_insert_with(|| map(to, *symbol)));
+        self.body.replace_signatures(|signature| to.intern(from.signature(signature)));
         self.is_foreign = true;
     }
 }
@@ -166,11 +157,7 @@ fn needs_own_frame(body: &Function) -> bool {
         FrameAddress | ReturnAddress | EntryStack | SaveAllRegisters | EhReturn { .. } => true,
         _ => false,
     };
-    body.all_insts().any(|inst| is_bound(body.inst(inst)))
-        || body
-            .values
-            .values()
-            .any(|value| matches!(value.def, ValueDef::Constant(Constant::BlockAddress(_))))
+    body.all_insts().any(|inst| is_bound(body.inst(inst))) || has_block_address(body)
 }
 
 fn ends_with_call(body: &Function) -> bool {

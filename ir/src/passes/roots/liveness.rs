@@ -105,8 +105,7 @@ impl<'f> Liveness<'f> {
     }
 
     pub fn error_at(&self, call: u32, cause: String) -> Error {
-        let origin = self.function.origin(self.call(call));
-        Error { position: origin.position, ..Error::at(origin.text_offset, cause) }
+        Error::at_origin(self.function.origin(self.call(call)), cause)
     }
 
     /// Makes `base` live wherever `derived` is.

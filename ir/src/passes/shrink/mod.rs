@@ -8,7 +8,7 @@ mod cuts;
 use std::mem;
 
 use super::drop_unreachable;
-use super::optimize::{functions_with_blocks_in_data, numbering_of};
+use super::numbering::{Numbering, functions_with_blocks_in_data};
 use super::sweep::sweep;
 use crate::verify::verify_module;
 use crate::{Constant, DataItem, DataLayout, Function, Linkage, Module, Signature, Symbol, SymbolKind};
@@ -63,7 +63,7 @@ impl<H: FnMut(&Module) -> bool> Shrinker<H> {
 
     fn swept(&self, symbol: Symbol, body: &Function) -> Function {
         let mut swept = body.clone();
-        sweep(&mut swept, numbering_of(body, functions_with_blocks_in_data(&self.module).contains(&symbol)));
+        sweep(&mut swept, Numbering::of(body, functions_with_blocks_in_data(&self.module).contains(&symbol)));
         swept
     }
 
