@@ -10,7 +10,7 @@ use super::types::Ty;
 use crate::fold::{low_mask, sign_extend};
 use crate::{
     Align, BinaryOp, Block, Constant, Convention, ConvertOp, DataLayout, Function, Inst, InstData, IntCond,
-    Origin, SlotData, Symbol, Type, Value, ValueData, ValueDef,
+    IntrinsicName, Origin, SlotData, Symbol, Type, Value, ValueData, ValueDef,
 };
 
 const CONSTANT_CACHE_SIZE: usize = 256;
@@ -295,6 +295,11 @@ impl Body {
     pub fn emit_many(&mut self, data: InstData, results: &[Type]) -> Values {
         let inst = self.append(data, results);
         self.function.results(inst).collect()
+    }
+
+    pub fn target_intrinsic(&mut self, name: IntrinsicName, args: &[Value], results: &[Type]) -> Values {
+        let (name, args) = (self.function.intrinsics.push(name), self.function.add_list(args));
+        self.emit_many(InstData::Intrinsic { name, args }, results)
     }
 
     pub fn binary(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Value {

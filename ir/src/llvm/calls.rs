@@ -95,11 +95,7 @@ impl<'t> Importer<'t> {
             Callee::HalfIntrinsic(intrinsic, half) => {
                 self.half_intrinsic(intrinsic, half, &arguments, &types)?
             }
-            Callee::TargetIntrinsic(name) => {
-                let function = &mut self.body.function;
-                let (name, args) = (function.intrinsics.push(name), function.add_list(&arguments.values));
-                self.body.emit_many(InstData::Intrinsic { name, args }, &types)
-            }
+            Callee::TargetIntrinsic(name) => self.body.target_intrinsic(name, &arguments.values, &types),
             Callee::Nvvm(name, at) => self
                 .nvvm_intrinsic(name, &arguments.values, &types)
                 .ok_or_else(|| unsupported(at, format_args!("this call of @{name}")))?,

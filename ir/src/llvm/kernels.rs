@@ -25,7 +25,7 @@ impl Kernels {
 
     pub fn apply(&self, module: &mut Module) {
         for &symbol in &self.annotated {
-            if let SymbolKind::Function { signature, .. } = module.symbols[symbol].kind {
+            if let Some(signature) = module.function_sig(symbol) {
                 let kernel =
                     Signature { convention: Convention::Kernel, ..module.signature(signature).clone() };
                 let kernel = module.intern(&kernel);

@@ -59,10 +59,7 @@ fn linker_name(written: &str) -> Cow<'_, [u8]> {
 }
 
 pub fn body_mut(module: &mut Module, function: Symbol) -> &mut Function {
-    match &mut module.symbols[function].kind {
-        SymbolKind::Function { body: Some(body), .. } => body,
-        _ => unreachable!("only a defined function has instructions to patch"),
-    }
+    module.body_mut(function).expect("only a defined function has instructions to patch")
 }
 
 impl<'t> Symbols<'t> {

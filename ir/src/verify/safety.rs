@@ -1,8 +1,7 @@
 //! Tells the verified code that cannot have undefined behaviour from the code that needs someone's word.
 
 use crate::text::symbol_name;
-use crate::{Constant, Definition, Error, Function, Inst, InstData, Linkage, Module, Sig};
-use crate::{SymbolKind, Value};
+use crate::{Constant, Definition, Error, Function, Inst, InstData, Linkage, Module, Sig, Value};
 
 /// Refuses a verified function that has an instruction with an [`unsafe_reason`].
 pub fn verify_safe(module: &Module, definition: Definition<'_>) -> Result<(), Error> {
@@ -53,11 +52,10 @@ fn unsafe_call_reason(module: &Module, function: &Function, callee: Value, sig: 
     let Some(Constant::Symbol { symbol, offset: 0 }) = function.constant(callee) else {
         return Some("calls a raw address");
     };
-    let callee = &module.symbols[symbol];
     let signature = module.signature(sig);
-    if !matches!(callee.kind, SymbolKind::Function { signature: declared, .. } if declared == sig) {
+    if module.function_sig(symbol) != Some(sig) {
         Some("does not match the callee's declaration")
-    } else if callee.linkage == Linkage::Weak {
+    } else if module.symbols[symbol].linkage == Linkage::Weak {
         Some("calls a weak symbol")
     } else if signature.variadic_after.is_some() {
         Some("calls a variadic function")

@@ -56,9 +56,7 @@ impl Importer<'_> {
 impl Body {
     /// `None` if the instruction's name cannot be an intrinsic's.
     fn ptx(&mut self, instruction: &str, args: &[Value], results: &[Type]) -> Option<Values> {
-        let name = self.function.intrinsics.push(IntrinsicName::new(&format!("ptx.{instruction}"))?);
-        let args = self.function.add_list(args);
-        Some(self.emit_many(InstData::Intrinsic { name, args }, results))
+        Some(self.target_intrinsic(IntrinsicName::new(&format!("ptx.{instruction}"))?, args, results))
     }
 
     fn portable_intrinsic(&mut self, words: &[&str], args: &[Value], ty: Type) -> Option<Value> {

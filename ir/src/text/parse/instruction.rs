@@ -9,8 +9,8 @@ use crate::text::lexer::Kind;
 use crate::text::names::{INDEX_TYPE, TRAP_NAMES};
 use crate::{
     Access, Align, AtomicOp, BinaryOp, BulkOp, CallHints, ConvertOp, EdgeTableData, Error, FloatCond,
-    InstData, IntCond, LoadHint, Ordering, OverflowOp, Param, Sig, Signature, SymbolKind, TernaryOp,
-    TrapCode, Type, UnaryOp, Value, ValueList,
+    InstData, IntCond, LoadHint, Ordering, OverflowOp, Param, Sig, Signature, TernaryOp, TrapCode, Type,
+    UnaryOp, Value, ValueList,
 };
 
 /// An instruction with the types of its results.
@@ -266,8 +266,7 @@ impl<'t> BodyParser<'_, 't> {
     fn declared_signature(&self, mut callee: Cursor<'t>) -> Parsed<Signature> {
         let (start, module) = (callee, &self.parser.module);
         if callee.token.kind == Kind::Symbol
-            && let SymbolKind::Function { signature, .. } =
-                module.symbols[self.parser.symbol(&mut callee)?].kind
+            && let Some(signature) = module.function_sig(self.parser.symbol(&mut callee)?)
         {
             return Ok(module.signature(signature).clone());
         }

@@ -11,7 +11,7 @@ use crate::{
     Access, Block, BulkOp, CallHints, Constant, Definition, Edge, EdgeTableData, Function, Inst, InstData,
     LoadHint,
 };
-use crate::{Sig, SlotData, SymbolKind, TrapCode, Type, Value, ValueList};
+use crate::{Sig, SlotData, TrapCode, Type, Value, ValueList};
 
 const INDENT: &str = "    ";
 
@@ -203,7 +203,7 @@ impl BodyPrinter<'_> {
         }
         let module = self.printer.module;
         let is_as_declared = matches!(self.function.constant(callee), Some(Constant::Symbol { symbol, .. })
-            if matches!(module.symbols[symbol].kind, SymbolKind::Function { signature, .. } if signature == sig));
+            if module.function_sig(symbol) == Some(sig));
         let stated = optional(" ", (!is_as_declared).then(|| signature(module.signature(sig), false)));
         write!(f, "{stated} {}({})", self.value(callee), self.values(self.function.list(args)))
     }
