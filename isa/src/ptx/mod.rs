@@ -7,7 +7,7 @@ mod types;
 
 use std::ops::Range;
 
-pub use self::intrinsics::{Intrinsic, IntrinsicType, intrinsic, intrinsic_names};
+pub use self::intrinsics::{Intrinsic, IntrinsicType, intrinsic};
 pub use self::parser::parse;
 pub use self::types::{Class, Space, Type};
 

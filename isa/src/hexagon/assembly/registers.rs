@@ -1,6 +1,6 @@
 //! The names of registers.
 
-use crate::hexagon::{FP, LR, SP, control, control_number};
+use crate::hexagon::{CONTROL_NAMES, FP, LR, SP, control, control_number};
 
 /// A register or a pair, by its number or that of its low half.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +37,9 @@ fn single(name: &str) -> Option<Named> {
         "upcycle" | "pktcount" | "utimer" => low_half().map(Named::ControlPair),
         _ => (numbered('r').filter(|&number| number <= LR).map(Named::General))
             .or_else(|| numbered('p').filter(|&number| number <= 3).map(Named::Predicate))
-            .or_else(|| numbered('c').filter(|&number| number <= LR).map(Named::Control))
+            .or_else(|| {
+                numbered('c').filter(|&number| usize::from(number) < CONTROL_NAMES.len()).map(Named::Control)
+            })
             .or_else(|| control_number(&name).map(Named::Control)),
     }
 }

@@ -3,7 +3,7 @@
 use super::shape::{Argument, Shape};
 use crate::assembler::{Cursor, Half, Result};
 use crate::hexagon::table::Spelling;
-use crate::hexagon::{Extension, Kind, Opcode, Source};
+use crate::hexagon::{Kind, Opcode, Source};
 
 /// An instruction whose operands may not be known yet.
 pub struct Statement {
@@ -73,7 +73,7 @@ impl Statement {
         const IMPOSSIBLE: usize = 10;
         let cost = |(kind, argument): (Kind, &Argument)| match (kind, argument.value.constant()) {
             (_, Some(value)) if kind.fits(value as i32) => 0,
-            (Kind::Immediate(immediate), _) if immediate.extension != Extension::Never => EXTENDER,
+            _ if kind.is_extendable() => EXTENDER,
             _ => IMPOSSIBLE,
         };
         self.operands().map(cost).sum()

@@ -63,10 +63,6 @@ pub fn intrinsic(name: &str) -> Option<Intrinsic> {
     BY_NAME.get(name).map(|row| row.describe(name))
 }
 
-pub fn intrinsic_names() -> impl Iterator<Item = &'static str> {
-    BY_NAME.keys().map(String::as_str)
-}
-
 impl Row {
     fn names(&self) -> Vec<String> {
         let mut names = vec![Vec::new()];

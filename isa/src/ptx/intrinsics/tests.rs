@@ -2,7 +2,7 @@ use std::fs;
 use std::process::Command;
 
 use super::IntrinsicType::*;
-use super::{intrinsic, intrinsic_names};
+use super::{BY_NAME, intrinsic};
 
 #[test]
 fn a_name_gives_the_types_and_the_text() {
@@ -43,7 +43,7 @@ fn statement(name: &str) -> String {
 #[test]
 #[ignore = "needs ptxas"]
 fn ptxas_accepts_every_intrinsic() {
-    let statements: Vec<_> = intrinsic_names().map(statement).collect();
+    let statements: Vec<_> = BY_NAME.keys().map(String::as_str).map(statement).collect();
     let module = format!(
         ".version 7.8\n.target sm_80\n.address_size 64\n.entry all() {{
         .reg .pred %i1_<16>; .reg .b16 %i16_<16>; .reg .b32 %i32_<16>; .reg .b64 %i64_<16>;
