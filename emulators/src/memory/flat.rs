@@ -64,9 +64,11 @@ impl Flat {
     /// The span lies within one page.
     pub(super) fn open(&mut self, access: Access, span: Span) {
         let page = page_number(span.start);
-        self.windows[side(access)].insert(page, span);
-        self.opened += 1;
-        self.refresh_up_to(access, page);
+        // The interpreter opens a window again whenever another has taken its place there.
+        if self.windows[side(access)].insert(page, span.clone()) != Some(span) {
+            self.opened += 1;
+            self.refresh_up_to(access, page);
+        }
     }
 
     pub(super) fn close(&mut self, access: Access, span: &Span) {

@@ -51,8 +51,9 @@ impl Windows {
     }
 }
 
-/// Code, data and the heap start at round addresses, so the top byte is mixed in to keep them apart.
+/// Code, data, the heap and large allocations start at round addresses, so higher bits are mixed in to keep them apart.
 #[inline(always)]
 fn index(address: u64) -> usize {
-    (address / PAGE_SIZE as u64 + (address >> (u32::BITS - u8::BITS))) as usize % COUNT
+    let (page, top_byte) = (address / PAGE_SIZE as u64, address >> (u32::BITS - u8::BITS));
+    (page + page / COUNT as u64 + top_byte) as usize % COUNT
 }

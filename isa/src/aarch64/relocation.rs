@@ -20,7 +20,7 @@ pub enum Relocation {
 }
 
 impl Relocation {
-    pub fn numbered(number: u32) -> Option<Relocation> {
+    pub fn from_number(number: u32) -> Option<Relocation> {
         use Relocation::*;
         let offsets = [AddOffset, ByteOffset, HalfOffset, WordOffset, DoubleOffset, QuadOffset, GotOffset];
         [Call, Jump, Page, GotPage].into_iter().chain(offsets).find(|&known| known as u32 == number)

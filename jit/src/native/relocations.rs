@@ -19,7 +19,7 @@ pub fn meaning(kind: RelocationKind) -> (Field, Reach) {
     use sedge_isa::aarch64::Relocation::{self, *};
     let RelocationKind::Elf(number) = kind else { unreachable!("{kind:?} is another target's") };
     let low_bits = |unit| Field::PageOffset { unit };
-    match Relocation::numbered(number).expect("the back end made it") {
+    match Relocation::from_number(number).expect("the back end made it") {
         Call | Jump => (Field::Branch, Reach::Call),
         Page => (Field::Page, Reach::Itself),
         AddOffset | ByteOffset => (low_bits(1), Reach::Itself),

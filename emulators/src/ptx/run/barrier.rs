@@ -41,6 +41,7 @@ impl Barriers {
         self.live_warps = warps;
     }
 
+    #[inline]
     fn at(&mut self, number: u32) -> &mut Arrivals {
         let position =
             self.pending.iter().position(|arrivals| arrivals.number == number).unwrap_or_else(|| {
@@ -50,11 +51,14 @@ impl Barriers {
         &mut self.pending[position]
     }
 
+    #[inline]
     fn settle(&mut self) {
         let expected = |arrivals: &Arrivals| {
             if arrivals.expected_warps == 0 { self.live_warps } else { arrivals.expected_warps }
         };
-        self.complete.extend(self.pending.extract_if(.., |arrivals| arrivals.warps >= expected(arrivals)));
+        while let Some(position) = self.pending.iter().position(|it| it.warps >= expected(it)) {
+            self.complete.push(self.pending.remove(position));
+        }
     }
 }
 
@@ -62,11 +66,18 @@ impl<const W: usize> Worker<'_, '_, W>
 where
     Width<W>: HasSteps<W>,
 {
-    pub(super) fn reach_barrier(&mut self, warp: &mut Warp<W>, path: Path, barrier: Barrier) -> Ran {
+    pub(super) fn reach_barrier(&mut self, warp: &mut Warp<W>, path: Path, barrier: &Barrier) -> Ran {
         let mut lanes = path.lanes;
         while let Some((alike, number)) = take_alike(&mut lanes, warp.frame(path), barrier.number) {
             if number >= BARRIERS {
                 return Err(halt(path.with(alike), Fault::Operand(format!("there is no barrier {number}"))));
+            }
+            // Most warps come whole, and have no lanes to wait for.
+            if alike == warp.live {
+                self.barriers.at(number as u32).warps += 1;
+                self.arrive(warp, path, barrier, number as u32)?;
+                self.barriers.settle();
+                return Ok(());
             }
             warp.waiting.push((path.with(alike), Wait::Warp(number as u32)));
         }
@@ -82,14 +93,15 @@ where
         self.barriers.at(number).warps += 1;
         for _ in 0..warp.waiting.len() {
             let (path, _) = warp.waiting.remove(0);
-            self.arrive(warp, path, number)?;
+            self.arrive(warp, path, &self.barrier_of(path), number)?;
         }
         self.barriers.settle();
         Ok(())
     }
 
-    fn arrive(&mut self, warp: &mut Warp<W>, path: Path, number: u32) -> Ran {
-        let (barrier, frame) = (self.barrier_of(path), warp.frame(path));
+    #[inline(always)]
+    fn arrive(&mut self, warp: &mut Warp<W>, path: Path, barrier: &Barrier, number: u32) -> Ran {
+        let frame = warp.frame(path);
         let threads = read_lane(frame, barrier.threads, lowest(path.lanes)) as u32;
         if !threads.is_multiple_of(WARP_SIZE as u32) {
             let reason = format!("a barrier is for {threads} threads, which is not a whole number of warps");
@@ -117,9 +129,7 @@ where
 
     /// Runs after each turn.
     pub(super) fn release_barriers(&mut self, warps: &mut [Warp<W>]) {
-        if !self.barriers.pending.is_empty() {
-            self.barriers.settle();
-        }
+        self.barriers.settle();
         while let Some(arrivals) = self.barriers.complete.pop() {
             if let Some(checker) = &mut self.checker {
                 checker.order.synchronise(&arrivals.participants);

@@ -184,7 +184,7 @@ where
             }
             Action::Return => self.leave(warp, path)?,
             Action::Exit => self.exit(warp, path)?,
-            Action::Barrier(barrier) => self.reach_barrier(warp, path, barrier)?,
+            Action::Barrier(ref barrier) => self.reach_barrier(warp, path, barrier)?,
             Action::Collective { members, .. } => self.reach_collective(warp, path, members)?,
             Action::Trap => return Err(halt(path, Fault::Trap)),
             Action::Unsupported(ref problem) => return Err(halt(path, Fault::Unsupported(problem.clone()))),
