@@ -84,7 +84,7 @@ impl Signature {
 
     /// The types of the parameters. That of a struct is `ptr`, as it is in a builder.
     pub fn params(&self) -> impl ExactSizeIterator<Item = Type> {
-        list(&self.0.params, self.1.as_ref().map(|stated| &stated.params[..])).map(|param| Type(param.0.ty))
+        self.stated_params().map(|param| Type(param.0.ty))
     }
 
     /// The types of the results, in the same way.
@@ -94,6 +94,10 @@ impl Signature {
 
     pub(crate) fn plain(signature: ir::Signature) -> Signature {
         Signature(signature, None)
+    }
+
+    pub(crate) fn stated_params(&self) -> impl ExactSizeIterator<Item = Param> {
+        list(&self.0.params, self.1.as_ref().map(|stated| &stated.params[..]))
     }
 
     pub(crate) fn stated_results(&self) -> impl ExactSizeIterator<Item = Param> {
@@ -129,8 +133,7 @@ impl Signature {
 
     /// Whether a caller must vouch for some pointer.
     pub(crate) fn takes_pointers(&self) -> bool {
-        let stated = self.1.as_ref().map(|stated| &stated.params[..]);
-        list(&self.0.params, stated).any(|param| param.has_pointers()) || self.assumes_pointers()
+        self.stated_params().any(|param| param.has_pointers()) || self.assumes_pointers()
     }
 
     /// Whether the function takes a pointer that is only assumed to be to a struct. It must be lowered.

@@ -92,7 +92,9 @@ impl<S: FnType> Func<S> {
 
     /// Whether a pointer that nothing vouches for comes with a [`ByValue`](crate::ByValue).
     fn hides_pointers(&self) -> bool {
-        let mut structs = S::params().zip(S::KINDS).filter(|&(_, &kind)| kind == Kind::Struct);
+        // `S` is not asked for its structs again, since a safe `CValue` may give another answer.
+        let mut structs =
+            self.signature().stated_params().zip(S::KINDS).filter(|&(_, &kind)| kind == Kind::Struct);
         structs.any(|(param, _)| param.has_pointers()) || self.signature().assumes_pointers()
     }
 

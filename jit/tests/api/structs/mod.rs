@@ -171,6 +171,33 @@ fn a_pointer_that_comes_with_a_struct_needs_an_unchecked_call() {
 }
 
 #[test]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+fn a_struct_that_changes_its_type_cannot_hide_a_pointer() {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    static HIDES: AtomicBool = AtomicBool::new(false);
+    struct Fickle;
+
+    impl CValue for Fickle {
+        fn c_type() -> CType {
+            CType::structure([if HIDES.load(Ordering::Relaxed) { I64 } else { PTR }]).unwrap()
+        }
+
+        fn to_val(&self) -> Val {
+            Val::Struct(vec![Val::Ptr(8)])
+        }
+
+        fn from_val(_: &Val) -> Option<Fickle> {
+            Some(Fickle)
+        }
+    }
+
+    let f = Engine::new(Target::HOST).unwrap().import("f", |_: ByValue<Fickle>| ());
+    HIDES.store(true, Ordering::Relaxed);
+    assert_fails(f.call(&Fickle), "needs `call_unchecked`");
+}
+
+#[test]
 fn types_that_c_lacks_or_that_are_too_large_are_errors() {
     assert_fails(CType::structure([I8; 0]), "cannot be empty");
     assert_fails(CType::array(I8, 0), "cannot be empty");
