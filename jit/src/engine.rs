@@ -60,8 +60,10 @@ impl Engine {
         Engine::with_options(target, Options::default())
     }
 
+    /// An engine with these options. It is an error if the target's Cargo feature is off.
+    ///
     /// An engine for code that this machine cannot run still reads a [`Source`](crate::Source) and writes it
-    /// out. To define anything in it is an error. So is a target whose Cargo feature is off.
+    /// out. To define anything in it is an error.
     pub fn with_options(target: Target, options: Options) -> Result<Engine, Error> {
         if !target.is_built() {
             return Err(Error::Unavailable(target));

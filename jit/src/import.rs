@@ -120,7 +120,7 @@ impl Engine {
         Func::dynamic(Callable::new(self, name, signature, Kind::Closure(closure)))
     }
 
-    /// Imports the C function at an address. It is an error on the interpreter.
+    /// Imports the C function at an address. It is an error unless the code runs on the host.
     ///
     /// # Safety
     /// The function must have this signature, stay there, and never unwind. It must be sound to call from

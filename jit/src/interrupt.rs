@@ -49,7 +49,7 @@ pub struct Deadline {
 }
 
 impl Deadline {
-    /// Fails if the system gives no thread to keep the time.
+    /// One that passes after so much time from now. Fails if the system gives no thread to keep the time.
     pub fn after(time: Duration) -> io::Result<Deadline> {
         let ((cancel, cancelled), interrupter) = (mpsc::channel(), Interrupter::for_this_thread());
         let wait = move || {

@@ -33,14 +33,14 @@ impl Options {
         Options { threads: Some(threads), ..self }
     }
 
-    /// The default is [`Cpu::Host`] for code that runs here, and [`Cpu::Baseline`] for code that is
-    /// written out.
+    /// Which optional instructions the code may use. The default is [`Cpu::Host`] for code that runs here, and
+    /// [`Cpu::Baseline`] for code that is written out.
     #[must_use]
     pub fn cpu(self, cpu: Cpu) -> Options {
         Options { cpu: Some(cpu), ..self }
     }
 
-    /// The default is [`Floats::Ieee`].
+    /// What float operations do on the SPU. The default is [`Floats::Ieee`].
     #[must_use]
     pub fn floats(self, floats: Floats) -> Options {
         Options { floats, ..self }
@@ -73,7 +73,7 @@ impl Options {
         Options { check, ..self }
     }
 
-    /// The default is [`Translation::Hot`].
+    /// Which of an emulated target's code is compiled for the host. The default is [`Translation::Hot`].
     #[must_use]
     pub fn translation(self, translation: Translation) -> Options {
         Options { translation, ..self }

@@ -88,7 +88,7 @@ impl Data {
         self.callable.name()
     }
 
-    /// In bytes.
+    /// How many bytes it has.
     pub fn size(&self) -> usize {
         self.size
     }

@@ -52,8 +52,9 @@ impl<S> Func<S> {
 
     /// Its address as a C function of the host, which works while a handle lives and reaches each new definition.
     ///
-    /// A trap in a call through it is [fatal](crate::set_fatal_handler). While such a call waits on a
-    /// coroutine's stack, no function that it is in may be defined again.
+    /// It is an error unless the code runs on the host. A trap in a call through it is
+    /// [fatal](crate::set_fatal_handler). While such a call waits on a coroutine's stack, no function that it is
+    /// in may be defined again.
     pub fn as_ptr(&self) -> Result<*const (), Error> {
         self.callable.address().map(std::ptr::with_exposed_provenance)
     }

@@ -22,7 +22,7 @@ pub struct Transfer {
     pub is_store: bool,
     /// The address of its first byte.
     pub address: u32,
-    /// In bytes.
+    /// How many bytes it moved.
     pub size: u32,
     /// The number that the bytes stand for.
     pub value: u128,
@@ -36,7 +36,7 @@ impl Machine {
         self.emulator.probes.breakpoints.insert(address);
     }
 
-    /// Returns whether there was one.
+    /// Removes the breakpoint at an address, and says whether there was one.
     pub fn remove_breakpoint(&mut self, address: u32) -> bool {
         self.emulator.probes.breakpoints.remove(&address)
     }

@@ -25,7 +25,7 @@ pub enum Permissions {
 /// An offset counts from where the device is mapped, and a size is in bytes. A value is the number that the
 /// guest's register holds, whatever the target's byte order.
 pub trait Device: Send {
-    /// Bits beyond the size are dropped.
+    /// Gives the value of a load. Bits beyond the size are dropped.
     fn load(&mut self, offset: u32, size: u32) -> u128;
 
     /// Takes a store.

@@ -17,7 +17,7 @@ pub struct View<'a>(pub(super) &'a Emulator);
 pub struct Counts {
     /// Instructions, each of a packet among them.
     pub instructions: u64,
-    /// On a target that has no packets, each instruction counts as one.
+    /// Packets. On a target that has none, each instruction counts as one.
     pub packets: u64,
 }
 
@@ -27,7 +27,7 @@ pub struct Counts {
 pub struct Disassembly {
     /// Its assembly, on one line. Bytes that are not code are shown as data.
     pub text: String,
-    /// In bytes.
+    /// How many bytes it takes.
     pub size: u32,
 }
 
