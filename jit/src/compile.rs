@@ -179,6 +179,7 @@ pub fn link_name(module: &Module, callee: Callee) -> String {
     }
 }
 
+/// How many IR instructions a module's functions have.
 pub fn instruction_count(module: &Module) -> usize {
     module.definitions().map(|definition| definition.body.inst_count()).sum()
 }

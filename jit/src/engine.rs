@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use rustc_hash::FxHashSet;
+use sedge_ir::text::symbol_name;
 use sedge_ir::verify::Verifier;
 use sedge_runtime::fork;
 
@@ -118,6 +119,14 @@ impl Engine {
 
     pub(crate) fn is(&self, other: &Engine) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// Fails unless the owner of something is this engine.
+    pub(crate) fn require_own(&self, owner: &Engine, name: &str) -> Result<(), Error> {
+        if owner.is(self) {
+            return Ok(());
+        }
+        Err(Error::invalid(format!("{} belongs to another engine", symbol_name(name))))
     }
 
     /// A number that this engine gives out once.

@@ -43,12 +43,11 @@ impl Drop for Handle {
     fn drop(&mut self) {
         // SAFETY: the field is not used again.
         let function = unsafe { ManuallyDrop::take(&mut self.0) };
+        let engine = function.engine.clone();
         if function.handles.fetch_sub(1, Ordering::SeqCst) == 1 {
-            let engine = function.engine.clone();
             engine.lifetimes().let_go(function);
         } else {
             // The last handle may go before this reference does, and its search would then find it held.
-            let engine = function.engine.clone();
             drop(engine.lifetimes().release(function));
         }
     }

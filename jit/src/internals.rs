@@ -5,12 +5,13 @@ use std::sync::Arc;
 use sedge_ir::{DataLayout, ErrorKind};
 pub use sedge_isel::explain;
 
+pub use crate::compile::instruction_count;
 pub use crate::explore::{Explored, Explorer, PtxPlace};
 #[cfg(feature = "file-tests")]
 pub use crate::file_tests::{Case, Queue, Script};
 #[cfg(feature = "ptx")]
 pub use crate::gpu::written::{lay_out, parse_extent};
-pub use crate::read::read_text;
+pub use crate::read::{has_extension, read_text};
 pub use crate::verify::quick::QuickCheck;
 pub use crate::verify::setting::Setting;
 use crate::{Cpu, Engine, Error, Floats, Module, Source, Target, Verdict, compile, diagnostic};

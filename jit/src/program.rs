@@ -115,12 +115,12 @@ impl Program {
     }
 }
 
-fn c_strings(argv: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<CString>, Error> {
+pub(crate) fn c_strings(argv: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<CString>, Error> {
     let argv: Result<_, _> = argv.into_iter().map(|arg| CString::new(arg.as_ref().as_bytes())).collect();
     argv.map_err(|_| Error::invalid("an argument holds a zero byte"))
 }
 
-fn bytes_of(argv: &[CString]) -> Vec<&[u8]> {
+pub(crate) fn bytes_of(argv: &[CString]) -> Vec<&[u8]> {
     argv.iter().map(CString::as_bytes).collect()
 }
 

@@ -34,11 +34,12 @@ impl Language {
     }
 }
 
-fn has_extension(path: &Path, wanted: &str) -> bool {
+/// Whether a path has this extension, in either case.
+pub fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
-/// A pipe or a device does not say how long it is.
+/// Reads a file, unless it is too long to be IR. A pipe or a device does not say how long it is.
 pub fn read_text(path: &Path) -> io::Result<Vec<u8>> {
     let (file, most, mut bytes) = (File::open(path)?, MAX_TEXT_BYTES as u64, Vec::new());
     let size = file.metadata()?.len();

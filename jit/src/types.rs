@@ -23,7 +23,7 @@ pub const F64: Type = Type(ir::Type::F64);
 /// An address, as wide as the target's.
 pub const PTR: Type = Type(ir::Type::PTR);
 /// A pointer that a collector may [move](crate::Engine::visit_roots) during any call.
-pub const REF: Type = Type(sedge_ir::Type::REFERENCE);
+pub const REF: Type = Type(ir::Type::REFERENCE);
 /// An address in a GPU's global memory.
 pub const GLOBAL_PTR: Type = Type(ir::Type::pointer_in(ir::space::GLOBAL));
 /// An address in the memory that a block of threads shares.

@@ -185,7 +185,7 @@ fn get<const N: usize>(memory: &Memory, address: u32) -> Result<[u8; N], Errno> 
 }
 
 /// Writes where the guest itself may write.
-fn put(memory: &mut Memory, address: u32, bytes: &[u8]) -> Outcome {
+pub(crate) fn put(memory: &mut Memory, address: u32, bytes: &[u8]) -> Outcome {
     memory.check(Access::Store, address, bytes.len())?;
     memory.write(address, bytes)?;
     Ok(0)

@@ -113,7 +113,7 @@ impl Emulator {
     fn time(&mut self, copy: u32) -> Option<u32> {
         let seconds = SystemTime::UNIX_EPOCH.elapsed().ok()?.as_secs() as u32;
         if copy != 0 {
-            self.store(copy, &seconds.to_le_bytes())?;
+            linux::put(&mut self.memory, copy, &seconds.to_le_bytes()).ok()?;
         }
         Some(seconds)
     }
@@ -132,13 +132,7 @@ impl Emulator {
         if bytes.len() > size as usize {
             return Some(BUFFER_TOO_SMALL);
         }
-        self.store(buffer, &bytes).and(Some(count))
-    }
-
-    /// Writes where the guest itself may write.
-    fn store(&mut self, address: u32, bytes: &[u8]) -> Option<()> {
-        self.memory.check(Access::Store, address, bytes.len()).ok()?;
-        self.memory.write(address, bytes).ok()
+        linux::put(&mut self.memory, buffer, &bytes).ok().and(Some(count))
     }
 }
 

@@ -23,7 +23,7 @@ use std::{io, panic};
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use sedge::machine::Image;
-use sedge::{Cpu, Engine, Error, Floats, Options, Source, Target, Translation};
+use sedge::{Cpu, Engine, Error, Floats, Options, Source, Target, Translation, internals};
 
 use process::{OWN_ERROR, TRAPPED};
 
@@ -96,7 +96,7 @@ struct Input {
     /// ieee, or native for the SPU's bare float instructions
     #[arg(long, default_value_t)]
     floats: Floats,
-    /// Promote stack slots, inline small functions, and remove redundant loads and dead code.
+    /// Promote stack slots, inline small functions, and remove redundant loads and dead code
     #[arg(long)]
     optimize: bool,
     /// The most threads to compile on [default: one for each core]
@@ -118,7 +118,7 @@ impl Input {
         let options =
             self.cpu.into_iter().fold(options.floats(self.floats).optimize(self.optimize), Options::cpu);
         let options = self.memory.into_iter().fold(options, Options::memory);
-        let has_extension = |wanted| self.file.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
+        let has_extension = |wanted| internals::has_extension(&self.file, wanted);
         let image = if TEXTS.into_iter().any(has_extension) { None } else { Some(Image::read(&self.file)?) };
         let usual = if has_extension("ptx") { Target::Ptx } else { Target::HOST };
         let target = self.target.or(image.as_ref().map(Image::target)).unwrap_or(usual);

@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-pub use sedge::internals::Setting;
+pub use sedge::internals::{Setting, instruction_count};
 use sedge::{Error, Floats, Target, Verdict, internals};
 use sedge_ir::{Module, passes, text};
 use sedge_runtime::isolate::{Ending, isolate};
@@ -131,10 +131,6 @@ impl Fault {
         };
         format!("; {comment}\n; targets: {}\n{floats}; verify\n{}", setting.target, text::print(module))
     }
-}
-
-pub fn instruction_count(module: &Module) -> usize {
-    module.definitions().map(|definition| definition.body.inst_count()).sum()
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::mem;
 
 use rustc_hash::FxHashSet;
 use sedge_ir::CleanupStep;
-use sedge_ir::{self as ir, Align, CallHints, Constant, InstData, Linkage, SlotData, SymbolData, SymbolKind};
+use sedge_ir::{self as ir, Align, CallHints, Constant, InstData, SlotData, SymbolData, SymbolKind};
 use sedge_runtime::{Cleanup, Handlers};
 
 use super::{Builder, Edge, Operands, State, Value};
@@ -103,13 +103,7 @@ impl State {
     fn import_cleanup_step(&mut self, step: CleanupStep, signature: ir::Sig) -> ir::Value {
         let (name, _) = CLEANUP_STEPS.into_iter().find(|&(_, known)| known == step).expect("each has a name");
         let symbol = *self.symbols_by_address.entry(name.as_ptr().addr()).or_insert_with(|| {
-            self.module.symbols.push(SymbolData {
-                name: name.into(),
-                linkage: Linkage::Global,
-                kind: SymbolKind::Function { signature, body: None },
-                space: ir::space::GENERIC,
-                text_offset: 0,
-            })
+            self.module.symbols.push(SymbolData::global(name, SymbolKind::Function { signature, body: None }))
         });
         self.ir.symbol(symbol, 0)
     }

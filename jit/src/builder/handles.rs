@@ -5,6 +5,8 @@ use std::fmt;
 use sedge_ir as ir;
 use smallvec::{SmallVec, smallvec};
 
+use crate::typed::for_each_arity;
+
 pub(super) type List<T> = SmallVec<[T; 4]>;
 
 /// The result of an instruction, a parameter or a constant.
@@ -132,5 +134,4 @@ macro_rules! tuple_operands {
     };
 }
 
-use crate::typed::for_each_arity;
 for_each_arity!(tuple_operands);

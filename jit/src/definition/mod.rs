@@ -104,12 +104,11 @@ impl Engine {
     pub fn define_group(&self, definitions: impl IntoIterator<Item = Definition>) -> Result<(), Error> {
         let (definitions, mut seen): (Vec<_>, _) = (definitions.into_iter().collect(), FxHashSet::default());
         for Definition { function, .. } in &definitions {
-            let objection = match () {
-                () if !function.engine.is(self) => "belongs to another engine",
-                () if !seen.insert(function.id) => "is defined twice in one group",
-                () => continue,
-            };
-            return Err(Error::invalid(format!("{} {objection}", ir::text::symbol_name(function.name()))));
+            self.require_own(&function.engine, function.name())?;
+            if !seen.insert(function.id) {
+                let name = ir::text::symbol_name(function.name());
+                return Err(Error::invalid(format!("{name} is defined twice in one group")));
+            }
         }
         if definitions.is_empty() { Ok(()) } else { install::define(&definitions, self.new_id()) }
     }

@@ -53,7 +53,7 @@ use crate::guest::{DEFAULT_BUDGET, Guest, Loaded, MOST_DEPTH, Unit};
 use crate::locks::GuestLock;
 pub use crate::machine::Image;
 use crate::machine::Machine;
-use crate::{Cpu, Engine, Error, Frame, Options, Target, Trap, TrapKind};
+use crate::{Cpu, Engine, Error, Frame, Options, Target, TrapKind};
 
 pub struct Emulated {
     compilers: Compilers,
@@ -192,7 +192,7 @@ impl Space {
     /// Gives those registers, and the address to start from.
     fn begin_call(&mut self, callable: &Callable) -> Result<(Caller, u32), Error> {
         if self.services.depth == MOST_DEPTH {
-            return Err(Error::Trap(Trap::new(TrapKind::StackOverflow, 0)));
+            return Err(TrapKind::StackOverflow.into());
         }
         let start = self.start_of(callable)?;
         let emulator = &mut self.machine.emulator;

@@ -12,7 +12,7 @@ use sedge_ir::{Align, Param, Passing, Signature, Type};
 
 use super::traps;
 use crate::cells::{self, Cell, Cells};
-use crate::{Error, Trap, TrapKind};
+use crate::{Error, TrapKind};
 
 /// As much as any target aligns its stack to.
 const STACK_ALIGN: u32 = 16;
@@ -91,7 +91,7 @@ impl Carrier {
         }
         let size = (cells::count(signature) * size_of::<Cell>()) as u32;
         if !emulator.stack_has_room(size) {
-            return Err(Error::Trap(Trap::new(TrapKind::StackOverflow, 0)));
+            return Err(TrapKind::StackOverflow.into());
         }
         let address = emulator.stack_pointer().wrapping_sub(size) & !(STACK_ALIGN - 1);
         emulator.set_stack_top(address);
@@ -117,10 +117,7 @@ impl Carrier {
         };
         let mut bytes = vec![0; size_of_val(cells)];
         emulator.memory.read(address, &mut bytes).map_err(|fault| traps::refused_cells(emulator, fault))?;
-        cells
-            .iter_mut()
-            .zip(bytes.chunks(size_of::<Cell>()))
-            .for_each(|(cell, it)| *cell = cells::from_le_bytes(it));
+        cells::from_bytes(&bytes, cells);
         if emulator.platform.big_endian {
             cells::placed(params).for_each(|(ty, first)| from_big_endian(ty, &mut cells[first..]));
         }
@@ -138,7 +135,7 @@ impl Carrier {
         if emulator.platform.big_endian {
             cells::placed(params).for_each(|(ty, first)| to_big_endian(ty, &mut cells[first..]));
         }
-        let bytes: Vec<_> = cells.iter().flat_map(|cell| cell.to_le_bytes()).collect();
+        let bytes = cells::to_bytes(&cells);
         let allowed = emulator.memory.check(Access::Store, address, bytes.len());
         let written = allowed.and_then(|()| emulator.memory.write(address, &bytes));
         written.map_err(|fault| traps::refused_cells(emulator, fault))

@@ -98,7 +98,7 @@ fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     }
     if file.metadata()?.len() > MOST_FILE_BYTES {
         let cause = format!("it is longer than {} GiB", MOST_FILE_BYTES >> 30);
-        return Err(std::io::Error::new(ErrorKind::FileTooLarge, cause));
+        return Err(io::Error::new(ErrorKind::FileTooLarge, cause));
     }
     file.take(MOST_FILE_BYTES).read_to_end(&mut bytes).and(Ok(bytes))
 }

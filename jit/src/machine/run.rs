@@ -7,6 +7,7 @@ use sedge_emulators::{self as emulators, Emulator, linux};
 
 use super::{Machine, Stop};
 use crate::Error;
+use crate::program::{bytes_of, c_strings};
 
 /// Serves a compiled program's calls to the host. The program makes one by jumping to a *gate*, where there is
 /// no code.
@@ -23,12 +24,7 @@ impl Machine {
     pub fn start(&mut self, argv: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<(), Error> {
         let entry =
             self.context.entry.ok_or_else(|| Error::invalid("nothing that is loaded defines `_start`"))?;
-        let argv: Vec<_> = argv.into_iter().collect();
-        let argv: Vec<_> = argv.iter().map(|arg| arg.as_ref().as_encoded_bytes()).collect();
-        if argv.iter().any(|arg| arg.contains(&0)) {
-            return Err(Error::invalid("an argument holds a zero byte"));
-        }
-        linux::push_arguments(&mut self.emulator, &argv, entry.program_headers)
+        linux::push_arguments(&mut self.emulator, &bytes_of(&c_strings(argv)?), entry.program_headers)
             .ok_or_else(|| Error::invalid("the arguments do not fit the stack"))?;
         self.context.caller_stack = None;
         self.emulator.jump(entry.address);

@@ -58,11 +58,6 @@ impl Engine {
         let (entries, turn) = Default::default();
         Scope(Arc::new(Shared { engine: self.clone(), entries, turn }))
     }
-
-    /// Fails unless the owner of something is this engine.
-    pub(crate) fn require_own(&self, owner: &Engine, name: &str) -> Result<(), Error> {
-        if owner.is(self) { Ok(()) } else { Err(refuse(name, "belongs to another engine")) }
-    }
 }
 
 /// Each of these shadows whatever had the name. It is an error to insert something of another engine.

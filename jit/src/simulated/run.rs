@@ -204,7 +204,7 @@ struct Level;
 impl Level {
     fn enter() -> Result<Level, Error> {
         if DEPTH.get() == MOST_DEPTH {
-            return Err(Error::Trap(Trap::new(TrapKind::StackOverflow, 0)));
+            return Err(TrapKind::StackOverflow.into());
         }
         DEPTH.set(DEPTH.get() + 1);
         Ok(Level)

@@ -131,13 +131,7 @@ fn add_data(module: &mut Module, name: &str, items: Vec<DataItem>) -> Symbol {
         name.push('_');
     }
     let kind = SymbolKind::Data(Some(Data { items, align: DATA_ALIGN, mutable: true }));
-    module.symbols.push(SymbolData {
-        name: name.into(),
-        linkage: Linkage::Local,
-        kind,
-        space: 0,
-        text_offset: 0,
-    })
+    module.symbols.push(SymbolData { linkage: Linkage::Local, ..SymbolData::global(&name, kind) })
 }
 
 fn can_sample(module: &Module, definition: Definition) -> bool {

@@ -107,7 +107,7 @@ impl Explore {
     }
 
     fn read_text(&self) -> Result<String, Failure> {
-        let has_extension = |wanted| self.file.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
+        let has_extension = |wanted| internals::has_extension(&self.file, wanted);
         if !has_extension("sir") && !has_extension("ll") {
             return Err(Failure::Other(format!(
                 "{}: only a .sir or .ll file has stages",

@@ -11,8 +11,7 @@ use sedge_ir::{Linkage, Module};
 use sedge_isel::Callee;
 
 use super::{FINISH, START};
-use crate::compile::Compiled;
-use crate::compile::link_name;
+use crate::compile::{Compiled, link_name};
 
 /// `ptxas` refuses each of these as the name of a variable.
 const RESERVED: [&str; 5] = ["_", "WARP_SZ", "function_name", "inlined_at", "A7"];
