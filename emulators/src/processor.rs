@@ -8,8 +8,6 @@ use std::fmt;
 use std::num::NonZeroU32;
 use std::ops::AddAssign;
 
-use sedge_isa::object::Architecture;
-
 use crate::memory::{Fault, Memory};
 use crate::translation::Turns;
 
@@ -84,8 +82,6 @@ pub type State = dyn Any + Send + Sync;
 /// The facts of an instruction set that loaders, debuggers and callers need.
 #[derive(Debug)]
 pub struct Description {
-    pub architecture: Architecture,
-    pub big_endian: bool,
     /// In bytes.
     pub longest_packet: u32,
     /// The fields below are indices into this.

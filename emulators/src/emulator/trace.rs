@@ -48,7 +48,7 @@ impl Trace {
         }
         for transfer in transfers {
             let arrow = if transfer.access == Access::Store { "<-" } else { "->" };
-            let value = value_of(&transfer.bytes, description.big_endian);
+            let value = value_of(&transfer.bytes, guest.platform.big_endian);
             let _ = write!(effects, " [{:#010x}]{arrow}{value:#x}", transfer.address);
         }
         let gap = if effects.is_empty() { "" } else { " " };

@@ -4,7 +4,6 @@
 //! But p3:0 and pc are made up when they are read, and so is a field of usr.
 
 use sedge_isa::hexagon::{CONTROL_NAMES, FP, LR, MAX_WORDS, SP, WORD_BYTES, control};
-use sedge_isa::object::Architecture;
 
 use crate::operations::Interpreter;
 use crate::processor::{Description, Register};
@@ -56,8 +55,6 @@ pub fn writable_bits(number: u8) -> u32 {
 }
 
 pub static DESCRIPTION: Description = Description {
-    architecture: Architecture::Hexagon,
-    big_endian: false,
     longest_packet: (MAX_WORDS * WORD_BYTES) as u32,
     registers: &REGISTERS,
     program_counter: PC,

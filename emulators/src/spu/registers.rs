@@ -3,7 +3,6 @@
 use std::array;
 use std::sync::LazyLock;
 
-use sedge_isa::object::Architecture;
 use sedge_isa::spu::{INSTRUCTION_BYTES, LR, REGISTER_COUNT, SP};
 
 use crate::processor::{Description, Register};
@@ -41,8 +40,6 @@ static REGISTERS: LazyLock<[Register; FPSCR + 1]> = LazyLock::new(|| {
 static ARGUMENTS: LazyLock<Vec<usize>> = LazyLock::new(|| (FIRST_ARGUMENT..=LAST_ARGUMENT).collect());
 
 pub static DESCRIPTION: LazyLock<Description> = LazyLock::new(|| Description {
-    architecture: Architecture::Spu,
-    big_endian: true,
     longest_packet: INSTRUCTION_BYTES as u32,
     registers: &*REGISTERS,
     program_counter: PC,

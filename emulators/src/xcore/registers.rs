@@ -1,6 +1,5 @@
 //! The registers of one thread. The first sixteen have the numbers that instructions give them.
 
-use sedge_isa::object::Architecture;
 use sedge_isa::xcore::{self, HALFWORD_BYTES, REGISTER_NAMES};
 
 use crate::operations::Interpreter;
@@ -66,8 +65,6 @@ pub fn scatter(registers: &Registers, interpreter: &mut Interpreter) {
 }
 
 pub static DESCRIPTION: Description = Description {
-    architecture: Architecture::XCore,
-    big_endian: false,
     longest_packet: 2 * HALFWORD_BYTES as u32,
     registers: &REGISTERS,
     program_counter: PC,

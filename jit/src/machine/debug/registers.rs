@@ -74,7 +74,9 @@ impl Session<'_> {
 
     fn set_register_bytes(&mut self, index: usize, bytes: &[u8]) -> Option<()> {
         let register = self.description().registers.get(index).filter(|it| size(it) == bytes.len())?;
-        self.machine.set_register(register.name, value_of(bytes, self.description().big_endian)).ok()
+        self.machine
+            .set_register(register.name, value_of(bytes, self.machine.emulator.platform.big_endian))
+            .ok()
     }
 
     pub fn all_registers(&self) -> AllRegisters {
