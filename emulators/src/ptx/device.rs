@@ -19,7 +19,7 @@ const FUNCTION_ALIGNMENT: u64 = 4;
 #[derive(Clone)]
 pub(super) enum Callee {
     Defined(Arc<Definition>),
-    Host { address: u64, name: Arc<str> },
+    Host { address: u64 },
     Driver(Service),
 }
 
@@ -62,9 +62,9 @@ impl Device {
     }
 
     /// Calls of the address that this returns go to [`Launch::host`].
-    pub fn add_host_function(&self, name: &str) -> u64 {
+    pub fn add_host_function(&self) -> u64 {
         let address = self.new_function_address();
-        self.callees.write().insert(address, Callee::Host { address, name: name.into() });
+        self.callees.write().insert(address, Callee::Host { address });
         address
     }
 

@@ -62,8 +62,6 @@ pub struct Outcome {
     pub translated: u64,
     /// Why the grid did not finish, if it did not.
     pub stop: Option<Box<Report>>,
-    /// The bytes of a called function's return parameter.
-    pub result: Vec<u8>,
 }
 
 /// An instruction counts even if its guard does not hold.

@@ -106,13 +106,16 @@ fn a_call_of_no_function_stops() {
 #[test]
 fn the_host_calls_a_device_function() {
     let gpu = Gpu::new(
-        ".visible .func (.param .b64 y) twice(.param .b32 x) { .reg .b32 a; .reg .b64 d; \
-         ld.param.b32 a, [x]; mul.wide.s32 d, a, 2; st.param.b64 [y], d; }",
+        ".visible .func twice(.param .b64 y, .param .b32 x) { .reg .b32 a; .reg .b64 d, place; \
+         ld.param.b32 a, [x]; mul.wide.s32 d, a, 2; ld.param.b64 place, [y]; st.global.u64 [place], d; }",
         "",
     );
-    let launch = Launch { arguments: &[&(-3_i32).to_le_bytes()], ..Launch::default() };
+    let (place, mut result) = (gpu.device.memory().allocate(8).unwrap(), [0; 8]);
+    let launch = Launch { arguments: &[&place.to_le_bytes(), &(-3_i32).to_le_bytes()], ..Launch::default() };
     let outcome = gpu.device.call(gpu.module.function("twice").unwrap().address(), launch).unwrap();
-    assert_eq!(outcome.result, (-6_i64).to_le_bytes());
+    assert!(outcome.stop.is_none());
+    gpu.device.memory().read(place, &mut result).unwrap();
+    assert_eq!(result, (-6_i64).to_le_bytes());
 }
 
 #[test]
@@ -123,7 +126,7 @@ fn each_thread_calls_the_host() {
         ".local .u32 x; st.local.u32 [x], %t; cvta.local.u64 d, x; call (r), triple, (d); \
          st.global.u32 [%own], r;",
     );
-    let module = device.load(&text, &mut |name| Some(device.add_host_function(name))).unwrap();
+    let module = device.load(&text, &mut |_| Some(device.add_host_function())).unwrap();
     let mut host = |call: &mut HostCall<'_>| {
         let (address, mut word) = (bytemuck::pod_read_unaligned(&call.arguments()[0]), [0]);
         call.read(address, &mut word).unwrap();

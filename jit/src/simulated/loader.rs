@@ -143,7 +143,7 @@ impl Simulated {
 
     /// A gate that is redirected to each definition of a declared function.
     pub(super) fn slot(&self, declared: &Callable) -> u64 {
-        let open = || self.open(declared.name(), Gate::Undefined(declared.name().into()));
+        let open = || self.open(Gate::Undefined(declared.name().into()));
         declared.site::<Site>().entry.get_or_init(open).0
     }
 
@@ -166,8 +166,8 @@ impl Simulated {
         Ok(get_or_try_init(&callable.site::<Site>().adapter, make)?.0)
     }
 
-    fn open(&self, name: &str, gate: Gate) -> Entry {
-        let address = self.device().add_host_function(name);
+    fn open(&self, gate: Gate) -> Entry {
+        let address = self.device().add_host_function();
         self.shared.gates.lock().insert(address, gate);
         (address, Box::new(OpenGate { shared: Arc::clone(&self.shared), address }))
     }
@@ -180,7 +180,7 @@ impl Simulated {
         signature: &Signature,
         gate: Gate,
     ) -> Result<Entry, Error> {
-        let (gate, open_gate) = self.open(name, gate);
+        let (gate, open_gate) = self.open(gate);
         let thunk = bridge::thunk(engine, name, signature, CELL_ALIGN, |bridge, cells| {
             bridge.call(gate as usize, &Signature::new([Type::PTR], []), &[cells]);
         })?;
@@ -194,7 +194,7 @@ impl Simulated {
             return Ok(Some(address));
         }
         let entry = match name {
-            TRAP_HANDLER => self.open(name, Gate::Trap),
+            TRAP_HANDLER => self.open(Gate::Trap),
             _ if library::is_from_driver(name) => return Ok(None),
             _ if let Some(routine) = Routine::named(name)
                 && emulated::has_routine(engine.target(), name) =>

@@ -5,8 +5,7 @@ mod printf;
 use std::io::Write;
 
 use super::memory::Spaces;
-use super::program::Definition;
-use super::{Device, Fault, Location, MemoryError};
+use super::{Device, Fault, MemoryError};
 
 /// Generic memory as one thread sees it.
 pub(super) trait View {
@@ -36,9 +35,6 @@ pub struct HostCall<'a> {
     pub(super) device: &'a Device,
     pub(super) view: &'a mut dyn View,
     pub(super) function: u64,
-    pub(super) name: &'a str,
-    pub(super) caller: &'a Definition,
-    pub(super) call_site: u32,
     pub(super) arguments: Vec<Vec<u8>>,
     pub(super) result: Vec<u8>,
 }
@@ -51,14 +47,6 @@ impl<'a> HostCall<'a> {
     /// As [`Device::add_host_function`] returned it.
     pub fn function(&self) -> u64 {
         self.function
-    }
-
-    pub fn name(&self) -> &'a str {
-        self.name
-    }
-
-    pub fn location(&self) -> Location {
-        self.caller.location(self.call_site)
     }
 
     /// Each is as long as the caller declared it.

@@ -215,7 +215,6 @@ where
         let formals = &definition.body.layout.results;
         self.reload(warp, path, formals);
         if path.base == 0 {
-            self.result.extend(formals.iter().flat_map(|formal| bytes_of(&warp.registers, formal.rows, 0)));
             return self.exit(warp, path);
         }
         let (link, mut lanes) = (Source::register(header::CALLER, true), path.lanes);

@@ -83,7 +83,6 @@ struct Worker<'g, 'a, const W: usize> {
     counts: Counts,
     translated: u64,
     reported: u64,
-    result: Vec<u8>,
 }
 
 pub fn launch(device: &Device, entry: &Arc<Definition>, launch: Launch<'_>) -> Outcome {
@@ -165,7 +164,7 @@ impl<'a> Grid<'a> {
         let translated = shares.iter().map(|share| share.translated).sum();
         let stops = shares.into_iter().filter_map(|share| share.stop);
         let stop = stops.min_by_key(|report| [report.block[2], report.block[1], report.block[0]]);
-        Outcome { counts, translated, stop, result: Vec::new() }
+        Outcome { counts, translated, stop }
     }
 }
 
@@ -196,7 +195,6 @@ where
             counts: Counts::default(),
             translated: 0,
             reported: 0,
-            result: Vec::new(),
         }
     }
 
@@ -205,7 +203,7 @@ where
         if stop.is_some() {
             self.grid.has_stopped.store(true, Relaxed);
         }
-        Outcome { counts: self.counts, translated: self.translated, stop, result: self.result }
+        Outcome { counts: self.counts, translated: self.translated, stop }
     }
 
     /// How much of the budget is left. Workers tell each other of their spending only now and then.

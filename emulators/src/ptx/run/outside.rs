@@ -24,17 +24,13 @@ where
         results: &[Argument],
     ) -> Ran {
         let (grid, frame) = (self.grid, warp.frame(path));
-        let (function, name) =
-            if let Callee::Host { address, name } = callee { (*address, &**name) } else { (0, "") };
+        let function = if let Callee::Host { address } = *callee { address } else { 0 };
         for lane in each(path.lanes) {
             let stack_top = frame[header::STACK_TOP as usize][lane];
             let mut call = HostCall {
                 device: grid.device,
                 view: &mut LaneView { spaces: &mut self.spaces, lane, stack_top },
                 function,
-                name,
-                caller: &self.functions[path.function as usize],
-                call_site: path.index,
                 arguments: arguments.iter().map(|&argument| bytes_of(frame, argument, lane)).collect(),
                 result: Vec::new(),
             };
