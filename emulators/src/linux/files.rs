@@ -3,7 +3,7 @@
 use std::io::{self, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use cap_std::fs::{Dir, File, Metadata, OpenOptions};
+use cap_std::fs::{Dir, File, Metadata, OpenOptions, OpenOptionsExt};
 
 use super::errno::{Errno, Outcome};
 use super::{get, put};
@@ -87,7 +87,9 @@ impl Files {
         let (has, mode) = (|flag| flags & flag == flag, flags & O_ACCMODE);
         let mut options = OpenOptions::new();
         options.read(mode != O_WRONLY).write(mode != O_RDONLY).append(has(O_APPEND) && mode != O_RDONLY);
-        options.create(has(O_CREAT)).create_new(has(O_CREAT | O_EXCL)).truncate(has(O_TRUNC));
+        // The portable options refuse some mixtures that Linux takes, such as creating a file in order to read it.
+        let creation = [(O_CREAT, libc::O_CREAT), (O_CREAT | O_EXCL, libc::O_EXCL), (O_TRUNC, libc::O_TRUNC)];
+        options.custom_flags(creation.iter().filter(|(guest, _)| has(*guest)).map(|(_, host)| host).sum());
         let file = root.open_with(path, &options)?;
         self.open.resize_with(self.open.len().max(descriptor + 1), || None);
         self.open[descriptor] = Some(Stream::File(file));

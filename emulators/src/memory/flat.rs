@@ -48,6 +48,9 @@ impl Flat {
     pub(super) fn new() -> Option<Flat> {
         let size = usize::try_from(u64::from(Flat::CONTENTS) + ADDRESS_SPACE).ok()?;
         let mapping = MmapOptions::new().len(size).no_reserve_swap().map_anon().ok()?;
+        // It is sparse, so each huge page would be mostly waste. A kernel that has none refuses this.
+        #[cfg(target_os = "linux")]
+        let _ = mapping.advise(memmap2::Advice::NoHugePage);
         Some(Flat { mapping, windows: Default::default(), opened: 0 })
     }
 

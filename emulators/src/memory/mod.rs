@@ -140,9 +140,10 @@ impl Memory {
     /// Unmaps whatever is mapped there.
     pub fn unmap(&mut self, address: u32, size: u32) {
         let span = span(address, size);
-        self.regions.remove(&span);
+        self.remove_regions(&span);
         self.pages.clear(&span, |page| self.regions.overlaps(page));
         self.close_windows(&span);
+        self.shed_waste();
     }
 
     pub fn protect(&mut self, address: u32, size: u32, permissions: Permissions) -> Result<(), MapError> {
@@ -150,12 +151,20 @@ impl Memory {
         if self.regions.first_gap(&span, |_| true).is_some() {
             return Err(MapError::Unmapped);
         }
-        for (part, region) in self.regions.remove(&span) {
+        for (part, region) in self.remove_regions(&span) {
             self.regions.insert(part, Region { permissions, ..region });
         }
         self.pages.forget_code(&span);
         self.close_windows(&span);
         Ok(())
+    }
+
+    /// A jump may have been decoded on the strength of its target being executable.
+    fn remove_regions(&mut self, span: &Span) -> Vec<(Span, Region)> {
+        let removed = self.regions.remove(span);
+        let executable = removed.iter().filter(|(_, region)| region.permissions.allow(Access::Fetch));
+        executable.for_each(|(part, _)| self.pages.report_change(part.clone()));
+        removed
     }
 
     /// The lowest address in `within`, and at the start of a page, where `size` bytes are not mapped.
@@ -187,16 +196,30 @@ impl Memory {
         }
         self.pages.restore(&snapshot.pages);
         self.close_windows(&(0..ADDRESS_SPACE));
+        self.shed_waste();
     }
 
     /// Makes it flat if it is not yet, unless the host has no room for that. Each window there shows bytes that the
     /// guest may access with no other effect.
     pub fn flat(&mut self) -> Option<&mut Flat> {
         if self.pages.flat().is_none() {
-            self.pages.move_to(Flat::new()?);
-            self.close_windows(&(0..ADDRESS_SPACE));
+            self.move_to_new_mapping();
         }
         self.pages.flat()
+    }
+
+    /// Keeps the host's memory in proportion to what the guest has mapped.
+    fn shed_waste(&mut self) {
+        if self.pages.is_wasteful() {
+            self.move_to_new_mapping();
+        }
+    }
+
+    fn move_to_new_mapping(&mut self) {
+        if let Some(flat) = Flat::new() {
+            self.pages.move_to(flat);
+            self.close_windows(&(0..ADDRESS_SPACE));
+        }
     }
 
     /// The span lies within one page.

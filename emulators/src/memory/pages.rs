@@ -19,6 +19,8 @@ pub struct Pages {
     by_address: BTreeMap<u64, Page>,
     /// Covers all the code that has changed since it was fetched.
     pub changed_code: Option<Span>,
+    /// How many pages have been given up in flat storage, where the host's memory stays in use.
+    abandoned: usize,
 }
 
 pub enum Storage {
@@ -63,7 +65,7 @@ struct Page {
 impl Default for Pages {
     fn default() -> Pages {
         let storage = Storage::Packed { bytes: vec![0; SIZE], vacant: Vec::new() };
-        Pages { storage, by_address: BTreeMap::new(), changed_code: None }
+        Pages { storage, by_address: BTreeMap::new(), changed_code: None, abandoned: 0 }
     }
 }
 
@@ -78,7 +80,13 @@ impl Pages {
                 .copy_from_slice(&self.storage[page.position..][..SIZE]);
             page.position = address as usize;
         }
-        self.storage = Storage::Flat(flat);
+        (self.storage, self.abandoned) = (Storage::Flat(flat), 0);
+    }
+
+    /// Whether a move would free more than it copies, and enough to matter.
+    pub fn is_wasteful(&self) -> bool {
+        const TOLERATED_PAGES: usize = 1024;
+        self.abandoned > self.count().max(TOLERATED_PAGES)
     }
 
     /// Where an address is in the storage, for reading.
@@ -145,8 +153,9 @@ impl Pages {
     fn vacate(&mut self, page: Span) {
         self.modify(page.clone()).fill(0);
         let position = self.by_address.remove(&page.start).map(|page| page.position);
-        if let Storage::Packed { vacant, .. } = &mut self.storage {
-            vacant.extend(position);
+        match &mut self.storage {
+            Storage::Packed { vacant, .. } => vacant.extend(position),
+            Storage::Flat(_) => self.abandoned += 1,
         }
     }
 
@@ -158,6 +167,11 @@ impl Pages {
             let joined = code.drain(touched.clone()).fold(part, cover);
             code.insert(touched.start, joined);
         }
+    }
+
+    /// Reports all of a span as changed, even what has not been fetched.
+    pub fn report_change(&mut self, span: Span) {
+        self.changed_code = self.changed_code.take().into_iter().chain([span]).reduce(cover);
     }
 
     /// Reports the code in a span as changed.

@@ -69,6 +69,22 @@ fn a_file_is_written_and_read_back() {
 }
 
 #[test]
+fn a_file_is_created_for_reading_and_truncated_for_appending() {
+    const CREATE_TO_READ: u32 = 0o100;
+    const EXCLUSIVE: u32 = 0o200;
+    const TRUNCATE_TO_APPEND: u32 = 0o3001;
+    const EEXIST: i32 = -17;
+    let (mut guest, folder) = granted();
+    assert_eq!(call_on(&mut guest, OPENAT, "new", &[CREATE_TO_READ]), 3);
+    assert_eq!(call_on(&mut guest, OPENAT, "new", &[CREATE_TO_READ | EXCLUSIVE]), EEXIST);
+    assert_eq!(call_on(&mut guest, OPENAT, "note", &[TRUNCATE_TO_APPEND]), 4);
+    let text = guest.put("ab");
+    assert_eq!([3, 4].map(|descriptor| guest.call(WRITE, &[descriptor, text, 2])), [EBADF, 2]);
+    assert_eq!(fs::read(folder.path().join("inside/new")).unwrap(), b"");
+    assert_eq!(fs::read(folder.path().join("inside/note")).unwrap(), b"ab");
+}
+
+#[test]
 fn a_file_is_renamed_and_removed() {
     let (mut guest, folder) = granted();
     let new_name = guest.put("deeper/memo");

@@ -132,3 +132,28 @@ fn a_device_answers_each_access_by_the_guest_and_none_by_the_host() {
     assert!(memory.write(START + 8, &[1]).is_err() && memory.read(START + 7, &mut [0; 2]).is_err());
     assert_eq!(*stores.lock().unwrap(), [(2, vec![1, 0]), (2, vec![2, 0])]);
 }
+
+#[test]
+fn code_that_stops_being_executable_has_changed_even_if_it_was_never_fetched() {
+    let mut memory = mapped(16, Permissions::READ_EXECUTE);
+    memory.protect(START, 8, Permissions::READ).unwrap();
+    assert_eq!(memory.take_changed_code(), Some(u64::from(START)..u64::from(START) + 8));
+    memory.unmap(START, 16);
+    assert_eq!(memory.take_changed_code(), Some(u64::from(START) + 8..u64::from(START) + 16));
+}
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn flat_memory_leaves_behind_the_pages_that_were_unmapped() {
+    const PAGES: u32 = 1500;
+    let mut memory = mapped(PAGE_SIZE, Permissions::READ_WRITE);
+    memory.store(START, [1, 2]).unwrap();
+    let first_mapping = memory.flat().unwrap().as_mut_ptr();
+    for address in (1..=PAGES).map(|page| START + page * PAGE_SIZE) {
+        memory.map(address, PAGE_SIZE, Permissions::READ_WRITE).unwrap();
+        memory.store(address, [3]).unwrap();
+        memory.unmap(address, PAGE_SIZE);
+    }
+    assert_ne!(memory.flat().unwrap().as_mut_ptr(), first_mapping);
+    assert_eq!(memory.load(START), Ok([1, 2]));
+}

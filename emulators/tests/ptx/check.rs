@@ -119,7 +119,7 @@ fn compilers_copy_padding_and_set_bit_fields() {
 fn a_buffer_remembers_what_has_been_written() {
     let gpu = Gpu::new("", "ld.global.u32 r, [%own]; st.global.u32 [%own+8], r;");
     let (memory, kernel) = (gpu.device.memory(), gpu.module.function("k").unwrap());
-    let buffer = memory.allocate_uninitialised(24).unwrap();
+    let buffer = memory.allocate_aligned(24, 1, false).unwrap();
     let stop = |threads| {
         let launch = Launch {
             arguments: &[&buffer.to_le_bytes()],

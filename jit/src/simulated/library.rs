@@ -145,12 +145,7 @@ impl libc::Guest for Call<'_, '_> {
     }
 
     fn allocate(&mut self, size: u64, align: Align) -> Option<u64> {
-        let address = self.device.device().memory().malloc(size)?;
-        if !address.is_multiple_of(align.bytes().into()) {
-            self.free(address).ok()?;
-            return None;
-        }
-        Some(address)
+        self.device.device().memory().malloc(size, align.bytes())
     }
 
     fn allocation_size(&self, address: u64) -> Result<u64, Reason> {

@@ -157,15 +157,7 @@ impl Guest for Simulated {
     }
 
     fn allocate(&self, size: usize, align: Align) -> Option<u64> {
-        let (memory, size) = (self.device().memory(), size as u64);
-        let address =
-            if self.is_checking { memory.allocate_uninitialised(size) } else { memory.allocate(size) };
-        let address = address.ok()?;
-        if !address.is_multiple_of(align.bytes().into()) {
-            self.free(address);
-            return None;
-        }
-        Some(address)
+        self.device().memory().allocate_aligned(size as u64, align.bytes(), !self.is_checking).ok()
     }
 
     fn free(&self, address: u64) {

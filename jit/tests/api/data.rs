@@ -65,7 +65,9 @@ fn bad_sizes_offsets_and_owners_are_errors() {
     for engine in engines() {
         assert_fails(engine.data("d", 8, 3), "@d has the alignment 3");
         assert_fails(engine.data("d", usize::MAX, 1), "the limit is");
-        assert_eq!(engine.data("d", 0, 256).unwrap().address() % 256, 0);
+        for align in [256, 4096, 65_536] {
+            assert_eq!(engine.data("d", 0, align).unwrap().address() % align as u64, 0);
+        }
         let data = engine.data("d", 8, 8).unwrap();
         assert_fails(data.read::<u32>(5), "@d has 8 bytes, and so not 4 from offset 5");
         assert_fails(data.write(usize::MAX, 1_u8), "@d has 8 bytes");

@@ -125,7 +125,7 @@ impl Service {
                 let (text, arguments) = printf::format(call, first, call.integer(1))?;
                 output.map_or(Ok(()), |output| output.write_all(&text)).map_or(u64::MAX, |()| arguments)
             }
-            Service::Allocate => memory.malloc(first).unwrap_or(0),
+            Service::Allocate => memory.malloc(first, 1).unwrap_or(0),
             Service::Free if first == 0 => 0,
             Service::Free => memory.heap_free(first).map(|()| 0)?,
             Service::FailAssertion => {

@@ -102,12 +102,12 @@ impl Memory {
 
     /// The memory is zeroed, and aligned to 256 bytes.
     pub fn allocate(&self, bytes: u64) -> Result<u64, MemoryError> {
-        self.allocate_global(bytes, ALIGNMENT, Owner::Host, true)
+        self.allocate_aligned(bytes, 1, true)
     }
 
-    /// A launch that checks reports a read of what has not been written.
-    pub fn allocate_uninitialised(&self, bytes: u64) -> Result<u64, MemoryError> {
-        self.allocate_global(bytes, ALIGNMENT, Owner::Host, false)
+    /// A launch that checks reports a read of what is not initialised, and has not been written.
+    pub fn allocate_aligned(&self, bytes: u64, align: u32, is_initialised: bool) -> Result<u64, MemoryError> {
+        self.allocate_global(bytes, align, Owner::Host, is_initialised)
     }
 
     pub fn free(&self, address: u64) -> Result<(), MemoryError> {
@@ -115,8 +115,8 @@ impl Memory {
     }
 
     /// Allocates as the device's `malloc` does. The memory is zeroed, but counts as uninitialised.
-    pub fn malloc(&self, bytes: u64) -> Option<u64> {
-        self.allocate_global(bytes, ALIGNMENT, Owner::Heap, false).ok()
+    pub fn malloc(&self, bytes: u64, align: u32) -> Option<u64> {
+        self.allocate_global(bytes, align, Owner::Heap, false).ok()
     }
 
     pub fn heap_size(&self, address: u64) -> Result<u64, MemoryError> {
@@ -155,7 +155,7 @@ impl Memory {
     ) -> Result<u64, MemoryError> {
         let owner = Owner::Variable(name.to_owned());
         if space == Space::Global {
-            return self.allocate_global(bytes.into(), ALIGNMENT.max(align.into()), owner, true);
+            return self.allocate_global(bytes.into(), align, owner, true);
         }
         let mut table = self.table.write();
         let fits = bytes <= MAX_SHARED_BYTES && align <= address::SLOT_MARGIN;
@@ -201,7 +201,7 @@ impl Memory {
     fn allocate_global(
         &self,
         bytes: u64,
-        align: u64,
+        align: u32,
         owner: Owner,
         is_initialised: bool,
     ) -> Result<u64, MemoryError> {
@@ -209,7 +209,7 @@ impl Memory {
         let window = table.next_window;
         table.next_window = window.checked_add(1 << 32).ok_or(MemoryError::Exhausted { bytes })?;
         let scattered = SCATTER_MARGIN + (window >> 32) * SCATTER_STRIDE % SCATTER_RANGE;
-        let start = window + scattered.next_multiple_of(align);
+        let start = window + scattered.next_multiple_of(ALIGNMENT.max(align.into()));
         table.insert(start, bytes, owner, is_initialised)?;
         Ok(start)
     }

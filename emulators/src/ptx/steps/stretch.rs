@@ -15,6 +15,8 @@ use crate::ptx::program::{Body, Definition};
 use crate::ptx::translation::{Answer, Request, Translated, Translator, Unfinished};
 
 const MOST_INSTRUCTIONS: usize = 128;
+/// A stretch is abandoned once it has left lanes to the interpreter so many times in a row.
+const MOST_FAILURES: u32 = 1000;
 
 /// Those of one function, for one width.
 pub struct Stretches {
@@ -30,14 +32,15 @@ pub struct Stretch<const W: usize> {
     siblings: Arc<Stretches>,
     heat: AtomicU32,
     translated: OnceLock<Box<dyn Translated>>,
+    failures: AtomicU32,
     /// It is not worth trying again.
     is_abandoned: AtomicBool,
 }
 
 impl<const W: usize> Stretch<W> {
     pub fn new(first: Work<W>, instructions: Range<usize>, siblings: Arc<Stretches>) -> Self {
-        let (heat, translated, is_abandoned) = Default::default();
-        Stretch { first, instructions, siblings, heat, translated, is_abandoned }
+        let (heat, translated, failures, is_abandoned) = Default::default();
+        Stretch { first, instructions, siblings, heat, translated, failures, is_abandoned }
     }
 
     /// Gives the lanes that are left for the interpreter to take through all of it.
@@ -66,9 +69,20 @@ impl<const W: usize> Stretch<W> {
                     self.is_abandoned.store(true, Relaxed);
                 }
                 Some((view, address)) if spaces.move_view(view, address) => continue,
-                _ => {}
+                _ => self.keep_score(lanes == 0),
             }
             return lanes;
+        }
+    }
+
+    /// It writes nothing while all goes well, since the host's threads share the stretch.
+    #[inline]
+    fn keep_score(&self, has_finished: bool) {
+        match self.failures.load(Relaxed) {
+            0 if has_finished => {}
+            _ if has_finished => self.failures.store(0, Relaxed),
+            MOST_FAILURES.. => self.is_abandoned.store(true, Relaxed),
+            failures => self.failures.store(failures + 1, Relaxed),
         }
     }
 

@@ -7,7 +7,7 @@ use sedge_emulators::memory::{Flat, Span};
 use sedge_emulators::processor::Counts;
 use sedge_emulators::translation::Core;
 
-use super::linkage::{self, Exit, Links, MOST_BUDGET, MOST_DEPTH, Outcome, Reason};
+use super::linkage::{self, Exit, Links, MOST_BUDGET, MOST_DEPTH, Reason};
 use super::pc_of;
 use crate::translate::MOST_CODE_BYTES;
 use crate::translate::draft::Function;
@@ -61,25 +61,32 @@ impl Cache {
         }
     }
 
-    /// Enters the region where the core stands. Gives what has run, and why no more has.
+    /// Goes from region to region, from where the core stands. Gives what has run, and why no more has.
     pub fn run(&mut self, core: &mut Core<'_>, memory: &mut Flat, budget: u64) -> (Counts, Reason) {
-        let (entry, budget) = (pc_of(core), budget.min(MOST_BUDGET));
-        let address = self.regions[&entry].function.address();
-        // Another region may have taken the link.
-        self.links().set(entry, address);
         let registers = match core {
             Core::Words { registers, .. } => registers.as_mut_ptr().cast(),
             Core::Spu(core) => ptr::from_mut(*core).cast(),
         };
-        let fuel = linkage::fuel(Counts { instructions: budget, packets: budget });
-        // SAFETY: the function was compiled with this signature, and for this core, since a translator serves one
-        // processor. It and the regions that the links lead to stay in the cache meanwhile. They touch only the
-        // core, the memory's tables, and the bytes that those show.
-        let Outcome { fuel: left, exit } = unsafe {
-            let region = mem::transmute::<*const u8, linkage::Region>(ptr::with_exposed_provenance(address));
-            region(registers, memory.as_mut_ptr(), fuel, entry, MOST_DEPTH)
-        };
-        let exit = Exit::from_bits(exit);
+        let budget = budget.min(MOST_BUDGET);
+        let given = linkage::fuel(Counts { instructions: budget, packets: budget });
+        let (mut fuel, mut exit) = (given, Exit { pc: pc_of(core), unpaid: 0, reason: Reason::Jump });
+        while exit.reason == Reason::Jump
+            && let Some(region) = self.regions.get(&exit.pc)
+        {
+            let address = region.function.address();
+            // Another region may have taken the link.
+            self.links().set(exit.pc, address);
+            // SAFETY: the function was compiled with this signature, and for this core, since a translator serves one
+            // processor. It and the regions that the links lead to stay in the cache meanwhile. They touch only the
+            // core, the memory's tables, and the bytes that those show.
+            let outcome = unsafe {
+                let region =
+                    mem::transmute::<*const u8, linkage::Region>(ptr::with_exposed_provenance(address));
+                region(registers, memory.as_mut_ptr(), fuel, exit.pc, MOST_DEPTH)
+            };
+            exit = Exit::from_bits(outcome.exit);
+            fuel = outcome.fuel - exit.unpaid;
+        }
         match core {
             Core::Words { pc, registers, .. } => {
                 **pc = exit.pc;
@@ -88,7 +95,7 @@ impl Cache {
             }
             Core::Spu(core) => core.pc = exit.pc,
         }
-        (linkage::counts(fuel - left + exit.unpaid), exit.reason)
+        (linkage::counts(given - fuel), exit.reason)
     }
 }
 

@@ -167,8 +167,8 @@ impl Translator {
         }
         self.allowance.spend(plan.size);
         self.awaited_size = 0;
-        let draft = emit::region(set, &plan, self.cache.links(), &self.unshared_checks);
-        let function = memory.flat().and_then(|_| draft.compile());
+        let compile = |_| emit::region(set, &plan, self.cache.links(), &self.unshared_checks).compile();
+        let function = memory.flat().and_then(compile);
         self.has_given_up = function.is_none();
         function.map(|function| self.cache.add(entry, plan.code, function)).is_some()
     }

@@ -7,7 +7,7 @@ use std::ops::{Range, RangeInclusive};
 
 use sedge::machine::{Machine, Permissions, Snapshot};
 use sedge::{Target, Translation, internals};
-use sedge_emulators::{Emulator, Stop};
+use sedge_emulators::{Emulator, Stop, memory};
 
 use super::{Difference, Twins};
 use crate::fuzz::dice::Dice;
@@ -17,6 +17,7 @@ const CODE: Range<u32> = 0x1_0000..0x1_0400;
 /// Small numbers point here too. It starts and ends at odd places, and spans pages.
 const DATA: Range<u32> = 3..0x2ffd;
 const PACKETS: RangeInclusive<u32> = 3..=10;
+const PACKETS_IF_LONG: RangeInclusive<u32> = 11..=30;
 const ROUNDS: u32 = 4;
 /// Translated code is not offered a budget much below this.
 const BUDGETS: RangeInclusive<u32> = 70..=250;
@@ -67,7 +68,8 @@ impl Pair {
 
     /// Gives the address of each packet.
     fn load(&mut self, dice: &mut Dice) -> Vec<u32> {
-        let mut packets: Vec<_> = (0..dice.between(PACKETS)).map(|_| (self.dialect.packet)(dice)).collect();
+        let lengths = if dice.one_in(16) { PACKETS_IF_LONG } else { PACKETS };
+        let mut packets: Vec<_> = (0..dice.between(lengths)).map(|_| (self.dialect.packet)(dice)).collect();
         packets.push(Box::new(self.dialect.jump));
         let place =
             |next: &mut u32, packet: &Packet| Some(std::mem::replace(next, *next + packet(0).len() as u32));
@@ -130,6 +132,19 @@ impl Pair {
         Ok(())
     }
 
+    /// Takes away some of what translated code may have come to rely on.
+    fn disturb_memory(&mut self, dice: &mut Dice) {
+        let area = if dice.one_in(4) { CODE } else { DATA };
+        let start = dice.between(area.start..=area.end - 1);
+        let (size, is_unmapped) = (dice.between(1..=area.end - start), dice.one_in(2));
+        for Emulator { memory, .. } in self.emulators() {
+            match is_unmapped {
+                true => memory.unmap(start, size),
+                false => _ = memory.protect(start, size, memory::Permissions::READ),
+            }
+        }
+    }
+
     fn compare_memory(&mut self) -> Result<(), Difference> {
         let [plain, translated] = self.emulators().map(|emulator| emulator.memory.snapshot());
         match plain.first_difference(&translated) {
@@ -156,6 +171,9 @@ impl Twins for Pair {
             // A second round with the same addresses finds their windows open.
             if round % 2 == 0 {
                 values = self.register_values(dice, &starts);
+            }
+            if round > 0 && dice.one_in(16) {
+                self.disturb_memory(dice);
             }
             for emulator in self.emulators() {
                 values.iter().for_each(|&(index, value)| emulator.processor.set_register(index, value));

@@ -6,12 +6,14 @@ use super::processors::{Dialect, Packet, literal};
 use crate::fuzz::dice::Dice;
 
 /// So few that instructions depend on each other.
-const REGISTERS: u32 = 6;
+const USUAL_REGISTERS: u32 = 6;
+/// More than the host can hold.
+const ALL_REGISTERS: u32 = 20;
 
 pub static DIALECT: Dialect = Dialect {
     packet,
     jump: |distance| encode(Instruction::new(Opcode::Br), distance),
-    registers: &[1, 2, 3, 4, 5],
+    registers: &[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19],
     targets: &[0],
 };
 
@@ -20,7 +22,8 @@ fn packet(dice: &mut Dice) -> Packet {
     const CONSTANTS: [Opcode; 5] = [Opcode::Il, Opcode::Ilh, Opcode::Ilhu, Opcode::Ila, Opcode::Fsmbi];
     let opcodes = if dice.one_in(8) { &CONSTANTS } else { Opcode::ALL };
     let opcode = dice.pick(opcodes);
-    let [rt, ra, rb, rc] = [(); 4].map(|()| dice.below(REGISTERS) as u8);
+    let registers = if dice.one_in(3) { ALL_REGISTERS } else { USUAL_REGISTERS };
+    let [rt, ra, rb, rc] = [(); 4].map(|()| dice.below(registers) as u8);
     let immediate = opcode.row().immediate.map_or(0, |kind| literal(dice, kind.range(), kind.step()));
     let interrupts = match opcode.row().sets_interrupts && dice.one_in(4) {
         true => dice.pick(&[Interrupts::Enable, Interrupts::Disable]),
