@@ -70,6 +70,7 @@ impl From<io::Error> for Errno {
             ErrorKind::InvalidFilename => Errno::NAMETOOLONG,
             ErrorKind::StorageFull => Errno::NOSPC,
             ErrorKind::BrokenPipe => Errno::PIPE,
+            _ if error.raw_os_error() == Some(libc::EBADF) => Errno::BADF,
             _ => Errno::IO,
         }
     }

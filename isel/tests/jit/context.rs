@@ -76,5 +76,5 @@ fn misuse_is_refused() {
     assert!(cause(GET, JitOptions::default()).contains("pins the context register"));
     assert!(cause("intrinsic x86_64.context.set(%i)", pinning()).contains("takes a ptr"));
     assert!(cause("intrinsic x86_64.context.get() -> i64", pinning()).contains("gives a ptr"));
-    assert!(cause("intrinsic x86_64.pause()", pinning()).contains("is unknown"));
+    assert!(cause("intrinsic x86_64.pause()", pinning()).contains("is no intrinsic of x86_64"));
 }

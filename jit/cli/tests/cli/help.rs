@@ -16,6 +16,8 @@ const THIRD: &str = "func @third(%x: f32) -> f32 {\n %y = fmul f32 %x, 0.3333333
 fn folder() -> Folder {
     let folder = Folder::with("hello.sir", MAIN_IN_SIR);
     folder.write("hello.ll", MAIN_IN_LLVM);
+    folder.write("load.sir", MAIN_IN_SIR);
+    folder.write("lua.ll", MAIN_IN_LLVM.replace("main", "luaV_execute"));
     folder.write("third.sir", THIRD);
     folder.write("reverse.ptx", crate::manual::read("jit/examples/reverse.ptx"));
     folder.write("word", "stressed");
