@@ -54,6 +54,7 @@ impl Compile {
         if matches!(self.emit, Stage::Obj | Stage::Exe) && to_stdout && io::stdout().is_terminal() {
             return Err(Failure::Other("an ELF file is not text: name a file with -o".into()));
         }
+        files::keep_apart(&self.input.file, &self.output)?;
         let is_graph = self.graphviz || self.output.extension().is_some_and(|extension| extension == "dot");
         let (engine, source) = self.input.read(Options::default())?;
         let bytes = match self.emit {

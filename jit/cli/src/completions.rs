@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use clap::builder::PossibleValuesParser;
-use clap::{Arg, Args};
+use clap::{Arg, Args, ValueHint};
 use clap_complete::Shell;
 use sedge::{Target, internals};
 
@@ -26,7 +26,7 @@ pub struct Completions {
 
 impl Completions {
     pub fn execute(self, sedge: clap::Command) -> Result<i32, Failure> {
-        let mut sedge = sedge.mut_subcommands(|command| command.mut_args(offer_names));
+        let mut sedge = sedge.mut_subcommands(|command| command.mut_args(offer_names).mut_args(hint));
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut sedge, "sedge", &mut script);
         files::write_output(Path::new("-"), 0, &script).map(|()| 0)
@@ -45,4 +45,15 @@ fn offer<T: Display + 'static>(arg: Arg, values: &[T]) -> Arg {
         return arg;
     }
     arg.value_parser(PossibleValuesParser::new(values.iter().map(T::to_string)))
+}
+
+/// Without a hint, a shell offers files for any option.
+fn hint(arg: Arg) -> Arg {
+    let hint = match arg.get_value_names().and_then(<[_]>::first).map(|name| name.as_str()) {
+        Some("OUT") => ValueHint::FilePath,
+        Some("DIR" | "FOLDER") if !arg.is_positional() => ValueHint::DirPath,
+        Some("N" | "A-B" | "BYTES" | "NAME" | "PORT" | "SECONDS" | "TEXT" | "X[,Y[,Z]]") => ValueHint::Other,
+        _ => return arg,
+    };
+    arg.value_hint(hint)
 }

@@ -24,6 +24,16 @@ pub fn write_output(path: &Path, mode: u32, bytes: &[u8]) -> Result<(), Failure>
     written.map_err(Failure::Output)
 }
 
+/// Refuses an output that would take the place of its own source.
+pub fn keep_apart(input: &Path, output: &Path) -> Result<(), Failure> {
+    match (fs::canonicalize(input), fs::canonicalize(output)) {
+        (Ok(read), Ok(written)) if read == written && read.is_file() => {
+            Err(Failure::Other(format!("{} is the input, and would be overwritten", output.display())))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Past the limit on a file's size, a write then fails and we can clean up.
 fn fail_past_the_size_limit() {
     // SAFETY: this installs no handler.
@@ -43,6 +53,8 @@ pub fn replace(
     }
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
+    // This says best what is wrong with a folder.
+    fs::metadata(folder)?;
     let file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder);
     // The whole error would name the temporary file.
     let mut file = file.map_err(|error| error.kind())?;

@@ -42,10 +42,10 @@ Examples:
 struct Sedge {
     #[command(subcommand)]
     command: Command,
-    /// Have emulated targets only interpret, and not compile their hot code for this machine
+    /// In run, launch, test and repl, only interpret: do not compile a guest's hot code for this machine
     #[arg(long, global = true, help_heading = "Emulated targets")]
     no_translate: bool,
-    /// Have them compile all code that runs a second time, which tests the translator
+    /// In run, launch, test and repl, compile all guest code that runs twice, which tests the translator
     #[arg(long, global = true, help_heading = "Emulated targets", conflicts_with = "no_translate")]
     translate_eagerly: bool,
 }

@@ -74,6 +74,10 @@ impl Test {
             cases.extend(Case::find(path, |_| true)?);
         }
         cases.retain(|case| self.target.zip(case.target()).is_none_or(|(only, target)| only == target));
+        if cases.is_empty() {
+            let target = self.target.map_or("any target".into(), |target| target.to_string());
+            return Err(Failure::Other(format!("there is no test that this machine can run for {target}")));
+        }
         if let Some(text) = &self.filter {
             cases.retain(|case| case.name().contains(text));
             if cases.is_empty() {

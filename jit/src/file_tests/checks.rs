@@ -106,7 +106,7 @@ impl Step<'_> {
 
 fn check_run(module: &Module, run: &Run) -> Result<(), String> {
     let func = module.func_dyn(&run.function).map_err(|error| error.to_string())?;
-    let args = parse_values("arguments", func.signature().params(), &run.args)?;
+    let args = parse_values("argument", func.signature().params(), &run.args)?;
     // SAFETY: as in `define`.
     let outcome = unsafe { func.call_unchecked(&args) };
     let (expected, holds) = match &run.outcome {
@@ -114,7 +114,7 @@ fn check_run(module: &Module, run: &Run) -> Result<(), String> {
             (format!("trap: {kind}"), matches!(&outcome, Err(Error::Trap(trap)) if trap.kind() == *kind))
         }
         Outcome::Results(texts) => {
-            let wanted = parse_values("results", func.signature().results(), texts)?;
+            let wanted = parse_values("result", func.signature().results(), texts)?;
             (show(&wanted), outcome.as_ref().is_ok_and(|found| all_match(&wanted, found)))
         }
     };

@@ -5,7 +5,7 @@ use std::fmt;
 use sedge_ir::text::{parse_symbol_name, tokens};
 
 use super::launches::Launch;
-use crate::{Floats, Target, TrapKind};
+use crate::{Engine, Floats, Language, Target, TrapKind};
 
 #[derive(Default)]
 pub struct Directives<'t> {
@@ -55,25 +55,43 @@ pub struct Search<'t> {
 impl<'t> Directives<'t> {
     /// An error has its line.
     pub fn read(text: &'t str) -> Result<Directives<'t>, (usize, String)> {
-        let mut directives = Directives::default();
+        let directives = Directives::read_any(text)?;
+        if directives.is_empty() { Err((1, "the file checks nothing".into())) } else { Ok(directives) }
+    }
+
+    /// It is no error if there are none.
+    pub fn read_any(text: &'t str) -> Result<Directives<'t>, (usize, String)> {
+        let (mut directives, mut layout) = (Directives::default(), None);
         for (line, content) in (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim)) {
             if let Some(comment) = content.strip_prefix(';') {
                 directives.add(line, comment.trim_start_matches(';')).map_err(|cause| (line, cause))?;
+            } else if ends_with_check(content) {
+                return Err((line, "a directive needs a line of its own".into()));
+            } else if content.starts_with("target datalayout") {
+                layout = Some(content);
             } else if let Some(name) = defined_function(content) {
                 let waiting =
                     directives.searches.iter_mut().rev().take_while(|search| search.function.is_none());
                 waiting.for_each(|search| search.function = Some(name.clone()));
             }
         }
-        let has_calls = !directives.runs.is_empty() || !directives.launches.is_empty();
-        let has_checks = has_calls || !directives.searches.is_empty() || directives.verifies.is_some();
         match directives.errors.first() {
-            None if !has_checks => Err((1, "the file checks nothing".into())),
-            Some(&(line, _)) if has_checks => {
-                Err((line, "a file that is refused can check nothing else".into()))
+            Some(&(line, _)) if directives.has_checks() => {
+                return Err((line, "a file that is refused can check nothing else".into()));
             }
-            _ => Ok(directives),
+            None if directives.targets.is_none() => directives.targets = layout.and_then(targets_that_fit),
+            _ => {}
         }
+        Ok(directives)
+    }
+
+    fn is_empty(&self) -> bool {
+        !self.has_checks() && self.errors.is_empty()
+    }
+
+    fn has_checks(&self) -> bool {
+        let has_calls = !self.runs.is_empty() || !self.launches.is_empty();
+        has_calls || !self.searches.is_empty() || self.verifies.is_some()
     }
 
     pub fn covers(&self, target: Target) -> bool {
@@ -199,6 +217,23 @@ pub fn split_values(list: &str) -> Vec<&str> {
         c == ',' && !is_inside
     };
     list.split(is_separator).map(str::trim).collect()
+}
+
+/// Whether a line of code has a comment that was surely meant as a directive.
+fn ends_with_check(line: &str) -> bool {
+    let Some((_, comment)) = line.split_once(';').filter(|(code, _)| !code.contains('"')) else {
+        return false;
+    };
+    let mut directives = Directives::default();
+    directives.add(0, comment).is_ok() && directives.has_checks()
+}
+
+/// Those that take LLVM's `target datalayout` line. `None` if none does, so that each test fails and says why.
+fn targets_that_fit(layout: &str) -> Option<Vec<Target>> {
+    let fits = |&target: &Target| {
+        Engine::new(target).and_then(|engine| engine.parse(Language::Llvm, "layout", layout)).is_ok()
+    };
+    Some(Target::ALL.iter().copied().filter(fits).collect::<Vec<_>>()).filter(|targets| !targets.is_empty())
 }
 
 /// The name in a line that begins a function's body, in either language.

@@ -10,9 +10,9 @@ pub struct Script<'t> {
 }
 
 impl<'t> Script<'t> {
-    /// `None` if the file is no test, or is a malformed one.
-    pub fn read(text: &'t str) -> Option<Script<'t>> {
-        Some(Script { directives: Directives::read(text).ok()?, lines: text.lines().collect() })
+    /// A malformed directive is an error, which has its line.
+    pub fn read(text: &'t str) -> Result<Script<'t>, (usize, String)> {
+        Ok(Script { directives: Directives::read_any(text)?, lines: text.lines().collect() })
     }
 
     /// Those that its results assume.

@@ -8,7 +8,8 @@ pub fn parse_values(
     texts: &[&str],
 ) -> Result<Vec<Val>, String> {
     if types.len() != texts.len() {
-        return Err(format!("the function has {} {what}, and the directive {}", types.len(), texts.len()));
+        let (count, plural) = (types.len(), if types.len() == 1 { "" } else { "s" });
+        return Err(format!("the function has {count} {what}{plural}, and the directive {}", texts.len()));
     }
     types.zip(texts).map(|(ty, text)| Val::parse(ty, text).map_err(|error| error.to_string())).collect()
 }

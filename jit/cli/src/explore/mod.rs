@@ -7,8 +7,9 @@ mod model;
 mod run;
 mod stages;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
+use std::hash::Hash;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -66,7 +67,11 @@ pub struct Explore {
 impl Explore {
     pub fn execute(self) -> Result<i32, Failure> {
         let text = self.read_text()?;
-        let script = Script::read(&text);
+        files::keep_apart(&self.file, &self.output)?;
+        let warn = |(line, cause)| {
+            eprintln!("{}:{line}: warning: {cause}, so no test is run", self.file.display());
+        };
+        let script = Script::read(&text).map_err(warn).ok();
         let floats = self.floats.or(script.as_ref().map(Script::floats)).unwrap_or_default();
         let sources: Vec<_> =
             self.targets().map(|target| self.read(target, floats)).collect::<Result<_, _>>()?;
@@ -100,10 +105,9 @@ impl Explore {
         Ok(0)
     }
 
-    /// Each once, in the order of their first mention.
     fn targets(&self) -> impl Iterator<Item = Target> {
         let targets = if self.targets.is_empty() { &[Target::HOST] } else { &self.targets[..] };
-        targets.iter().enumerate().filter(|&(at, it)| !targets[..at].contains(it)).map(|(_, &target)| target)
+        without_repeats(targets.iter().copied()).into_iter()
     }
 
     fn read_text(&self) -> Result<String, Failure> {
@@ -131,7 +135,11 @@ impl Explore {
     fn chosen_functions(&self, explorer: &Explorer) -> Result<Vec<Function>, Failure> {
         let file = self.file.display();
         let defined: Vec<_> = explorer.functions().map(|(_, name)| name).collect();
-        let wanted: Vec<_> = self.functions.iter().map(String::as_str).collect();
+        let names = self.functions.iter().map(|name| match name.strip_prefix('@') {
+            Some(bare) if !defined.contains(&name.as_str()) => bare,
+            _ => name,
+        });
+        let wanted = without_repeats(names);
         match wanted.iter().find(|name| !defined.contains(name)) {
             Some(name) => Err(Failure::Other(format!("{file} defines no function {}", symbol_name(name)))),
             None if defined.is_empty() => Err(Failure::Other(format!("{file} defines no function"))),
@@ -141,4 +149,9 @@ impl Explore {
             }
         }
     }
+}
+
+fn without_repeats<T: Copy + Eq + Hash>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut seen = HashSet::new();
+    items.filter(|&item| seen.insert(item)).collect()
 }

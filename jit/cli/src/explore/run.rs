@@ -4,7 +4,9 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::iter;
 use std::os::fd::AsRawFd;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
+use std::process::ExitStatus;
 
 use sedge::internals::{self, Script};
 use sedge::machine::Stop;
@@ -19,6 +21,8 @@ use crate::{Failure, process};
 /// An emulator has its budget, so there this only guards against a fault of our own.
 const SECONDS_ON_HOST: u32 = 10;
 const SECONDS_EMULATED: u32 = 600;
+/// Stands for the call while the module is being defined.
+const LOADING: &str = "the module";
 
 pub struct Work<'a> {
     pub engine: &'a Engine,
@@ -74,11 +78,16 @@ impl Work<'_> {
             serde_json::from_slice(&outcome.report).unwrap_or_default();
         results.extend(pending.map(|call| match outcome.ending {
             Ending::TimedOut => failure(call, format!("was stopped after {seconds} s")),
-            Ending::Signalled(signal) => failure(call, format!("got signal {signal}")),
+            Ending::Signalled(signal) => {
+                failure(call, format!("crashed with {}", ExitStatus::from_raw(signal)))
+            }
             Ending::Finished | Ending::Abandoned => {
                 RunResult { failed: tests.is_some(), ..exit(call, outcome.status) }
             }
         }));
+        let reached = results.iter().filter(|result| result.call != LOADING).count();
+        let unreached = tests.into_iter().flat_map(|script| script.checks(target)).skip(reached);
+        results.extend(unreached.map(|(call, _)| failure(call.into(), "was not run".into())));
         let output = String::from_utf8_lossy(&outcome.last_output.concat()).into_owned();
         Ok(Ran { run: Some(Run { results, output, executed: counts.as_ref().map(Counts::total) }), counts })
     }
@@ -101,7 +110,7 @@ impl Runner<'_> {
 
     fn run_tests(&mut self, source: &Source, script: &Script) -> Result<(), Error> {
         let engine = self.work.engine;
-        self.begin("the module".into());
+        self.begin(LOADING.into());
         // SAFETY: the user has asked us to run this file, and this is a child process.
         let module = unsafe { source.define_unchecked() }?;
         self.watch_engine()?;

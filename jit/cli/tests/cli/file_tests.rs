@@ -43,7 +43,7 @@ fn every_directive_can_fail() {
         ("; run: @imul(7, 0) traps user 1", "expected trap: user code 1"),
         ("; run: @negate(<1.0, 0.0>) == <-1.0, 0.0>", "found <-1.0, -0.0>"),
         ("; run: @negate(<1.0, 1.0>) == <nan, -1.0>", "expected <nan, -1.0>"),
-        ("; run: @imul(7, 2)", "has 1 results"),
+        ("; run: @imul(7, 2)", "has 1 result,"),
         ("; run: @imul(7) == 3", "has 2 arguments"),
         ("; run: @imul(7, x) == 3", "`x` is not a value of type i32"),
         ("; run: @absent()", "@absent is not exported"),
@@ -56,6 +56,7 @@ fn every_directive_can_fail() {
         ("; targets: vax", "none of the targets"),
         ("; error: anything", "it was accepted"),
         ("; error: something else\nnonsense", "expected an error with `something else`"),
+        ("data @d = [i32 1] ; run: @imul(7, 2) == 4", "a line of its own"),
         ("; Only a comment.", "checks nothing"),
     ] {
         let ran = Folder::with("a.sir", format!("{directive}{FUNCTIONS}")).run("sedge test a.sir");
@@ -78,6 +79,23 @@ fn tests_are_listed_and_chosen_by_name() {
     folder.run("sedge test --list --target xcore .").prints(0, names);
     folder.run("sedge test --filter a.sir::xcore .").prints(0, "3 passed, 0 failed\n");
     folder.run("sedge test --filter vax .").prints(125, "").complains("no test has `vax` in its name");
+    folder.write("c.sir", format!("; targets: xcore\n; run: @imul(7, 2) == 3{FUNCTIONS}"));
+    folder
+        .run("sedge test --target spu c.sir")
+        .prints(125, "")
+        .complains("no test that this machine can run");
+}
+
+#[test]
+fn a_data_layout_chooses_the_targets() {
+    let file =
+        |layout| format!("target datalayout = \"{layout}\"\n; run: @f()\ndefine void @f() {{\n ret void\n}}");
+    let folder = Folder::with("big.ll", file("E-p:32:32"));
+    let listed = folder.run("sedge test --list big.ll").stdout;
+    assert!(listed.contains("::spu") && !listed.contains("::xcore") && !listed.contains("::ptx"), "{listed}");
+    assert_eq!(folder.run("sedge test big.ll").status, Some(0));
+    folder.write("odd.ll", file("e-p:16:16"));
+    assert_eq!(folder.run("sedge test odd.ll").status, Some(1));
 }
 
 #[test]

@@ -258,4 +258,17 @@ fn what_cannot_be_explored_is_refused() {
         folder.run(&format!("sedge explore -o page.html {arguments}")).prints(125, "").complains(cause);
     }
     assert!(!folder.0.path().join("page.html").exists());
+    for command in ["explore", "compile --emit asm"] {
+        folder
+            .run(&format!("sedge {command} sum.sir -o ./sum.sir"))
+            .prints(125, "")
+            .complains("is the input");
+    }
+    assert_eq!(folder.read("sum.sir"), runs::SUM);
+}
+
+#[test]
+fn a_malformed_directive_gets_a_warning() {
+    let folder = Folder::with("a.sir", "func @f() {\n ret\n}\n; run: @f() = 1");
+    folder.run("sedge explore a.sir --function @f -o a.html").prints(0, "").complains("a.sir:4: warning: ");
 }

@@ -96,5 +96,5 @@ fn a_program_on_the_host_may_print_exit_or_crash() {
         ["@main: exited with status 255"]
     );
     let crashed = explore(&program("store i32 1, null, volatile\nret 0"), "");
-    assert_eq!(outcomes(&crashed), [format!("@main: got signal {}", libc::SIGSEGV)]);
+    assert_eq!(outcomes(&crashed), [format!("@main: crashed with signal: {} (SIGSEGV)", libc::SIGSEGV)]);
 }
