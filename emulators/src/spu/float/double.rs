@@ -10,31 +10,12 @@ use fearless_simd::{f32x4, f64x2, mask64x2, u32x4, u64x2};
 use rustc_apfloat::ieee::{Double, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert, Round, Status};
 
+use super::flags::*;
 use super::{Bits, Flagged, number, power_of_two, vector};
 use crate::rounding::{self, wide_sum};
 use crate::spu::interpreter::Host;
 use crate::spu::meanings::Words;
-use crate::spu::meanings::doubles::{Doubles, Rounded};
-
-const OVERFLOW: u32 = 0x2000;
-const UNDERFLOW: u32 = 0x1000;
-const INEXACT: u32 = 0x800;
-const INVALID: u32 = 0x400;
-const NAN_OPERAND: u32 = 0x200;
-const SUBNORMAL_OPERAND: u32 = 0x100;
-
-/// Where a lane has its parts, as shifts within a register and within FPSCR.
-struct Lane {
-    value: u32,
-    mode: u32,
-    flags: u32,
-}
-
-const LANES: [Lane; 2] = [Lane { value: 64, mode: 106, flags: 64 }, Lane { value: 0, mode: 104, flags: 32 }];
-const MODES: [Round; 4] =
-    [Round::NearestTiesToEven, Round::TowardZero, Round::TowardPositive, Round::TowardNegative];
-pub const INEXACT_DOUBLES: u128 = in_both_lanes(INEXACT);
-pub const ROUNDING_MODES: u128 = (MODES.len() as u128 - 1) * (1 << LANES[0].mode | 1 << LANES[1].mode);
+use crate::spu::meanings::floats::{Doubles, Floats, Rounded};
 
 /// A single is in the high word of its lane.
 #[derive(Clone, Copy)]
@@ -46,8 +27,7 @@ struct Format {
 const DOUBLE: Format = Format { nan: 0x7ff8_0000_0000_0000, least_normal: f64::MIN_POSITIVE };
 const SINGLE: Format = Format { nan: 0x7fc0_0000_0000_0000, least_normal: f32::MIN_POSITIVE as f64 };
 
-/// Between these, neither a product nor what its rounding loses comes near the ends of the range.
-const SMALL: f64 = power_of_two(-900);
+/// Below this, no step towards the error of a multiply-add overflows.
 const LARGE: f64 = power_of_two(1000);
 
 /// Takes finite operands, and gives bits and flags.
@@ -127,7 +107,7 @@ impl<S: Simd> Nearest<S> {
     #[inline(always)]
     fn new(operands: [f64x2<S>; 3], rounded: Rounded<Host<S>>, is_sure: mask64x2<S>) -> Self {
         let value: f64x2<S> = rounded.value.0.quadword.bitcast();
-        let is_inexact = rounded.is_inexact.quadword.bitcast::<u64x2<S>>().simd_ne(0);
+        let is_inexact = to_mask(rounded.is_inexact);
         Nearest { operands, format: DOUBLE, bits: value.bits(), value, is_inexact, is_sure }
     }
 
@@ -201,7 +181,7 @@ where
 fn flush<S: Simd, const COUNT: usize>(mut operands: [f64x2<S>; COUNT]) -> ([f64x2<S>; COUNT], u32x4<S>) {
     let mut all_dropped = u64x2::splat(operands[0].simd, 0);
     for operand in &mut operands {
-        let dropped = below(*operand, DOUBLE.least_normal);
+        let dropped: u64x2<S> = doubles(*operand).subnormal_bits().quadword.bitcast();
         *operand = f64x2::with_bits(operand.bits() ^ dropped);
         all_dropped |= dropped;
     }
@@ -221,7 +201,12 @@ fn is_finite<S: Simd>(values: f64x2<S>) -> mask64x2<S> {
 
 #[inline(always)]
 fn is_far_from_underflow<S: Simd>(a: f64x2<S>, b: f64x2<S>) -> mask64x2<S> {
-    (a * b).abs().simd_gt(SMALL) | a.simd_eq(0.0) | b.simd_eq(0.0)
+    to_mask(doubles(a).is_far_from_underflow(doubles(b)))
+}
+
+#[inline(always)]
+fn to_mask<S: Simd>(words: Words<Host<S>>) -> mask64x2<S> {
+    words.quadword.bitcast::<u64x2<S>>().simd_ne(0)
 }
 
 #[inline(always)]
@@ -241,11 +226,7 @@ fn flag<S: Simd>(condition: mask64x2<S>, flag: u32) -> u32x4<S> {
     lanes & vector(lanes.simd, in_both_lanes(flag))
 }
 
-const fn in_both_lanes(flag: u32) -> u128 {
-    (flag as u128) << LANES[0].flags | (flag as u128) << LANES[1].flags
-}
-
 #[inline(always)]
 fn doubles<S: Simd>(values: f64x2<S>) -> Doubles<Host<S>> {
-    Doubles(Words { vectors: Host(values.simd), quadword: values.to_bytes() })
+    Floats(Words { vectors: Host(values.simd), quadword: values.to_bytes() })
 }

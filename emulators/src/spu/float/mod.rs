@@ -5,13 +5,12 @@
 
 mod double;
 mod estimate;
+pub mod flags;
 mod single;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f64x2, u8x16, u32x4};
 use sedge_isa::spu::QUADWORD_BYTES;
-
-pub use self::double::{INEXACT_DOUBLES, ROUNDING_MODES};
 
 /// Takes three operands, and ignores those that it does not need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,12 +3,13 @@
 //! It has IEEE's format, but the highest exponent is an ordinary one and the lowest means zero. Results are
 //! truncated, saturate, and are never a negative zero. An `f64` holds every such number, and every product.
 
-use std::ops::Range;
-
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f64x4, i32x4, mask32x4, mask64x4, u32x4, u64x4};
+use fearless_simd::{f64x4, mask32x4, mask64x4, u32x4, u64x4};
 
 use super::{Bits, Flagged, power_of_two};
+use crate::spu::interpreter::Host;
+use crate::spu::meanings::Words;
+use crate::spu::meanings::floats::{self, Shortcut};
 
 const OVERFLOW: u32 = 4;
 const UNDERFLOW: u32 = 2;
@@ -26,50 +27,25 @@ const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
 /// How much more an `f64` adds to an exponent.
 const EXTRA_BIAS: i32 = f64::MAX_EXP - f32::MAX_EXP;
 
-/// The exponents of IEEE's normal numbers.
-const NORMAL: Range<u32> = 1..HIGHEST_EXPONENT;
-/// Those of operands whose result is sure to be zero or normal.
-const MODERATE: Range<u32> = BIAS - 40..BIAS + 63;
-
-/// The extremes among the operands in each lane that are not zero.
-#[derive(Clone, Copy)]
-struct Magnitudes<S: Simd> {
-    below_least: i32x4<S>,
-    greatest: i32x4<S>,
-}
-
-impl<S: Simd> Magnitudes<S> {
-    #[inline(always)]
-    fn of([a, b, c]: [u32x4<S>; 3]) -> Self {
-        let (a, b, c) = (a & !SIGN, b & !SIGN, c & !SIGN);
-        // Zero wraps round, to the top.
-        let below_least = (a - 1).min(b - 1).min(c - 1) & !SIGN;
-        Magnitudes { below_least: below_least.cast_signed(), greatest: a.max(b).max(c).cast_signed() }
-    }
-
-    #[inline(always)]
-    fn are_within(self, exponents: Range<u32>) -> mask32x4<S> {
-        let (start, end) =
-            ((exponents.start << FRACTION_BITS) as i32, (exponents.end << FRACTION_BITS) as i32);
-        self.below_least.simd_ge(start - 1) & self.greatest.simd_lt(end)
-    }
-}
-
 pub fn exponent(bits: u32) -> u32 {
     (bits & EXPONENT_MASK) >> FRACTION_BITS
 }
 
 #[inline(always)]
 pub fn multiply_add<S: Simd>(a: u32x4<S>, b: u32x4<S>, c: u32x4<S>) -> Flagged<S> {
-    let magnitudes = Magnitudes::of([a, b, c]);
-    if magnitudes.are_within(MODERATE).all_true() {
-        // Adding zero takes the sign from a zero.
-        let sum = sum_to_truncate(widen_normal(a).mul_add(widen_normal(b), 0.0), widen_normal(c));
-        let (low, high) = f64x4::with_bits(sum.bits() & (!0 << DROPPED_BITS)).split();
-        return (low.narrow(high).bits(), u32x4::splat(a.simd, 0));
+    let words = |singles: u32x4<S>| Words { vectors: Host(singles.simd), quadword: singles.to_bytes() };
+    let Shortcut { result, doubts } = floats::single_multiply_add([words(a), words(b), words(c)]);
+    if doubts.quadword.simd_eq(0).all_true() {
+        return (result.quadword.bitcast(), u32x4::splat(a.simd, 0));
     }
     let (result, flags) = truncate(sum_to_truncate(widen(a) * widen(b), widen(c)));
-    (result, flags | flag(!magnitudes.are_within(NORMAL), DIFFERENT))
+    (result, flags | flag(is_unlike_ieee(a) | is_unlike_ieee(b) | is_unlike_ieee(c), DIFFERENT))
+}
+
+#[inline(always)]
+fn is_unlike_ieee<S: Simd>(singles: u32x4<S>) -> mask32x4<S> {
+    let exponents = singles & EXPONENT_MASK;
+    exponents.simd_eq(EXPONENT_MASK) | exponents.simd_eq(0) & (singles & !SIGN).simd_ne(0)
 }
 
 /// A sum, rounded towards zero. If the host has rounded it away, taking the larger term from it is exact, and
@@ -82,12 +58,6 @@ fn sum_to_truncate<S: Simd>(a: f64x4<S>, b: f64x4<S>) -> f64x4<S> {
     let overshoots = (magnitude - a).simd_gt(b) | (magnitude - b).simd_gt(a);
     // A mask is minus one.
     f64x4::with_bits(sum.bits() + overshoots.to_vector().cast_unsigned())
-}
-
-#[inline(always)]
-fn widen_normal<S: Simd>(singles: u32x4<S>) -> f64x4<S> {
-    let (low, high) = f32x4::with_bits(singles).widen();
-    low.combine(high)
 }
 
 #[inline(always)]

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16};
 
 use super::host::Host;
-use crate::spu::meanings::{Binary, Double, Unary, Vectors};
+use crate::spu::meanings::{Binary, Float, Unary, Vectors};
 
 #[derive(Clone, Copy)]
 pub struct Constants;
@@ -31,10 +31,10 @@ impl Vectors for Constants {
         })
     }
 
-    fn double(self, operation: Double, operands: [u128; 3]) -> u128 {
+    fn float<const LANE: u32>(self, operation: Float, operands: [u128; 3]) -> u128 {
         dispatch!(Level::baseline(), simd => {
             let host = Host(simd);
-            number(host.double(operation, operands.map(|operand| host.constant(operand))))
+            number(host.float::<LANE>(operation, operands.map(|operand| host.constant(operand))))
         })
     }
 

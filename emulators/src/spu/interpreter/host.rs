@@ -4,10 +4,10 @@
 //! a little-endian one the lanes are in reverse order.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f64x2, u8x16, u16x8, u32x4};
+use fearless_simd::{f32x4, f64x2, u8x16, u16x8, u32x4};
 use sedge_isa::spu::QUADWORD_BYTES;
 
-use crate::spu::meanings::{Binary, Double, Unary, Vectors, Words};
+use crate::spu::meanings::{Binary, Float, Unary, Vectors, Words};
 
 const IS_REVERSED: bool = cfg!(target_endian = "little");
 const WORD_0: usize = if IS_REVERSED { 3 } else { 0 };
@@ -86,16 +86,21 @@ impl<S: Simd> Vectors for Host<S> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn double(self, operation: Double, [a, b, c]: [u8x16<S>; 3]) -> u8x16<S> {
-        let [a, b, c]: [f64x2<S>; 3] = [a.bitcast(), b.bitcast(), c.bitcast()];
-        match operation {
-            Double::Add => (a + b).to_bytes(),
-            Double::Subtract => (a - b).to_bytes(),
-            Double::Multiply => (a * b).to_bytes(),
-            Double::MultiplyAdd => a.mul_add_precise(b, c).to_bytes(),
-            Double::Differs => a.simd_ne(b).to_vector().to_bytes(),
-            Double::Less => a.simd_lt(b).to_vector().to_bytes(),
+    fn float<const LANE: u32>(self, operation: Float, [a, b, c]: [u8x16<S>; 3]) -> u8x16<S> {
+        macro_rules! compute_as {
+            ($floats:ident) => {{
+                let [a, b, c]: [$floats<S>; 3] = [a.bitcast(), b.bitcast(), c.bitcast()];
+                match operation {
+                    Float::Add => (a + b).to_bytes(),
+                    Float::Subtract => (a - b).to_bytes(),
+                    Float::Multiply => (a * b).to_bytes(),
+                    Float::MultiplyAdd => a.mul_add_precise(b, c).to_bytes(),
+                    Float::Differs => a.simd_ne(b).to_vector().to_bytes(),
+                    Float::Less => a.simd_lt(b).to_vector().to_bytes(),
+                }
+            }};
         }
+        if LANE == u32::BITS { compute_as!(f32x4) } else { compute_as!(f64x2) }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

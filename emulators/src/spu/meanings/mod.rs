@@ -4,7 +4,7 @@
 //! whatever computes vectors and whatever builds code for them. They are all inlined, which leaves the
 //! interpreter with one switch and a few host instructions in each arm.
 
-pub mod doubles;
+pub mod floats;
 mod lanes;
 mod permute;
 mod vectors;
@@ -12,7 +12,7 @@ mod vectors;
 use sedge_isa::spu::{Instruction, Opcode, SP};
 
 use self::lanes::SIGN;
-pub use self::vectors::{Binary, Double, Unary, Vectors, Words};
+pub use self::vectors::{Binary, Float, Unary, Vectors, Words};
 use super::float::Routine;
 
 /// What runs an instruction.

@@ -23,7 +23,7 @@ pub trait Vectors: Copy {
     ) -> Self::Quadword;
 
     /// Only a multiply-add uses the third operand.
-    fn double(self, operation: Double, operands: [Self::Quadword; 3]) -> Self::Quadword;
+    fn float<const LANE: u32>(self, operation: Float, operands: [Self::Quadword; 3]) -> Self::Quadword;
 
     /// Each byte of `indices` picks a byte of `table`, or zero if there is no such byte.
     fn pick(self, table: Self::Quadword, indices: Self::Quadword) -> Self::Quadword;
@@ -55,9 +55,9 @@ pub enum Binary {
     Above,
 }
 
-/// On two IEEE doubles, rounded to nearest. A comparison gives all ones or zero, and a NaN differs from anything.
+/// On IEEE singles or doubles, rounded to nearest. A comparison gives all ones or zero, and a NaN differs from anything.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Double {
+pub enum Float {
     Add,
     Subtract,
     Multiply,

@@ -1,8 +1,8 @@
-//! The SPU's floats. They are left to the interpreter's own routines, but for the shortcut that doubles have.
+//! The SPU's floats. They are left to the interpreter's own routines, but for the shortcuts of sums and products.
 
 use std::mem::offset_of;
 
-use sedge_emulators::spu::meanings::{Words, doubles};
+use sedge_emulators::spu::meanings::{Words, floats};
 use sedge_emulators::spu::{Core, Routine};
 use sedge_ir::{BinaryOp, InstData, IntCond, Value};
 use sedge_isa::spu::QUADWORD_BYTES;
@@ -19,9 +19,9 @@ pub fn compute<'e, 'p>(
     let core = vectors.0.borrow().frame.core;
     let status = vectors.0.borrow_mut().draft.load_at(WORDS, core, offset_of!(Core, status) as u32);
     let status = Words { vectors, quadword: Quadword::Computed(status) };
-    let shortcut = has_fused_multiply_add().then(|| doubles::shortcut(routine, operands, status)).flatten();
+    let shortcut = has_fused_multiply_add().then(|| floats::shortcut(routine, operands, status)).flatten();
     let value = |words: Words<Emitting<'e, 'p>>| vectors.value(words.quadword, WORDS);
-    let (shortcut, operands) = (shortcut.map(|it| it.map(value)), operands.map(value));
+    let (shortcut, operands) = (shortcut.map(|it| [it.result, it.doubts].map(value)), operands.map(value));
     let path = &mut *vectors.0.borrow_mut();
     let Some([result, doubts]) = shortcut else {
         // No vector register outlives a call.

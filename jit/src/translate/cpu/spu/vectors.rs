@@ -6,7 +6,7 @@
 use std::cell::{RefCell, RefMut};
 
 use sedge_emulators::spu::Constants;
-use sedge_emulators::spu::meanings::{Binary, Double, Unary, Vectors};
+use sedge_emulators::spu::meanings::{Binary, Float, Unary, Vectors};
 use sedge_ir::{BinaryOp, Constant, FloatCond, IntCond, IntrinsicName, TernaryOp, Type, UnaryOp, Value};
 use sedge_isa::spu::QUADWORD_BYTES;
 use smallvec::SmallVec;
@@ -16,7 +16,6 @@ use crate::translate::draft::Draft;
 
 pub const WORDS: Type = lanes_of(u32::BITS);
 const BYTES: Type = lanes_of(u8::BITS);
-const DOUBLES: Type = Type::F64.by(2);
 const WORD_0: u32 = WORDS.lanes() - 1;
 const LAST_BYTE: u8 = QUADWORD_BYTES as u8 - 1;
 
@@ -181,22 +180,26 @@ impl Vectors for Emitting<'_, '_> {
     }
 
     #[inline(never)]
-    fn double(self, operation: Double, operands: [Quadword; 3]) -> Quadword {
-        let [a, b] = [operands[0], operands[1]].map(|operand| self.value(operand, DOUBLES));
+    fn float<const LANE: u32>(self, operation: Float, operands: [Quadword; 3]) -> Quadword {
+        if let [Quadword::Known(a), Quadword::Known(b), Quadword::Known(c)] = operands {
+            return Quadword::Known(Constants.float::<LANE>(operation, [a, b, c]));
+        }
+        let ty = lanes_of(LANE).with_element(if LANE == u32::BITS { Type::F32 } else { Type::F64 });
+        let [a, b] = [operands[0], operands[1]].map(|operand| self.value(operand, ty));
         let mask = |cond| {
             let holds = self.draft().float_compare(cond, a, b);
-            self.draft().resize(holds, Type::I64, true)
+            self.draft().resize(holds, Type::int(LANE), true)
         };
         Quadword::Computed(match operation {
-            Double::Add => self.draft().binary(BinaryOp::FAdd, a, b),
-            Double::Subtract => self.draft().binary(BinaryOp::FSub, a, b),
-            Double::Multiply => self.draft().binary(BinaryOp::FMul, a, b),
-            Double::MultiplyAdd => {
-                let c = self.value(operands[2], DOUBLES);
+            Float::Add => self.draft().binary(BinaryOp::FAdd, a, b),
+            Float::Subtract => self.draft().binary(BinaryOp::FSub, a, b),
+            Float::Multiply => self.draft().binary(BinaryOp::FMul, a, b),
+            Float::MultiplyAdd => {
+                let c = self.value(operands[2], ty);
                 self.draft().ternary(TernaryOp::Fma, [a, b, c])
             }
-            Double::Differs => mask(FloatCond::UNe),
-            Double::Less => mask(FloatCond::OLt),
+            Float::Differs => mask(FloatCond::UNe),
+            Float::Less => mask(FloatCond::OLt),
         })
     }
 
