@@ -1,6 +1,6 @@
 //! Says when no thread can be in replaced code any more. Calls take no lock and no fence for it.
 //!
-//! Each change to a [`Slot`](crate::Slot) starts an era. While a thread is in compiled code it publishes
+//! Each change to a [`Slot`] starts an era. While a thread is in compiled code it publishes
 //! two: the oldest, in which it came in, and the newest whose code it may enter. Before it enters any
 //! that is newer, it publishes the present one. So a thread holds only the code that lived in its range
 //! of eras, and one that is stuck holds a bounded amount.

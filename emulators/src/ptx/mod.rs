@@ -1,11 +1,9 @@
 //! An interpreter for PTX, which runs any compiler's kernels without a GPU.
 //!
-//! A [`Device`] parses a module and [decodes](decode) each function once, into typed [instructions](instruction).
-//! When a function first runs, each instruction becomes a [step](steps): a closure that applies its
-//! [meaning](meanings) to all the [lanes] of a warp, with the host's [vectors].
-//! The [scheduler](run) takes blocks on all cores, and
-//! gives turns to their warps and to the threads within a warp that have diverged. A [`translation`] may take
-//! the place of the steps that run most.
+//! A [`Device`] parses a module, and `decode` turns each function once into typed instructions. When a function first
+//! runs, each instruction becomes a step: a closure that applies its meaning to all the lanes of a warp, with the
+//! host's vectors. The scheduler in `run` takes blocks on all cores, and gives turns to their warps and to the threads
+//! within a warp that have diverged. A [`translation`] may take the place of the steps that run most.
 
 mod check;
 mod decode;

@@ -1,8 +1,7 @@
 //! The assembler: text in the manner of the GNU and LLVM assemblers becomes an [`Object`].
 //!
 //! Parsing fills each section with the bytes that are known at once, and with pieces that wait for the addresses of
-//! labels. Layout sizes those pieces, and emission writes them. A [`Dialect`](dialect::Dialect) supplies only the
-//! instructions.
+//! labels. Layout sizes those pieces, and emission writes them. A `Dialect` supplies only the instructions.
 
 mod cursor;
 mod data;
