@@ -53,35 +53,31 @@ programs! {
     warps prints "";
 }
 
-/// The value of a key in a `launch.json`, which has a line for each, with no quotes, brackets or spaces.
-fn setting(json: &str, key: &str) -> String {
-    let line = json.lines().find_map(|line| line.trim().strip_prefix(&format!("\"{key}\":"))).unwrap();
-    line.trim_end_matches(',').replace(['"', '[', ']', ' '], "")
-}
+/// Each kernel, the shape of its launch, and the arguments that follow its two buffers.
+const SAMPLES: [(&str, &str, &str); 5] = [
+    ("const_globals", "--grid 1 --block 64", "f32:1.5"),
+    ("divergence", "--grid 3 --block 112", "u32:300"),
+    ("spin_lock", "--grid 2 --block 64", ""),
+    ("struct_calls", "--grid 2 --block 40", ""),
+    ("wide_arith", "--grid 2 --block 32", ""),
+];
 
+/// The expected bytes came from models of the sources in Python and NumPy, and not from a GPU.
 #[test]
-#[ignore = "needs clang-19, ../shared, and ptxas in PTXAS or on the path"]
+#[ignore = "needs clang-19, and ptxas in PTXAS or on the path"]
 fn the_sample_kernels_give_their_expected_output() {
-    let samples = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/ptx")).unwrap();
-    let mut count = 0;
-    for sample in samples.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
-        let read = |name: &str| fs::read(sample.join(name)).unwrap();
-        let json = fs::read_to_string(sample.join("launch.json")).unwrap();
-        if !setting(&json, "producer").starts_with("clang") {
-            continue;
-        }
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs/cuda/samples");
+    for (kernel, shape, scalars) in SAMPLES {
+        let read = |name: &str| fs::read(samples.join(kernel).join(name)).unwrap();
         let (folder, expected) = (Folder::with("k.cu", read("k.cu")), read("expected.bin"));
         folder.write("in.bin", read("in.bin"));
-        let [kernel, grid, block, shared, arguments] =
-            ["kernel", "grid", "block", "shared", "args"].map(|key| setting(&json, key));
-        let arguments = arguments.replace(',', " ").replace("out", &format!("out:found:{}", expected.len()));
+        let arguments = format!("in:in.bin out:found:{} {scalars}", expected.len());
         for level in LEVELS {
             compile(&folder, level);
-            let shape = format!("--grid {grid} --block {block} --shared {shared}");
-            folder.run(&format!("sedge launch k.ptx {kernel} {shape} {arguments}")).prints(0, "");
+            folder
+                .run(&format!("sedge launch k.ptx {kernel} {shape} {}", arguments.trim_end()))
+                .prints(0, "");
             assert!(folder.read_bytes("found") == expected, "{kernel} at {level}");
         }
-        count += 1;
     }
-    assert!(count > 0);
 }
