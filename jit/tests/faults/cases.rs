@@ -1,7 +1,6 @@
-//! What the system may refuse, and forks. Each test wrecks a child process of its own.
+//! Each test wrecks a child process of its own.
 
-#![cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
-
+use std::sync::Barrier;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, thread};
 
@@ -12,6 +11,22 @@ use sedge_runtime::isolate::{Ending, isolate};
 const SECONDS: u32 = 60;
 
 type Constant = Func<fn() -> u32>;
+
+macro_rules! cases {
+    ($($name:ident,)*) => {
+        pub const ALL: &[(&str, fn())] = &[$((stringify!($name), $name)),*];
+    };
+}
+
+cases! {
+    without_memory_files_or_barriers_functions_are_still_defined_and_replaced,
+    without_barriers_another_thread_still_runs_each_new_definition,
+    without_executable_memory_a_definition_is_an_error_and_emulators_still_run,
+    without_threads_all_is_compiled_on_the_callers,
+    past_the_limit_on_address_space_a_definition_is_an_error,
+    no_mapping_is_ever_writable_and_executable,
+    a_child_goes_on_with_an_engine_that_other_threads_were_compiling_in,
+}
 
 #[track_caller]
 fn in_child(work: impl FnOnce()) {
@@ -81,8 +96,6 @@ fn exhaust(engine: &Engine, earlier: &Constant) {
     assert!(defined.iter().zip(0..).all(|(function, value)| function.call().unwrap() == value));
 }
 
-#[test]
-#[cfg_attr(under_qemu, ignore = "QEMU allows no seccomp filter")]
 fn without_memory_files_or_barriers_functions_are_still_defined_and_replaced() {
     in_child(|| {
         refuse(libc::SYS_memfd_create, &[]);
@@ -96,8 +109,6 @@ fn without_memory_files_or_barriers_functions_are_still_defined_and_replaced() {
     });
 }
 
-#[test]
-#[cfg_attr(under_qemu, ignore = "QEMU allows no seccomp filter")]
 fn without_barriers_another_thread_still_runs_each_new_definition() {
     in_child(|| {
         let function = constant(&Engine::new(Target::HOST).unwrap(), 0).unwrap();
@@ -109,8 +120,6 @@ fn without_barriers_another_thread_still_runs_each_new_definition() {
     });
 }
 
-#[test]
-#[cfg_attr(under_qemu, ignore = "QEMU allows no seccomp filter")]
 fn without_executable_memory_a_definition_is_an_error_and_emulators_still_run() {
     in_child(|| {
         let engine = Engine::new(Target::HOST).unwrap();
@@ -123,8 +132,6 @@ fn without_executable_memory_a_definition_is_an_error_and_emulators_still_run() 
     });
 }
 
-#[test]
-#[cfg_attr(under_qemu, ignore = "QEMU allows no seccomp filter")]
 fn without_threads_all_is_compiled_on_the_callers() {
     in_child(|| {
         [libc::SYS_clone, libc::SYS_clone3].into_iter().for_each(|call| refuse(call, &[]));
@@ -137,8 +144,6 @@ fn without_threads_all_is_compiled_on_the_callers() {
     });
 }
 
-#[test]
-#[cfg_attr(under_qemu, ignore = "QEMU ignores the limit")]
 fn past_the_limit_on_address_space_a_definition_is_an_error() {
     const ROOM: u64 = 256 << 20;
     in_child(|| {
@@ -166,8 +171,6 @@ fn past_the_limit_on_address_space_a_definition_is_an_error() {
     });
 }
 
-#[test]
-#[cfg_attr(under_qemu, ignore = "QEMU allows no seccomp filter")]
 fn no_mapping_is_ever_writable_and_executable() {
     for has_memory_files in [true, false] {
         in_child(|| {
@@ -195,8 +198,6 @@ fn many_functions() -> String {
         .collect()
 }
 
-#[test]
-#[cfg_attr(under_qemu, ignore = "under QEMU, the child of a process with busy threads can hang")]
 fn a_child_goes_on_with_an_engine_that_other_threads_were_compiling_in() {
     for target in [Target::HOST, Target::Hexagon, Target::Interpreter].into_iter().filter(|it| it.can_run()) {
         let engine = Engine::new(target).unwrap();
@@ -208,11 +209,16 @@ fn a_child_goes_on_with_an_engine_that_other_threads_were_compiling_in() {
             &|| returning(&shared, 1).define_in_background().wait().unwrap(),
             &|| drop((target == Target::HOST).then(|| source.define().unwrap())),
         ];
+        let started = Barrier::new(chores.len() + 1);
         thread::scope(|scope| {
             for chore in chores {
-                let is_over = &is_over;
-                scope.spawn(move || std::iter::repeat_with(chore).find(|()| is_over.load(Ordering::Relaxed)));
+                let (started, is_over) = (&started, &is_over);
+                scope.spawn(move || {
+                    started.wait();
+                    std::iter::repeat_with(chore).find(|()| is_over.load(Ordering::Relaxed))
+                });
             }
+            started.wait();
             let forks = scope.spawn(|| (0..10).for_each(|_| fork_and_redefine(&shared))).join();
             is_over.store(true, Ordering::Relaxed);
             forks.unwrap();
